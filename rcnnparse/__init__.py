@@ -1,0 +1,1 @@
+"""A dependency parser with k-best search and recursive convolutional re-ranking."""
