@@ -1,0 +1,78 @@
+"""Pseudo-projective encoding (Nivre and Nilsson 2005, the "head" scheme).
+
+The decoders build projective trees only. A crossing arc is lifted for training, and its label
+remembers the relation of its true head, so that parsing can lower it again. Heads are as in
+CoNLL: `heads[i]` belongs to word `i + 1`, and 0 is the root.
+"""
+
+from collections import deque
+from collections.abc import Container, Sequence
+
+# Lowering looks at no more words than this, which keeps a sentence's time linear.
+_LOWERING_REACH = 200
+
+
+def children_of(heads: Sequence[int]) -> list[list[int]]:
+    """The dependents of the root and of each word, from left to right."""
+    children: list[list[int]] = [[] for _ in range(len(heads) + 1)]
+    for word, head in enumerate(heads, 1):
+        children[head].append(word)
+    return children
+
+
+def lift(heads: Sequence[int]) -> list[int]:
+    """The tree with each non-projective arc moved up to an ancestor, shortest arc first."""
+    lifted = list(heads)
+    while crossing := _non_projective(lifted):
+        word = min(crossing, key=lambda word: abs(lifted[word - 1] - word))
+        lifted[word - 1] = lifted[lifted[word - 1] - 1]
+    return lifted
+
+
+def lower(
+    heads: Sequence[int],
+    labels: Sequence[str],
+    head_labels: Sequence[str | None],
+    pinned: Container[int] = (),
+) -> list[int]:
+    """Undo `lift`: move each marked word to the nearest word below its head with that label."""
+    lowered = list(heads)
+    children = children_of(heads)
+    for word, wanted in enumerate(head_labels, 1):
+        head = lowered[word - 1]
+        if wanted is None or head == 0 or word in pinned:
+            continue
+        queue = deque([head])
+        for _ in range(_LOWERING_REACH):
+            if not queue:
+                break
+            node = queue.popleft()
+            if node != head and labels[node - 1] == wanted:
+                lowered[word - 1] = node
+                children[head].remove(word)
+                children[node].append(word)
+                break
+            below = (child for child in children[node] if child != word)
+            queue.extend(sorted(below, key=lambda child: abs(child - word)))
+    return lowered
+
+
+def _non_projective(heads: Sequence[int]) -> list[int]:
+    """The words whose arc passes over a word that its head does not dominate."""
+    children = children_of(heads)
+    order, stack = [], [0]
+    while stack:
+        order.append(stack.pop())
+        stack.extend(children[order[-1]])
+    # In pre-order, a word's descendants are the `size` words from its own rank on.
+    rank, size = [0] * len(order), [1] * len(order)
+    for position in range(len(order) - 1, 0, -1):
+        word = order[position]
+        rank[word] = position
+        size[heads[word - 1]] += size[word]
+    found = []
+    for word, head in enumerate(heads, 1):
+        between = rank[min(word, head) + 1 : max(word, head)]
+        if between and not rank[head] <= min(between) <= max(between) < rank[head] + size[head]:
+            found.append(word)
+    return found
