@@ -1,0 +1,171 @@
+"""Attachment scores, as the CoNLL 2018 scorer `udeval` computes them."""
+
+from __future__ import annotations
+
+import os
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from rcnnparse.errors import InputError
+from rcnnparse.formats import read
+from rcnnparse.sentence import Sentence, excerpt
+from rcnnparse.tree import Tree
+
+_UD_TAGS = frozenset(
+    {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "CONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON"}
+    | {"PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"}
+)
+_PUNCTUATION_TAGS = frozenset({"PUNCT", "``", "''", ":", ",", ".", "PU"})
+_TOKENISATION_HINT = "to score files that are tokenised differently, use udeval (from udtools)"
+
+
+@dataclass(frozen=True, repr=False)
+class Scores:
+    """Counts that add up with `+`, and the percentages that follow from them."""
+
+    sentences: int = 0
+    words: int = 0
+    labelled_words: int = 0
+    right_heads: int = 0
+    right_arcs: int = 0
+    right_upos: int = 0
+    right_xpos: int = 0
+    right_sentences: int = 0
+
+    def __add__(self, other: Scores) -> Scores:
+        return Scores(**{name: count + vars(other)[name] for name, count in vars(self).items()})
+
+    @property
+    def uas(self) -> float:
+        """Words with the right head."""
+        return _percent(self.right_heads, self.words)
+
+    @property
+    def las(self) -> float | None:
+        """Words with the right head and label, subtypes aside. None if gold has no labels."""
+        return _percent(self.right_arcs, self.words) if self.labelled_words else None
+
+    @property
+    def upos(self) -> float:
+        """Words whose UPOS is as in gold."""
+        return _percent(self.right_upos, self.words)
+
+    @property
+    def xpos(self) -> float:
+        """Words whose XPOS is as in gold."""
+        return _percent(self.right_xpos, self.words)
+
+    @property
+    def exact(self) -> float:
+        """Sentences in which every scored word has the right head."""
+        return _percent(self.right_sentences, self.sentences)
+
+    def as_dict(self) -> dict[str, float | None]:
+        """The percentages, with the numbers of words and sentences scored."""
+        names = ("uas", "las", "upos", "xpos", "exact", "words", "sentences")
+        return {name: getattr(self, name) for name in names}
+
+    def __repr__(self) -> str:
+        shown = (f"{name}={value and round(value, 2)}" for name, value in self.as_dict().items())
+        return f"Scores({', '.join(shown)})"
+
+
+def evaluate(
+    gold: str | os.PathLike[str] | Iterable[Sentence | Tree],
+    system: str | os.PathLike[str] | Iterable[Sentence | Tree],
+    *,
+    punct: bool = True,
+) -> Scores:
+    """Score `system` against `gold`. Each is a path, or sentences or trees with the same words.
+
+    `punct=False` leaves out the words whose gold tag is punctuation.
+    """
+    if gold == system == "-":
+        raise InputError("gold and system cannot both be standard input")
+    expected, found = (
+        read(side) if isinstance(side, str | os.PathLike) else side for side in (gold, system)
+    )
+    total = Scores()
+    for number, (right, guess) in enumerate(zip_longest(expected, found), 1):
+        if right is None or guess is None:
+            extra, short = (guess, "gold") if right is None else (right, "system")
+            ended = gold if right is None else system
+            name = os.fspath(ended) if isinstance(ended, str | os.PathLike) else short
+            raise InputError(
+                f"{_place(extra, 1, f'sentence {number}')}: {name} ends before this sentence"
+            )
+        _check_same_words(right, guess, f"sentence {number}")
+        total += _count(right, guess, punct)
+    if not total.sentences:
+        name = os.fspath(gold) if isinstance(gold, str | os.PathLike) else "gold"
+        raise InputError(f"{name}: no sentences to score")
+    return total
+
+
+def score_sentence(gold: Sentence | Tree, system: Sentence | Tree, punct: bool = True) -> Scores:
+    """The counts for one sentence."""
+    _check_same_words(gold, system, "sentence")
+    return _count(gold, system, punct)
+
+
+def is_punctuation(upos: str | None, xpos: str | None) -> bool:
+    """Whether gold tags mark punctuation. A UD tag decides; else Penn or Chinese Penn tags do."""
+    upos, xpos = (upos or "").upper(), (xpos or "").upper()
+    if upos in _UD_TAGS:
+        return upos == "PUNCT"
+    return upos in _PUNCTUATION_TAGS or xpos in _PUNCTUATION_TAGS
+
+
+def _count(gold: Sentence | Tree, system: Sentence | Tree, punct: bool) -> Scores:
+    gold_heads, gold_labels = _arcs(gold)
+    heads, labels = _arcs(system)
+    gold_upos, gold_xpos, upos, xpos = gold.upos, gold.xpos, system.upos, system.xpos
+    scored = [
+        i for i in range(len(gold)) if punct or not is_punctuation(gold_upos[i], gold_xpos[i])
+    ]
+    attached = [i for i in scored if heads[i] == gold_heads[i]]
+    return Scores(
+        sentences=1,
+        words=len(scored),
+        labelled_words=sum(gold_labels[i] != "_" for i in scored),
+        right_heads=len(attached),
+        right_arcs=sum(labels[i] == gold_labels[i] for i in attached),
+        right_upos=sum((upos[i] or "_") == (gold_upos[i] or "_") for i in scored),
+        right_xpos=sum((xpos[i] or "_") == (gold_xpos[i] or "_") for i in scored),
+        right_sentences=int(len(attached) == len(scored)),
+    )
+
+
+def _arcs(parse: Sentence | Tree) -> tuple[tuple[int, ...], list[str]]:
+    """Heads, and labels without their subtypes."""
+    heads, labels = (parse.heads, parse.labels) if isinstance(parse, Tree) else parse.gold()
+    return heads, [label.partition(":")[0] for label in labels or ("_",) * len(heads)]
+
+
+def _check_same_words(gold: Sentence | Tree, system: Sentence | Tree, name: str) -> None:
+    if gold.tokens == system.tokens:
+        return
+    for word, pair in enumerate(zip_longest(gold.tokens, system.tokens), 1):
+        if None in pair or _spelling(pair[0]) != _spelling(pair[1]):
+            right, guess = ("the sentence's end" if t is None else excerpt(t) for t in pair)
+            raise InputError(
+                f"{_place(system, word, f'system {name}')}: word {word} is {guess}, but "
+                f"{_place(gold, word, f'gold {name}')} has {right}; {_TOKENISATION_HINT}"
+            )
+
+
+def _spelling(token: str) -> str:
+    """Like udeval, ignore spaces inside a word. Ignore how accents are composed, too."""
+    composed = unicodedata.normalize("NFC", token)
+    return "".join(char for char in composed if unicodedata.category(char) != "Zs")
+
+
+def _place(parse: Sentence | Tree, word: int, fallback: str) -> str:
+    sentence = parse.source if isinstance(parse, Tree) else parse
+    return sentence.place_of(min(word, len(sentence))) if sentence else fallback
+
+
+def _percent(part: int, whole: int) -> float:
+    return 100 * part / whole if whole else 0.0

@@ -1,0 +1,30 @@
+"""Reading and writing treebank files.
+
+Reading has four separable steps: `source` turns bytes into text, `dialect` detects the format
+from the first sentence, `blocks` cuts the text into sentences, and `rows` parses each one.
+`reader` joins them.
+"""
+
+from rcnnparse.formats.dialect import INPUT_FORMATS
+from rcnnparse.formats.reader import Skipped, read, read_batches
+from rcnnparse.formats.writer import (
+    OUTPUT_FORMATS,
+    format_skipped,
+    format_tree,
+    open_output,
+    output_format,
+    write,
+)
+
+__all__ = [
+    "INPUT_FORMATS",
+    "OUTPUT_FORMATS",
+    "Skipped",
+    "format_skipped",
+    "format_tree",
+    "open_output",
+    "output_format",
+    "read",
+    "read_batches",
+    "write",
+]

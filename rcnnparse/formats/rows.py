@@ -1,0 +1,236 @@
+"""Parse one block of text into a sentence."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from rcnnparse.errors import InputError
+from rcnnparse.formats.blocks import Block, is_oversized
+from rcnnparse.formats.dialect import (
+    CONLLU_COLUMNS,
+    GLOBAL_COLUMNS,
+    Dialect,
+    is_header,
+    split_on_spaces,
+    split_word_tag,
+)
+from rcnnparse.formats.source import check_text
+from rcnnparse.sentence import Multiword, Sentence, excerpt, is_number
+
+_RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
+_EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[1-9][0-9]*")
+_IDENTITY = re.compile(r"#\s*(sent_id|text)\s*=\s*\S")
+_ROW_STARTS = tuple(f"\n{word}" for word in range(1, 257))
+
+
+def parse_block(block: Block, dialect: Dialect, file: str, max_words: int) -> Sentence | None:
+    """The sentence in a block, or None if it is only comments that end the file."""
+    check_text(block.text, file, block.line, dialect.encoding)
+    lines = block.text.removeprefix("\ufeff").split("\n")  # `cat` leaves marks inside a file
+    if not lines[-1]:
+        lines.pop()
+    if dialect.columns == CONLLU_COLUMNS and dialect.quoting == "none" and block.last:
+        sentence = _parse_plain_conllu(lines, file, block.line, max_words)
+        if sentence is not None:
+            return sentence
+    if dialect.format == "word-tag":
+        return _parse_word_tag("".join(lines), file, block.line, max_words)
+    table = _Table(dialect, file, max_words)
+    for number, line in enumerate(lines, block.line):
+        table.add(line, number)
+    if not block.last or is_oversized(lines, max_words):
+        raise table.error(block.line, "sentence too large; --max-words raises the limit")
+    return table.sentence(block.line)
+
+
+def _parse_plain_conllu(lines: list[str], file: str, line: int, max_words: int) -> Sentence | None:
+    """The fast path: whole columns at once. None if anything needs a closer look."""
+    comments = []
+    for text in lines:
+        if text[:1] != "#":
+            break
+        comments.append(text.rstrip(" \t"))
+    skip = len(comments)
+    length = len(lines) - skip
+    if not 0 < length <= max_words or skip > 100:
+        return None
+    # Only a row's first cell starts with LF, so the right IDs also prove the right widths.
+    body = "\n" + "\t\n".join(lines[skip:])
+    cells = tuple(body.split("\t"))
+    if len(cells) != 10 * length or cells[::10] != _ROW_STARTS[:length] or not all(cells):
+        return None
+    if " " in body and (" \t" in body or "\t " in body or body[-1] == " "):
+        return None
+    return Sentence(
+        cells[1::10],
+        _tags(cells[3::10]),
+        _tags(cells[4::10]),
+        cells[2::10],
+        cells[5::10],
+        cells[6::10],
+        cells[7::10],
+        cells[9::10],
+        tuple(comments),
+        (),
+        cells[8::10].count("_") != length,
+        file,
+        line,
+        range(line + skip, line + skip + length),
+    )
+
+
+def _parse_word_tag(text: str, file: str, line: int, max_words: int) -> Sentence | None:
+    tokens = split_on_spaces(text)
+    if len(tokens) > max_words:
+        raise InputError(f"{file}:{line}: {_too_many_words(max_words)}")
+    pairs = []
+    for token in tokens:
+        if (pair := split_word_tag(token)) is None:
+            raise InputError(f"{file}:{line}: the word {excerpt(token)} has no /TAG")
+        pairs.append(pair)
+    if not pairs:
+        return None
+    words, tags = zip(*pairs, strict=True)
+    blank = ("_",) * len(words)
+    return Sentence(
+        words, _tags(blank), _tags(tags), blank, blank, blank, blank, blank, file=file, line=line
+    )
+
+
+class _Table:
+    """Collects a sentence row by row, in any dialect, and says what is wrong with a row."""
+
+    def __init__(self, dialect: Dialect, file: str, max_words: int) -> None:
+        self.dialect = dialect
+        self.file = file
+        self.max_words = max_words
+        self.has_ids = dialect.has_ids
+        self.width = len(dialect.columns)
+        self.form = dialect.columns.index("FORM")
+        self.id = dialect.columns.index("ID") if self.has_ids else 0
+        self.comments: list[str] = []
+        self.words: list[list[str]] = []
+        self.word_lines: list[int] = []
+        self.multiword: list[Multiword] = []
+        self.range_line = 0
+        self.has_empty_nodes = False
+
+    def error(self, line: int, cause: str) -> InputError:
+        return InputError(f"{self.file}:{line}: {cause}")
+
+    def add(self, line: str, number: int) -> None:
+        if self.has_ids and not line[:1].isdigit():
+            if not line:
+                return
+            if self.dialect.is_comment(line):
+                self._add_comment(line, number)
+                return
+            if not self.words and is_header(line):
+                return
+        cells = self.dialect.split(line)
+        if len(cells) != self.width or not all(cells):
+            cells = self._fit(cells, number)
+        if self.has_ids and cells[self.id] != str(len(self.words) + 1):
+            self._add_non_word(cells, number)
+            return
+        if not self.has_ids and " " in cells[1]:
+            raise self.error(number, f"the tag {excerpt(cells[1])} holds a space")
+        if len(self.words) == self.max_words:
+            raise self.error(self.word_lines[0], _too_many_words(self.max_words))
+        self.words.append(cells)
+        self.word_lines.append(number)
+
+    def sentence(self, line: int) -> Sentence | None:
+        length = len(self.words)
+        if self.multiword and (token := self.multiword[-1]).last > length:
+            raise self.error(
+                self.range_line,
+                f"range {token.first}-{token.last} covers words that do not exist; "
+                f"the sentence ends at word {length}",
+            )
+        if not length:
+            if self.has_empty_nodes or any(map(_IDENTITY.match, self.comments)):
+                raise self.error(line, "a sentence with no words; is the file cut short?")
+            return None
+        columns = dict(zip(self.dialect.columns, zip(*self.words, strict=True), strict=True))
+        blank = ("_",) * length
+        if self.dialect.format == "conll2009":  # test files have only the predicted columns
+            for name in ("LEMMA", "XPOS", "FEATS"):
+                if columns[name] == blank:
+                    columns[name] = columns["P" + name]
+        return Sentence(
+            columns["FORM"],
+            _tags(columns.get("UPOS", blank)),
+            _tags(columns.get("XPOS", blank)),
+            columns.get("LEMMA", blank),
+            columns.get("FEATS", blank),
+            columns.get("HEAD", blank),
+            columns.get("DEPREL", blank),
+            columns.get("MISC", blank),
+            tuple(self.comments),
+            tuple(self.multiword),
+            self.has_empty_nodes or columns.get("DEPS", blank) != blank,
+            self.file,
+            line,
+            tuple(self.word_lines),
+        )
+
+    def _add_comment(self, line: str, number: int) -> None:
+        if self.words or self.multiword:
+            raise self.error(number, "comment inside a sentence; is a blank line missing?")
+        comment = line.lstrip("\ufeff ").rstrip(" \t")
+        if comment[0] == '"':
+            comment = comment[1:].removesuffix('"').replace('""', '"')
+        # The output has the usual columns, whatever the input declared.
+        if self.dialect.columns == CONLLU_COLUMNS or not GLOBAL_COLUMNS.match(comment):
+            self.comments.append(comment)
+
+    def _fit(self, cells: list[str], number: int) -> list[str]:
+        """Drop padding and fill empty cells, or say why the row does not fit."""
+        open_ended = self.dialect.format == "conll2009"
+        while len(cells) > self.width and (open_ended or not cells[-1]):
+            cells.pop()
+        if len(cells) != self.width:
+            found = "1 column" if len(cells) == 1 else f"{len(cells)} columns"
+            cause = f"{found}, expected {'at least ' if open_ended else ''}{self.width}"
+            if len(cells) + sum(cell.count(" ") for cell in cells) == self.width:
+                cause += "; is there a space in place of a tab?"
+            raise self.error(number, cause)
+        if not cells[self.form]:
+            raise self.error(number, "empty FORM")
+        return [cell or "_" for cell in cells]
+
+    def _add_non_word(self, cells: list[str], number: int) -> None:
+        """A range or an empty node. Any other ID that is not the next word's is an error."""
+        cell, expected = cells[self.id], len(self.words) + 1
+        if match := _RANGE.fullmatch(cell):
+            first, last = int(match[1]), int(match[2])
+            if first != expected or last < first:
+                raise self.error(number, f"range {cell}, expected one from word {expected} on")
+            if self.multiword and first <= self.multiword[-1].last:
+                raise self.error(number, f"range {cell} overlaps the range before it")
+            row = dict(zip(self.dialect.columns, cells, strict=True))
+            feats, misc = row.get("FEATS", "_"), row.get("MISC", "_")
+            self.multiword.append(Multiword(first, last, row["FORM"], feats, misc))
+            self.range_line = number
+        elif match := _EMPTY_NODE.fullmatch(cell):
+            if int(match[1]) != expected - 1:
+                raise self.error(number, f"empty node {excerpt(cell)} after word {expected - 1}")
+            self.has_empty_nodes = True
+        elif not is_number(cell):
+            raise self.error(number, f"ID {excerpt(cell)} is not a number or range")
+        elif cell == "1":
+            raise self.error(number, f"ID 1, expected {expected}; is a blank line missing?")
+        elif expected == 1 and int(cell) > 1:
+            raise self.error(number, f"sentence starts at ID {cell}; is there a stray blank line?")
+        else:
+            raise self.error(number, f"ID {cell}, expected {expected}")
+
+
+def _tags(cells: Sequence[str]) -> tuple[str | None, ...]:
+    return tuple([None if tag == "_" else tag for tag in cells] if "_" in cells else cells)
+
+
+def _too_many_words(max_words: int) -> str:
+    return f"sentence of more than {max_words} words; --max-words raises the limit"

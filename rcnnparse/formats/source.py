@@ -1,0 +1,197 @@
+"""From a path to text, without ever waiting to fill a buffer.
+
+Each stage yields chunks as they arrive. An empty chunk says that the next read might block.
+"""
+
+from __future__ import annotations
+
+import codecs
+import os
+import re
+import select
+import stat
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext, suppress
+from itertools import chain
+from typing import IO
+
+from rcnnparse.errors import InputError
+from rcnnparse.limits import MAX_LINE_BYTES
+
+Progress = Callable[[int, int | None], object]
+
+_CHUNK_BYTES = 1 << 16
+_GZIP = b"\x1f\x8b"
+_BINARY = re.compile(rb"PK\x03\x04|\xfd7zX|BZh\d1AY|\x28\xb5\x2f\xfd|%PDF-|\xd0\xcf\x11\xe0")
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",  # starts with UTF-16's mark, so it comes first
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+def _keep_as_surrogates(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return "".join(chr(0xDC00 + b) for b in error.object[error.start : error.end]), error.end
+
+
+# Like "surrogateescape", but for UTF-16 too. A bad byte then spoils only its own sentence,
+# where `check_text` finds it.
+codecs.register_error("rcnnparse.keep", _keep_as_surrogates)
+
+
+def display_name(path: str | os.PathLike[str]) -> str:
+    """The path as messages give it."""
+    return "<stdin>" if path == "-" else os.fspath(path)
+
+
+def read_text(
+    path: str | os.PathLike[str], encoding: str | None = None, progress: Progress | None = None
+) -> Iterator[str]:
+    """The text of a file, or of standard input for "-", with every line ended by LF.
+
+    A chunk is whole lines, but for a line past the limit, which comes in pieces.
+    """
+    name = display_name(path)
+    head, chunks = _peek(_read_bytes(path, progress))
+    if head.startswith(_GZIP):
+        head, chunks = _peek(_gunzip(chunks, name))
+    if _BINARY.match(head) or head.startswith(_GZIP):
+        raise InputError(f"{name}: a binary file, not text; unpack it or save it as text first")
+    if encoding is None:
+        marked = (codec for mark, codec in _BYTE_ORDER_MARKS.items() if head.startswith(mark))
+        encoding = next(marked, "utf-8")
+    yield from _whole_lines(_decode(chunks, encoding, name))
+
+
+def check_text(text: str, file: str, line: int, encoding: str | None) -> None:
+    """Refuse NUL, undecodable bytes and over-long lines in text that starts at `line`."""
+
+    def error_at(index: int, cause: str) -> InputError:
+        number = line + text.count("\n", 0, index)
+        return InputError(f"{file}:{number}: {cause}")
+
+    if (index := text.find("\0")) >= 0:
+        if text[index + 1 : index + 3] == "\0\0":
+            raise error_at(index, "NUL bytes; the file is binary, or was damaged when written")
+        if text[index + 2 : index + 3] == "\0":
+            raise error_at(index, "NUL bytes; if this is UTF-16, give --encoding utf-16-le or -be")
+        raise error_at(index, "NUL byte")
+    try:
+        data = text.encode()
+    except UnicodeEncodeError as error:
+        raise error_at(
+            error.start,
+            f"not {encoding or 'UTF-8'} text (byte 0x{ord(text[error.start]) & 0xFF:02x}); "
+            "name the file's encoding with --encoding",
+        ) from None
+    if len(data) > MAX_LINE_BYTES:
+        for number, row in enumerate(data.split(b"\n"), line):
+            if len(row) > MAX_LINE_BYTES:
+                raise InputError(f"{file}:{number}: line longer than {MAX_LINE_BYTES >> 20} MiB")
+
+
+def _read_bytes(path: str | os.PathLike[str], progress: Progress | None) -> Iterator[bytes]:
+    if path == "-" and sys.stdin is None:
+        raise InputError("<stdin>: cannot read: it is closed")
+    try:
+        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
+            size, consumed = _regular_size(file), 0
+            while chunk := file.read1(_CHUNK_BYTES):  # type: ignore[union-attr]
+                consumed += len(chunk)
+                if progress:
+                    progress(consumed, size)
+                yield chunk
+                if size is None and not _is_ready(file):
+                    yield b""
+    except OSError as error:
+        raise InputError(f"{display_name(path)}: cannot read: {error.strerror or error}") from None
+
+
+def _regular_size(file: IO[bytes]) -> int | None:
+    with suppress(OSError):  # a stream in memory has no descriptor
+        status = os.fstat(file.fileno())
+        if stat.S_ISREG(status.st_mode):
+            return status.st_size
+    return None
+
+
+def _is_ready(file: IO[bytes]) -> bool:
+    try:
+        return bool(select.select([file], [], [], 0)[0])
+    except (OSError, ValueError):  # Windows cannot tell for a pipe
+        return False
+
+
+def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """The start of the data, enough for any signature, and all the data."""
+    head = b""
+    for chunk in chunks:
+        head += chunk
+        if len(head) >= 4:
+            break
+    return head, chain([head], chunks)
+
+
+def _gunzip(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
+    # The gzip module pulls its input, so it would block with sentences still in hand.
+    member = zlib.decompressobj(wbits=31)
+    try:
+        for data in chunks:
+            if not data:
+                yield b""
+            while data:
+                if member.eof:
+                    if not (data := data.lstrip(b"\0")):  # tapes and archives pad with zeros
+                        break
+                    member = zlib.decompressobj(wbits=31)
+                while unpacked := member.decompress(data, _CHUNK_BYTES):
+                    yield unpacked
+                    if member.eof:
+                        break
+                    data = member.unconsumed_tail
+                data = member.unused_data
+    except zlib.error:
+        raise InputError(f"{name}: the gzip data is damaged") from None
+    if not member.eof:
+        raise InputError(f"{name}: the gzip data is cut short")
+
+
+def _decode(chunks: Iterable[bytes], encoding: str, name: str) -> Iterator[str]:
+    try:
+        "a".encode(encoding)  # also refuses codecs that are not for text, such as "hex"
+    except (LookupError, ValueError):
+        raise InputError(f"{name}: unknown encoding {encoding!r}") from None
+    decoder = codecs.getincrementaldecoder(encoding)("rcnnparse.keep")
+    try:
+        yield from map(decoder.decode, chunks)
+        if rest := decoder.decode(b"", final=True):
+            yield rest
+    except UnicodeError as error:
+        raise InputError(f"{name}: not {encoding} text: {error}") from None
+
+
+def _whole_lines(chunks: Iterable[str]) -> Iterator[str]:
+    unfinished = ""
+    previous = ""  # the last character seen
+    for chunk in chunks:
+        if not chunk:
+            yield ""
+            continue
+        # A CR ends its line at once, since waiting for an LF would stall a pipe.
+        text = chunk.removeprefix({"": "\ufeff", "\r": "\n"}.get(previous, ""))
+        previous = chunk[-1]
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if end := text.rfind("\n") + 1:
+            yield unfinished + text[:end]
+            unfinished = ""
+        unfinished += text[end:]
+        if len(unfinished) > MAX_LINE_BYTES:
+            yield unfinished
+            unfinished = ""
+    if previous not in "\r\n":
+        yield unfinished + "\n"

@@ -1,0 +1,5 @@
+"""Sizes past which input is refused, before memory grows."""
+
+MAX_WORDS = 5000
+MAX_LINE_BYTES = 1 << 20
+MAX_WIDTH = 1024  # of the beam, and of a k-best list

@@ -1,0 +1,148 @@
+"""The result of a parse."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import networkx
+
+    from rcnnparse.sentence import Sentence
+
+
+class Tree:
+    """An immutable dependency tree. As in CoNLL, words count from 1 and 0 is the root.
+
+    A missing tag or label is "_". Trees are equal when all but their `source` is equal.
+    """
+
+    # One tuple behind read-only properties is several times faster to build than a frozen
+    # dataclass, and k-best parsing builds many.
+    __slots__ = ("_source", "_values")
+
+    def __init__(
+        self,
+        tokens: tuple[str, ...],
+        upos: tuple[str, ...],
+        xpos: tuple[str, ...],
+        heads: tuple[int, ...],
+        labels: tuple[str, ...],
+        score: float,
+        base_score: float,
+        network_score: float | None,
+        confidence: tuple[float, ...] | None = None,
+        source: Sentence | None = None,
+    ) -> None:
+        self._values = (
+            tokens,
+            upos,
+            xpos,
+            heads,
+            labels,
+            score,
+            base_score,
+            network_score,
+            confidence,
+        )
+        self._source = source
+
+    @property
+    def tokens(self) -> tuple[str, ...]:
+        """The words, unchanged."""
+        return self._values[0]
+
+    @property
+    def upos(self) -> tuple[str, ...]:
+        """Each word's universal tag."""
+        return self._values[1]
+
+    @property
+    def xpos(self) -> tuple[str, ...]:
+        """Each word's treebank-specific tag."""
+        return self._values[2]
+
+    @property
+    def heads(self) -> tuple[int, ...]:
+        """Each word's head."""
+        return self._values[3]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Each word's relation to its head."""
+        return self._values[4]
+
+    @property
+    def score(self) -> float:
+        """The score that trees are ranked by: the mixture of the next two."""
+        return self._values[5]
+
+    @property
+    def base_score(self) -> float:
+        """The linear parser's score."""
+        return self._values[6]
+
+    @property
+    def network_score(self) -> float | None:
+        """The network's score, or None in base mode."""
+        return self._values[7]
+
+    @property
+    def confidence(self) -> tuple[float, ...] | None:
+        """For each word, the probability that its head is right."""
+        return self._values[8]
+
+    @property
+    def source(self) -> Sentence | None:
+        """The sentence from `read` that was parsed, if there was one."""
+        return self._source
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def __eq__(self, other: object) -> bool:
+        return self._values == other._values if isinstance(other, Tree) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self._values)
+
+    def __reduce__(self) -> tuple[type[Tree], tuple[object, ...]]:
+        return Tree, (*self._values, self._source)
+
+    def __repr__(self) -> str:
+        return (
+            f"Tree(tokens={self.tokens}, heads={self.heads}, labels={self.labels}, "
+            f"score={self.score:.3f})"
+        )
+
+    def to_conllu(self) -> str:
+        """The tree as a CoNLL-U sentence, with its closing blank line."""
+        from rcnnparse.formats.writer import format_tree
+
+        return format_tree(self, "conllu", number=None)
+
+    def to_networkx(self) -> networkx.DiGraph:
+        """A graph with an edge from each head to its dependent. Node 0 is the root.
+
+        Nodes have `form`, `upos` and `xpos`; edges have `label`.
+        """
+        import networkx
+
+        graph = networkx.DiGraph()
+        graph.add_node(0, form="<root>", upos="_", xpos="_")
+        for word, (form, upos, xpos) in enumerate(
+            zip(self.tokens, self.upos, self.xpos, strict=True), 1
+        ):
+            graph.add_node(word, form=form, upos=upos, xpos=xpos)
+        for word, (head, label) in enumerate(zip(self.heads, self.labels, strict=True), 1):
+            graph.add_edge(head, word, label=label)
+        return graph
+
+    def to_svg(self) -> str:
+        """A self-contained arc diagram."""
+        from rcnnparse.svg import draw
+
+        tags = self.xpos if set(self.upos) == {"_"} else self.upos
+        return draw(self.tokens, tags, self.heads, self.labels)
+
+    def _repr_svg_(self) -> str:
+        return self.to_svg()
