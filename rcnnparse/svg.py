@@ -33,7 +33,9 @@ def draw(
     floor = _MARGIN + root_level * _LEVEL_HEIGHT + 6
     height = floor + 2 * _MARGIN + (18 if any(tags) else 2)
 
-    arcs, texts = [], []
+    arcs: list[str] = []
+    marked_arcs: list[str] = []  # drawn over the others
+    texts = []
     for word, (token, tag, head, label) in enumerate(
         zip(tokens, tags, heads, labels, strict=True), 1
     ):
@@ -41,7 +43,8 @@ def draw(
         colour = _MARKED if word in marked else _ARC
         top = floor - levels.get(word, root_level) * _LEVEL_HEIGHT
         start = centres[head] + (_FOOT if word > head else -_FOOT) if head else x
-        arcs.append(_arc(start, x, floor, top, colour, bold=word in marked))
+        layer = marked_arcs if word in marked else arcs
+        layer.append(_arc(start, x, floor, top, colour, bold=word in marked))
         if label:
             texts.append(_label(label, (start + x) // 2, top, colour))
         texts.append(_text(token, x, floor + 18, _WORD_SIZE, _MARKED if word in marked else _INK))
@@ -52,7 +55,7 @@ def draw(
         f'viewBox="0 0 {width} {height}" role="img" font-family="Helvetica, Arial, sans-serif" '
         f'text-anchor="middle"><title>{_as_text(" ".join(tokens))}</title>'
         f'<rect width="{width}" height="{height}" rx="6" fill="#fff"/>'
-        f"{''.join(arcs)}{''.join(texts)}</svg>"
+        f"{''.join(arcs + marked_arcs + texts)}</svg>"
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from rcnnparse.errors import InputError
@@ -15,11 +15,12 @@ from rcnnparse.limits import MAX_LINE_BYTES
 INPUT_FORMATS = ("conllu", "conllx", "conll2009", "malt", "word-tag")
 CONLLU_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 GLOBAL_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")
+TOKEN = re.compile(r"[^ \t]+")  # a no-break space belongs to its word
 
+_SAMPLE = 200  # words that are enough to judge by
 _CONLLX_NAMES = {"CPOSTAG": "UPOS", "POSTAG": "XPOS", "UPOSTAG": "UPOS", "XPOSTAG": "XPOS"}
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")+"')
 _ID = re.compile(r"[0-9]+(?:[-.][0-9]+)?")
-_DELIMITED_ROW = re.compile(r'"?(?:[0-9]+(?:-[0-9]+)?|ID|id)"?([,;|])')
 _DELIMITER_NAMES = {",": "commas", ";": "semicolons", "|": "bars"}
 
 
@@ -39,7 +40,7 @@ class Dialect(NamedTuple):
     def split(self, line: str) -> list[str]:
         """A row's cells, without spaces or quotes around them."""
         if self.separator != "\t":
-            return re.split(self.separator + "+", line.strip(" \t"))
+            return re.split(self.separator + "+", line.replace("\t", "  ").strip(" "))
         cells = line.split("\t")
         if " " in line:
             cells = [cell.strip(" ") for cell in cells]
@@ -82,11 +83,6 @@ def split_word_tag(token: str) -> tuple[str, str] | None:
     return (word, tag) if word and tag else None
 
 
-def split_on_spaces(line: str) -> list[str]:
-    # Not str.split(): a no-break space belongs to its word.
-    return [token for token in line.replace("\t", " ").split(" ") if token]
-
-
 def is_header(line: str) -> bool:
     """Whether a row names the columns, as a table's first row may."""
     return [name.strip('"').upper() for name in line.split(None, 2)[:2]] == ["ID", "FORM"]
@@ -115,13 +111,15 @@ def _detect(lines: Iterator[str], file: str, format: str | None, encoding: str |
         else:
             rows.append(line)
             first_row = first_row or number
+            if len(rows) == _SAMPLE:
+                break
     if not rows:
         return Dialect(format or "conllu", CONLLU_COLUMNS)
 
     separator = _separator(rows, format)
     if separator is None:
         check_text("\n".join(rows), file, first_row, encoding)
-        raise InputError(f"{file}:{first_row}: {_why_not_a_table(rows[0])}")
+        raise InputError(f"{file}:{first_row}: {_why_not_a_table(rows)}")
     dialect = Dialect("", separator=separator)
     padded |= any(comment.endswith("\t\t") for comment in comments)
     if separator == "\t" and all(row.count('"\t"') >= 2 for row in rows):
@@ -140,7 +138,7 @@ def _detect(lines: Iterator[str], file: str, format: str | None, encoding: str |
 
 
 def _is_word_tag(line: str) -> bool:
-    pairs = [split_word_tag(token) for token in split_on_spaces(line)]
+    pairs = [split_word_tag(token[0]) for token in islice(TOKEN.finditer(line), _SAMPLE)]
     tags = [pair[1] for pair in pairs if pair]
     if line.startswith("#"):  # "#jam/NNP" is a word, and "#/usr/bin" a comment
         return len(tags) == len(pairs) and (len(tags) > 1 or not tags[0].islower())
@@ -159,20 +157,24 @@ def _separator(rows: list[str], format: str | None) -> str | None:
     if tabbed and 2 * len(tabbed) >= len(rows):
         is_prose = all(len(cells) < 5 and " " in cells[1].strip(" ") for cells in tabbed)
         return None if is_prose and format is None else "\t"
-    cells = split_on_spaces(rows[-1])
+    cells = TOKEN.findall(rows[-1])
     if format == "malt" or (len(cells) >= 6 and _ID.fullmatch(cells[0]) and "_" in cells):
-        aligned = len(Dialect("", separator="  ").split(rows[0])) == len(split_on_spaces(rows[0]))
-        roomy = all(len(Dialect("", separator="  ").split(row)) >= 6 for row in rows)
-        return "  " if aligned or roomy else " "
+        # Where two spaces part all columns, a word may hold a single one.
+        widths = {len(Dialect("", separator="  ").split(row)) for row in rows}
+        return "  " if widths == {min(len(TOKEN.findall(row)) for row in rows)} else " "
     return "\t" if format else None
 
 
-def _why_not_a_table(row: str) -> str:
-    if (match := _DELIMITED_ROW.match(row)) and row.count(match[1]) >= 5:
-        return f"{_DELIMITER_NAMES[match[1]]} in place of tabs; save the file tab-separated"
-    if row.startswith('{"'):
+def _why_not_a_table(rows: list[str]) -> str:
+    if rows[0].startswith('{"'):
         return "JSON is an output format only; give CoNLL, Malt-TAB or word/TAG"
-    return "untagged text, not CoNLL, Malt-TAB or word/TAG; to parse raw text, use --text"
+    for delimiter, name in _DELIMITER_NAMES.items():
+        if all(delimiter in row for row in rows) and rows[0].count(delimiter) > rows[0].count(" "):
+            return f"{name} in place of tabs; save the file tab-separated"
+    return (
+        "untagged text, not CoNLL, Malt-TAB or word/TAG; to parse raw text, use --text "
+        "(a title above CoNLL rows must start with #)"
+    )
 
 
 def _named_columns(comments: list[str], rows: list[str], dialect: Dialect) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from rcnnparse.errors import InputError
@@ -59,10 +59,17 @@ def read_batches(
     `progress` is called with the bytes consumed and the total, which is None for a pipe.
     With `skip_bad`, a bad sentence is a `Skipped`; a fault of the whole file still raises.
     """
+    return in_batches(_read_items(path, format, encoding, max_words, skip_bad, progress), words)
+
+
+def in_batches(
+    items: Iterator[Sentence | Skipped | None], words: int
+) -> Iterator[list[Sentence | Skipped]]:
+    """Group items into batches of about `words` words. None ends a batch early."""
     batch: list[Sentence | Skipped] = []
     size = 0
     try:
-        for item in _read_items(path, format, encoding, max_words, skip_bad, progress):
+        for item in items:
             if item is not None:
                 batch.append(item)
                 # A word's row is about 64 characters.
@@ -85,7 +92,7 @@ def _read_items(
     max_words: int,
     skip_bad: bool,
     progress: Progress | None,
-) -> Iterable[Sentence | Skipped | None]:
+) -> Iterator[Sentence | Skipped | None]:
     """Sentences, with None wherever the next read might block."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected a path to read, not {type(path).__name__}")

@@ -10,9 +10,9 @@ from rcnnparse.formats.blocks import Block, is_oversized
 from rcnnparse.formats.dialect import (
     CONLLU_COLUMNS,
     GLOBAL_COLUMNS,
+    TOKEN,
     Dialect,
     is_header,
-    split_on_spaces,
     split_word_tag,
 )
 from rcnnparse.formats.source import check_text
@@ -21,7 +21,7 @@ from rcnnparse.sentence import Multiword, Sentence, excerpt, is_number
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[1-9][0-9]*")
 _IDENTITY = re.compile(r"#\s*(sent_id|text)\s*=\s*\S")
-_ROW_STARTS = tuple(f"\n{word}" for word in range(1, 257))
+_ROW_STARTS = [f"\n{word}" for word in range(1, 257)]
 
 
 def parse_block(block: Block, dialect: Dialect, file: str, max_words: int) -> Sentence | None:
@@ -52,36 +52,62 @@ def _parse_plain_conllu(lines: list[str], file: str, line: int, max_words: int) 
             break
         comments.append(text.rstrip(" \t"))
     skip = len(comments)
-    length = len(lines) - skip
-    if not 0 < length <= max_words or skip > 100:
+    rows = lines[skip:]
+    if not rows or skip > 100:
         return None
     # Only a row's first cell starts with LF, so the right IDs also prove the right widths.
-    body = "\n" + "\t\n".join(lines[skip:])
-    cells = tuple(body.split("\t"))
-    if len(cells) != 10 * length or cells[::10] != _ROW_STARTS[:length] or not all(cells):
+    body = "\n" + "\t\n".join(rows)
+    cells = body.split("\t")
+    if len(cells) != 10 * len(rows) or not all(cells):
         return None
     if " " in body and (" \t" in body or "\t " in body or body[-1] == " "):
         return None
+    word_lines: Sequence[int] = range(line + skip, line + len(lines))
+    multiword: tuple[Multiword, ...] = ()
+    if cells[::10] != _ROW_STARTS[: len(rows)]:
+        word_lines = list(word_lines)
+        multiword = _remove_ranges(cells, word_lines)
+        if cells[::10] != _ROW_STARTS[: len(word_lines)]:
+            return None
+    if len(word_lines) > max_words:
+        return None
     return Sentence(
-        cells[1::10],
+        tuple(cells[1::10]),
         _tags(cells[3::10]),
         _tags(cells[4::10]),
-        cells[2::10],
-        cells[5::10],
-        cells[6::10],
-        cells[7::10],
-        cells[9::10],
+        tuple(cells[2::10]),
+        tuple(cells[5::10]),
+        tuple(cells[6::10]),
+        tuple(cells[7::10]),
+        tuple(cells[9::10]),
         tuple(comments),
-        (),
-        cells[8::10].count("_") != length,
+        multiword,
+        cells[8::10].count("_") != len(word_lines),
         file,
         line,
-        range(line + skip, line + skip + length),
+        word_lines,
     )
 
 
+def _remove_ranges(cells: list[str], lines: list[int]) -> tuple[Multiword, ...]:
+    """Take the rows of sound multiword tokens out of ten-column cells and their line numbers."""
+    ranges = [(row, cell) for row, cell in enumerate(cells[::10]) if "-" in cell]
+    length = len(lines) - len(ranges)
+    tokens: list[Multiword] = []
+    for row, cell in ranges:
+        if cell[0] != "\n" or not (match := _RANGE.fullmatch(cell, 1)):
+            break
+        row -= len(tokens)
+        first, last = int(match[1]), int(match[2])
+        if not row + 1 == first <= last <= length or (tokens and first <= tokens[-1].last):
+            break
+        tokens.append(Multiword(first, last, *cells[10 * row + 1 : 10 * row + 10 : 4]))
+        del cells[10 * row : 10 * row + 10], lines[row]
+    return tuple(tokens)
+
+
 def _parse_word_tag(text: str, file: str, line: int, max_words: int) -> Sentence | None:
-    tokens = split_on_spaces(text)
+    tokens = TOKEN.findall(text)
     if len(tokens) > max_words:
         raise InputError(f"{file}:{line}: {_too_many_words(max_words)}")
     pairs = []

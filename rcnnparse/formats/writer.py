@@ -20,10 +20,11 @@ from rcnnparse.tree import Tree
 OUTPUT_FORMATS = ("conllu", "conllx", "jsonl")
 
 _SUFFIXES = {".conll": "conllx", ".conllx": "conllx", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+_CONFIDENCE = "HeadConfidence="
 _SCORES = ("score", "base_score", "network_score")
 # Version 1 of CoNLL-U had no "=" after sent_id.
 _KEY = re.compile(
-    r"#\s*(?:(sent_id)(?:\s*=|\s|$)|(text|rank|parallel_id|(?:base_|network_)?score|skipped)\s*="
+    r"#\s*(?:(sent_id)(?:\s*=|\s|$)|(text|rank|parallel_id|(?:base_|network_)?score|parse_error)\s*="
     r"|(newdoc|newpar|global)\b)"
 )
 _UNWRITABLE = re.compile("[\t\n\r\0]")
@@ -113,7 +114,7 @@ def format_skipped(skipped: Skipped, format: str) -> str:
     )
     if format == "jsonl":
         return _json_line({"error": error, "input": text})
-    mark = f"# skipped = {_UNWRITABLE.sub(' ', error)}\n" if skipped.first else ""
+    mark = f"# parse_error = {_UNWRITABLE.sub(' ', error)}\n" if skipped.first else ""
     return mark + text + ("\n" if skipped.last else "")
 
 
@@ -129,12 +130,8 @@ def _encoded(trees: Iterable[Tree], format: str) -> Iterator[bytes]:
 
 def _word_rows(tree: Tree, source: Sentence, misc: Sequence[str], number: int | None) -> list[str]:
     tokens = tree.tokens
-    if not all(tokens) or _UNWRITABLE.search("".join(tokens)):
-        word = next(i for i, token in enumerate(tokens) if not token or _UNWRITABLE.search(token))
-        raise InputError(
-            f"{f'sentence {number}, ' if number else ''}word {word + 1}: CoNLL cannot hold "
-            f"{excerpt(tokens[word])}, which is empty or has a tab, line break or NUL"
-        )
+    for column in (tokens, tree.upos, tree.xpos):
+        _check_cells(column, number)
     length = len(tokens)
     numbers = _NUMBERS if length < len(_NUMBERS) else tuple(map(str, range(length + 1)))
     columns = (
@@ -152,25 +149,43 @@ def _word_rows(tree: Tree, source: Sentence, misc: Sequence[str], number: int | 
     return list(map("\t".join, zip(*columns, strict=True)))
 
 
+def _check_cells(cells: Sequence[str], number: int | None) -> None:
+    joined = "".join(cells)
+    if joined.isprintable() and " " not in joined and all(cells):
+        return
+    for word, cell in enumerate(cells, 1):
+        if not cell.strip(" ") or _UNWRITABLE.search(cell):
+            raise InputError(
+                f"{f'sentence {number}, ' if number else ''}word {word}: CoNLL cannot hold "
+                f"{excerpt(cell)}, which is blank or has a tab, line break or NUL"
+            )
+
+
 def _misc(tree: Tree, source: Sentence, confidence: bool) -> Sequence[str]:
-    """MISC, without the confidence of an earlier parse."""
-    values = tree.confidence if confidence else None
-    if values is None and "HeadConfidence=" not in "".join(source.misc):
-        return source.misc
-    cells = []
-    for index, cell in enumerate(source.misc):
-        items = [i for i in cell.split("|") if i != "_" and not i.startswith("HeadConfidence=")]
-        if values is not None:
-            items.append(f"HeadConfidence={values[index]:.3f}")
-        cells.append("|".join(items) or "_")
-    return cells
+    """MISC, with this parse's confidence if asked for, and never an earlier one's."""
+    cells: Sequence[str] = source.misc
+    if _CONFIDENCE in "".join(cells):
+        cells = [
+            "|".join(item for item in cell.split("|") if not item.startswith(_CONFIDENCE)) or "_"
+            for cell in cells
+        ]
+    if not confidence or tree.confidence is None:
+        return cells
+    return [
+        f"{'' if cell == '_' else cell + '|'}{_CONFIDENCE}{value:.3f}"
+        for cell, value in zip(cells, tree.confidence, strict=True)
+    ]
 
 
-def _comments(tree: Tree, source: Sentence, number: int | None, rank: int | None) -> list[str]:
+def _comments(tree: Tree, source: Sentence, number: int | None, rank: int | None) -> Sequence[str]:
     """The sentence's comments, with one sent_id and one text, and no scores of an earlier parse."""
+    given = "\n" + "\n".join(source.comments)
+    is_complete = given.count("\n# sent_id = ") == 1 == given.count("\n# text = ")
+    if rank is None and is_complete and "base_score" not in given and "parse_error" not in given:
+        return source.comments
     keyed = [(_key(comment), comment) for comment in source.comments]
     last = dict(keyed)
-    dropped = {"skipped"}
+    dropped = {"parse_error"}
     # A corpus may have a "score" of its own; ours comes with a base_score.
     if rank is not None or "base_score" in last:
         dropped.update(_SCORES, ["rank"])

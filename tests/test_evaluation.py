@@ -1,0 +1,81 @@
+import random
+from pathlib import Path
+
+import pytest
+from udtools import udeval
+
+from rcnnparse.errors import InputError
+from rcnnparse.evaluation import Scores, evaluate, is_punctuation, score_sentence
+from rcnnparse.formats import read, write
+from rcnnparse.tree import Tree
+
+INPUTS = Path(__file__).parent / "inputs"
+CLEAN = INPUTS / "clean.conllu"
+
+
+def damaged(sentence, rng):
+    """The gold tree with some leaves moved to the root word, and some tags and labels changed."""
+    heads, labels = sentence.gold()
+    root = heads.index(0) + 1
+    moved = tuple(
+        root if head and word not in heads and rng.random() < 0.4 else head
+        for word, head in enumerate(heads, 1)
+    )
+    upos, xpos = (tuple(rng.choice([t, t, "X"]) for t in c) for c in (sentence.upos, sentence.xpos))
+    labels = tuple(rng.choice([label, label.split(":")[0] + ":sub", "dep"]) for label in labels)
+    return Tree(sentence.tokens, upos, xpos, moved, labels, 0.0, 0.0, None, None, sentence)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_matches_udeval(tmp_path, seed):
+    rng = random.Random(seed)
+    trees = [damaged(sentence, rng) for sentence in read(CLEAN)]
+    system = tmp_path / "system.conllu"
+    write(trees, system)
+    official = udeval.evaluate(*(udeval.load_conllu_file(str(path)) for path in (CLEAN, system)))
+    scores = evaluate(CLEAN, system)
+    for name in ("UAS", "LAS", "UPOS", "XPOS"):
+        assert scores.as_dict()[name.lower()] == pytest.approx(100 * official[name].f1)
+    assert scores.las < scores.uas < 100
+    assert scores == evaluate(read(CLEAN), trees)
+    assert scores == sum((score_sentence(tree.source, tree, True) for tree in trees), Scores())
+
+
+def test_punctuation_is_left_out_by_gold_tag(tmp_path):
+    gold, system = tmp_path / "gold", tmp_path / "system"
+    gold.write_text("Go\tVB\t0\nnow\tRB\t1\n!\t.\t1\n")
+    system.write_text("Go\tVB\t0\nnow\t.\t1\n!\tNN\t2\n")
+    counted, left_out = evaluate(gold, system), evaluate(gold, system, punct=False)
+    assert (counted.words, counted.uas, counted.exact) == (3, pytest.approx(200 / 3), 0)
+    assert (left_out.words, left_out.uas, left_out.exact, left_out.las) == (2, 100, 100, None)
+
+
+def test_is_punctuation():
+    marks = [("PUNCT", "HYPH"), ("punct", None), (None, "PUNCT"), (None, "``"), ("PU", "_")]
+    others = [("SYM", ","), (None, "-LRB-"), (None, "$"), (None, None)]
+    assert all(is_punctuation(*tags) for tags in marks)
+    assert not any(is_punctuation(*tags) for tags in others)
+
+
+@pytest.mark.parametrize("name", ["same/nfd.conllu", "legacy/malt-4-columns.tab"])
+def test_the_same_trees_saved_otherwise_score_100(name):
+    assert evaluate(CLEAN, INPUTS / name).las == 100
+
+
+def test_the_first_difference_is_named(tmp_path):
+    system = tmp_path / "system"
+    malt = (INPUTS / "legacy/malt-4-columns.tab").read_bytes()
+    system.write_bytes(malt.replace(b"soup", b"stew"))
+    with pytest.raises(InputError, match=r"system:15: .*'stew'.*conllu:22 has 'soup'.*udeval"):
+        evaluate(CLEAN, system)
+    system.write_bytes(malt.partition(b"\n\n")[0])
+    for pair in ((CLEAN, system), (system, CLEAN)):
+        with pytest.raises(InputError, match=r"clean.conllu:16: .*system ends before"):
+            evaluate(*pair)
+
+
+def test_bad_trees_and_empty_files_are_refused():
+    with pytest.raises(InputError, match=r"cycle\.conllu:4: "):
+        evaluate(INPUTS / "bad-gold/cycle.conllu", CLEAN)
+    with pytest.raises(InputError, match="no sentences"):
+        evaluate([], [])
