@@ -1,0 +1,114 @@
+"""Pretrained word vectors: reading word2vec and GloVe text files, and changing their width."""
+
+import gzip
+import io
+import os
+import re
+import zlib
+from collections.abc import Generator
+from contextlib import closing
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rcnnparse.errors import InputError
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_HEADER = re.compile(r"([0-9]{1,18})[ \t]+([0-9]{1,18})")
+
+
+def read_embeddings(
+    path: str | os.PathLike[str], limit: int = 100_000
+) -> tuple[list[str], NDArray[np.float32]]:
+    """Return the first `limit` distinct words of a text file, gzipped or not, and their vectors.
+
+    Each line holds a word, which may contain spaces, and its numbers. A first line of two
+    integers is word2vec's header: the number of words and the width. A repeated word keeps its
+    first vector.
+    """
+    if limit < 1:
+        raise InputError(f"the limit on word vectors must be at least 1, not {limit}")
+    vectors: dict[str, NDArray[np.float32]] = {}
+    promised = width = None
+    found = 0
+    with closing(_lines(path)) as lines:
+        for place, line in lines:
+            if width is None and (header := _HEADER.fullmatch(line)):
+                promised, width = int(header[1]), int(header[2])
+                continue
+            fields = line.replace("\t", " ").split(" ")
+            if width is None:
+                width = _count_trailing_numbers(fields[1:])
+            word, vector = _entry(fields, width, place)
+            vectors.setdefault(word, vector)
+            found += 1
+            if len(vectors) == limit:
+                break
+    if not vectors:
+        raise InputError(f"{path}: the file holds no word vectors")
+    if promised is not None and found < promised and len(vectors) < limit:
+        raise InputError(
+            f"{path}, line 1: the header promises {promised} words but the file ends after {found}"
+        )
+    return list(vectors), np.stack(list(vectors.values()))
+
+
+def reduce_width(vectors: NDArray[np.floating], width: int) -> NDArray[np.float32]:
+    """Centre the rows and give them `width` columns with a mean square of one.
+
+    Wider rows are projected on their principal components; narrower ones are padded with zeros.
+    """
+    centred = vectors - vectors.mean(axis=0, dtype=np.float64)
+    if centred.shape[1] > width:
+        _, axes = np.linalg.eigh(centred.T @ centred)
+        axes = axes[:, ::-1][:, :width]
+        # An eigenvector's sign depends on the LAPACK build, so make its largest entry positive.
+        axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(width)])
+        centred = centred @ axes
+    padded = np.pad(centred, [(0, 0), (0, width - centred.shape[1])])
+    return (padded / (np.sqrt(np.mean(padded**2)) or 1.0)).astype(np.float32)
+
+
+def _lines(path: str | os.PathLike[str]) -> Generator[tuple[str, str], None, None]:
+    """The place and the text of each line that is not blank."""
+    try:
+        with open(path, "rb") as file:
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == _GZIP_MAGIC else file
+            # The word2vec tool cuts long words in mid-character; that must not spoil a whole file.
+            with io.TextIOWrapper(stream, "utf-8-sig", errors="replace") as text:
+                for number, line in enumerate(text, 1):
+                    place = f"{path}, line {number}"
+                    if "\0" in line:
+                        raise InputError(f"{place}: binary data; word vectors must be UTF-8 text")
+                    if line := line.rstrip(" \t\n"):
+                        yield place, line
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"{path}: cannot read word vectors: {cause}") from error
+
+
+def _count_trailing_numbers(fields: list[str]) -> int:
+    for count, field in enumerate(reversed(fields)):
+        try:
+            float(field)
+        except ValueError:
+            return count
+    return len(fields)
+
+
+def _entry(fields: list[str], width: int, place: str) -> tuple[str, NDArray[np.float32]]:
+    if width == 0:
+        raise InputError(f"{place}: expected a word and its numbers, as text")
+    if len(fields) <= width:
+        raise InputError(f"{place}: expected a word and {width} numbers, found {len(fields) - 1}")
+    try:
+        with np.errstate(over="ignore"):
+            vector = np.array(fields[-width:], dtype=np.float32)
+    except ValueError as error:
+        raise InputError(f"{place}: expected a word and {width} numbers: {error}") from error
+    if not np.isfinite(vector).all():
+        raise InputError(f"{place}: the vector holds NaN, infinity or too large a number")
+    # A word may end in a number ("Apollo 11"), but a fraction there is one column too many.
+    if len(fields) > width + 1 and re.fullmatch(r"-?[0-9]*\.[0-9]{3,}(e.*)?", fields[-width - 1]):
+        raise InputError(f"{place}: expected a word and {width} numbers, found more")
+    return " ".join(fields[:-width]), vector

@@ -1,0 +1,103 @@
+"""Make lower-cased English word vectors from the input embeddings of two encoders.
+
+    python recipes/make_vectors.py OUTPUT
+
+The encoders are bert-base-uncased (Apache 2.0) and roberta-base (MIT); no treebank is read.
+OUTPUT is a word2vec text file for `rcnnparse train --embeddings`, most frequent words first.
+It needs the `transformers` extra.
+"""
+
+import re
+import string
+from collections import defaultdict
+from pathlib import Path
+
+import click
+import numpy as np
+from huggingface_hub import hf_hub_download
+from numpy.typing import NDArray
+from safetensors import safe_open
+from tokenizers import Tokenizer
+
+from rcnnparse.embeddings import reduce_width
+
+WIDTH = 128
+WORD = re.compile(r"[a-z0-9à-öø-ÿ]+")
+PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~‘’“”–—…•£€]+")
+# The last subwords of roberta-base are debris of its corpus: user names and bits of code.
+MAX_RANK = 49_000
+# Treebanks split these off. An encoder that holds one only in pieces reads the full word instead.
+CLITICS = {
+    "'s": "is",
+    "n't": "not",
+    "'m": "am",
+    "'re": "are",
+    "'ve": "have",
+    "'ll": "will",
+    "'d": "would",
+}
+FIRST_WORDS = [*string.punctuation, *CLITICS, *(clitic.replace("'", "’") for clitic in CLITICS)]
+ABBREVIATIONS = ["mr.", "mrs.", "ms.", "dr.", "st.", "inc.", "etc.", "vs."]
+ABBREVIATIONS += ["e.g.", "i.e.", "a.m.", "p.m.", "u.s.", "u.k."]
+
+
+class InputEmbeddings:
+    """An encoder's subword vectors, centred and of unit length, and its whole words."""
+
+    def __init__(self, name: str, prefix: str) -> None:
+        self.tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+        with safe_open(hf_hub_download(name, "model.safetensors"), "numpy") as weights:
+            table = weights.get_tensor(f"{prefix}.embeddings.word_embeddings.weight")
+        table = table - table.mean(axis=0)
+        self.table = table / np.linalg.norm(table, axis=1, keepdims=True)
+        self.spellings: dict[str, list[int]] = defaultdict(list)
+        for number in range(min(self.tokenizer.get_vocab_size(), MAX_RANK)):
+            text = self.tokenizer.decode([number]).strip()
+            ends_a_word = text.startswith("##")
+            if WORD.fullmatch(text.lower()):
+                whole = self._pieces(text) == [number]
+            else:
+                whole = bool(PUNCTUATION.fullmatch(text) or text in CLITICS) and not ends_a_word
+            if whole:
+                self.spellings[text.lower()].append(number)
+
+    def _pieces(self, word: str) -> list[int]:
+        return self.tokenizer.encode(" " + word, add_special_tokens=False).ids
+
+    def vector(self, word: str) -> NDArray[np.float32]:
+        """The mean of a whole word's spellings ("may", "May"), or else of its pieces."""
+        if word in ABBREVIATIONS:
+            word = word.rstrip(".")
+        elif (straight := word.replace("’", "'")) in CLITICS:
+            word = straight if straight in self.spellings else CLITICS[straight]
+        if numbers := self.spellings.get(word):
+            # Subwords are numbered by frequency, which by Zipf's law falls as one over the rank.
+            return np.average(self.table[numbers], axis=0, weights=1 / np.array(numbers))
+        return self.table[self._pieces(word)].mean(axis=0)
+
+
+def vocabulary(encoders: list[InputEmbeddings]) -> list[str]:
+    """Every word that is whole in some encoder, by the best rank that it has in any."""
+    ranked = sorted(
+        (numbers[0], word) for encoder in encoders for word, numbers in encoder.spellings.items()
+    )
+    return list(dict.fromkeys([*FIRST_WORDS, *(word for _, word in ranked), *ABBREVIATIONS]))
+
+
+@click.command(help=__doc__)
+@click.argument("output", type=click.Path(dir_okay=False, path_type=Path))
+def main(output: Path) -> None:
+    encoders = [
+        InputEmbeddings("google-bert/bert-base-uncased", "bert"),
+        InputEmbeddings("FacebookAI/roberta-base", "roberta"),
+    ]
+    words = vocabulary(encoders)
+    joined = np.hstack([[encoder.vector(word) for word in words] for encoder in encoders])
+    with output.open("w", encoding="utf-8", newline="\n") as file:
+        print(len(words), WIDTH, file=file)
+        for word, vector in zip(words, reduce_width(joined, WIDTH), strict=True):
+            print(word, *(f"{value:.4f}" for value in vector), file=file)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,98 @@
+import gzip
+
+import numpy as np
+import pytest
+
+from rcnnparse.embeddings import read_embeddings, reduce_width
+from rcnnparse.errors import InputError
+
+GLOVE = "the 1 2.5\nNew York -3 4e-1\n7 0 1\nApollo 11 5 6\n\u00a0 7 8\n".encode()
+WORD2VEC = b"5 2\n" + GLOVE
+
+
+def read(tmp_path, data, **options):
+    path = tmp_path / "vectors.txt"
+    path.write_bytes(data)
+    return read_embeddings(path, **options)
+
+
+@pytest.mark.parametrize("data", [GLOVE, WORD2VEC], ids=["glove", "word2vec"])
+@pytest.mark.parametrize(
+    "disguise",
+    [
+        bytes,
+        gzip.compress,
+        lambda data: b"\xef\xbb\xbf" + data,
+        lambda data: data.replace(b"\n", b" \r\n"),
+        lambda data: data.replace(b"\n", b"\n\n"),
+        lambda data: data.replace(b"the ", b"the\t"),
+        bytes.rstrip,
+    ],
+)
+def test_every_form_of_a_file_reads_alike(tmp_path, data, disguise):
+    words, vectors = read(tmp_path, disguise(data))
+    assert words == ["the", "New York", "7", "Apollo 11", "\u00a0"]
+    assert vectors.dtype == np.float32
+    np.testing.assert_allclose(vectors, [[1, 2.5], [-3, 0.4], [0, 1], [5, 6], [7, 8]])
+
+
+def test_the_first_word_may_contain_spaces(tmp_path):
+    assert read(tmp_path, b". . . 1 2\na 3 4\n")[0] == [". . .", "a"]
+
+
+def test_a_word_cut_in_mid_character_does_not_spoil_the_file(tmp_path):
+    assert read(tmp_path, b"caf\xc3 1 2\na 3 4\n")[0] == ["caf\ufffd", "a"]
+
+
+def test_reading_stops_at_the_limit_and_repeats_keep_their_first_vector(tmp_path):
+    words, vectors = read(tmp_path, b"9 1\na 1\na 2\nb 3\nbroken\n", limit=2)
+    assert (words, vectors.tolist()) == (["a", "b"], [[1], [3]])
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"", "no word vectors"),
+        (b"0 5\n", "no word vectors"),
+        (b"just some prose\n", "line 1: expected a word"),
+        (b"a 1 2\nb 1\n", "line 2: expected a word and 2 numbers, found 1"),
+        (b"a 1 2\nb 0.123 1 2\n", "line 2: .* found more"),
+        (b"a 1 2\n\nb 1 x\n", "line 3: .*'x'"),
+        (b"a 1 nan\n", "line 1: .*NaN"),
+        (b"a 1 2\nb 1e99 2\n", "line 2: .*too large"),
+        (b"3 2\na 1 2\n", "promises 3 words"),
+        (b"1 2\na " + np.ones(2, "<f4").tobytes(), "line 2: binary"),
+        (gzip.compress(GLOVE, mtime=0)[:-12], "cannot read"),
+    ],
+)
+def test_a_bad_file_is_named_with_the_cause(tmp_path, data, message):
+    with pytest.raises(InputError, match=rf"vectors\.txt.*{message}"):
+        read(tmp_path, data)
+
+
+def test_a_missing_file_and_a_bad_limit_are_refused(tmp_path):
+    with pytest.raises(InputError, match=r"absent\.txt"):
+        read_embeddings(tmp_path / "absent.txt")
+    with pytest.raises(InputError, match="at least 1"):
+        read(tmp_path, GLOVE, limit=0)
+
+
+@pytest.mark.parametrize("width", [2, 6, 9])
+@pytest.mark.parametrize("count", [3, 50])
+def test_any_width_comes_out_centred_and_scaled(count, width):
+    reduced = reduce_width(np.random.default_rng(0).normal(5, 3, (count, 6)), width)
+    assert (reduced.shape, reduced.dtype) == ((count, width), np.float32)
+    np.testing.assert_allclose(reduced.mean(axis=0), 0, atol=1e-6)
+    assert np.mean(reduced**2) == pytest.approx(1)
+    assert not reduced[:, 6:].any()
+
+
+def test_reduction_keeps_the_widest_directions_with_their_signs():
+    vectors = np.random.default_rng(0).normal(size=(500, 5)) * [1, 30, 1, 10, 1]
+    reduced = reduce_width(vectors, 2)
+    for column, source in enumerate([1, 3]):
+        assert np.corrcoef(reduced[:, column], vectors[:, source])[0, 1] > 0.99
+
+
+def test_equal_vectors_reduce_to_zeros():
+    assert not reduce_width(np.ones((3, 4)), 2).any()
