@@ -1,1 +1,40 @@
 """A dependency parser with k-best search and recursive convolutional re-ranking."""
+
+from typing import TYPE_CHECKING, Any
+
+try:
+    import rcnnparse.wordforms  # noqa: F401
+except ModuleNotFoundError as error:
+    if not (error.name or "").startswith("rcnnparse."):
+        raise
+    raise ImportError(
+        f"rcnnparse was imported from {__path__[0]}, where its Cython modules are not built. "
+        "Start Python in another folder to use an installed copy, or build this one with "
+        "`pip install -e .`"
+    ) from error
+
+from rcnnparse.errors import InputError, ModelError
+from rcnnparse.parser import Parser
+from rcnnparse.tree import Tree
+
+if TYPE_CHECKING:
+    from rcnnparse.evaluation import evaluate
+    from rcnnparse.formats import read, write
+    from rcnnparse.training.run import train
+
+__all__ = ["InputError", "ModelError", "Parser", "Tree", "evaluate", "read", "train", "write"]
+
+# Imported on first use, so that a program that only parses starts sooner.
+_LAZY = {"evaluate": "evaluation", "read": "formats", "train": "training.run", "write": "formats"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f"rcnnparse.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -122,7 +122,7 @@ class Sentence:
                 if root:
                     raise self._error(word, f"second root: words {root} and {word} have HEAD 0")
                 root = word
-        if cycle := _find_cycle(heads):
+        if cycle := find_cycle(heads):
             rootless = "no root: " if not root and len(heads) == length else ""
             raise self._error(cycle[0], f"{rootless}words {_listed(cycle)} form a cycle")
         return heads
@@ -141,7 +141,7 @@ def excerpt(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:40] + "...")
 
 
-def _find_cycle(heads: dict[int, int]) -> list[int]:
+def find_cycle(heads: dict[int, int]) -> list[int]:
     """The words of one cycle, in order, or nothing. Each word is walked through once."""
     reached_from: dict[int, int] = {}
     for start in heads:

@@ -1,0 +1,1 @@
+"""Arc-standard search and the linear models, over integer arrays."""

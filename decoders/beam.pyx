@@ -1,0 +1,133 @@
+"""Arc-standard beam search, on the base score or on its mixture with a subtree scorer's."""
+
+from libcpp.algorithm cimport nth_element, sort
+
+from rcnnparse.decoders.batch cimport Batch
+from rcnnparse.decoders.linear cimport LinearModel
+from rcnnparse.decoders.search cimport Precedes
+from rcnnparse.decoders.transitions cimport (
+    ACTIONS, LEFT, RIGHT, SHIFT, View, initial_view, is_legal, reduced, shifted,
+)
+from rcnnparse.decoders.trees cimport TreeCollector
+
+cdef enum:
+    NARROW = 32  # up to this width, insertion beats a general sort
+
+
+cdef class BeamDecoder(Decoder):
+    def __init__(self, LinearModel model, int width, SubtreeScorer scorer=None, double alpha=0):
+        Decoder.__init__(self, model, width)
+        self.scorer = scorer
+        self.alpha = alpha
+
+    def decode(self, Batch batch not None, int k):
+        if self.scorer is not None and self.scorer.batch is not batch:
+            raise ValueError("the scorer belongs to another batch")
+        return Decoder.decode(self, batch, k)
+
+    cdef int search(self, int index) except -1 nogil:
+        cdef int step, first, count, state, action, last_step = 2 * self.sentence.length - 1
+        if self.scorer is not None:
+            self.scorer.begin(index)
+        self.views.assign(1, initial_view())
+        self.states.assign(1, State(0, 0, 0, -1, -1, 0, SHIFT))
+        self.steps.assign(1, 0)
+        for step in range(last_step + 1):
+            first = self.steps[step]
+            count = self.states.size() - first
+            self.score_step(first, count)
+            self.candidates.clear()
+            self.ranking.clear()
+            for state in range(count):
+                for action in range(ACTIONS):
+                    if is_legal(&self.views[first + state], action, self.sentence):
+                        self.propose(first + state, action, self.scores[state].of[action],
+                                     step == last_step)
+            self.steps.push_back(self.states.size())
+            self.keep_best()
+        return 0
+
+    cdef int propose(self, int index, int action, int32_t score, bint last) except -1 nogil:
+        cdef const State* state = &self.states[index]
+        cdef State new = State(state.base + score, state.network, state.outlook,
+                               index, index, self.views[index].next, action)
+        cdef double gain = 0, priority
+        if action != SHIFT:
+            new.below = self.states[state.below].below
+        if self.scorer is not None:
+            if action == LEFT:
+                new.subtree = self.scorer.attach(
+                    state.subtree, self.states[state.below].subtree, &gain)
+            elif action == RIGHT:
+                new.subtree = self.scorer.attach(
+                    self.states[state.below].subtree, state.subtree, &gain)
+            elif last:
+                new.subtree = self.scorer.attach(0, state.subtree, &gain)
+            new.network += gain
+            # Whole trees compare as they are.
+            if last:
+                new.outlook = 0
+            else:
+                new.outlook += self.scorer.outlook(&self.views[index], action)
+        # Eq. 14, applied to a partial tree.
+        priority = (self.alpha * (new.network + new.outlook)
+                    + (1 - self.alpha) * (new.base * self.model.unit))
+        if priority != priority:
+            with gil:
+                raise FloatingPointError("a score is not a number")
+        self.ranking.push_back(Ranked(priority, self.candidates.size()))
+        self.candidates.push_back(new)
+        return 0
+
+    cdef int keep_best(self) except -1 nogil:
+        cdef int total = self.ranking.size(), count = min(self.width, total), i, place
+        cdef Ranked* ranking = self.ranking.data()
+        cdef Ranked entry
+        if count <= NARROW:
+            for i in range(1, total):
+                entry = ranking[i]
+                place = min(i, count)
+                while place > 0 and entry.score > ranking[place - 1].score:
+                    ranking[place] = ranking[place - 1]
+                    place -= 1
+                ranking[place] = entry
+        else:
+            nth_element(ranking, ranking + count, ranking + total, Precedes())
+            sort(ranking, ranking + count, Precedes())
+        cdef const State* state
+        cdef const View* view
+        for i in range(count):
+            state = &self.candidates[ranking[i].order]
+            view = &self.views[state.previous]
+            if state.action == SHIFT:
+                self.views.push_back(shifted(view, self.sentence.tokens))
+            else:
+                self.views.push_back(reduced(&self.views[self.states[state.previous].below],
+                                             view, state.action, self.sentence.tokens))
+            self.states.push_back(state[0])
+        return 0
+
+    cdef int extract(self, int k, TreeCollector trees) except -1 nogil:
+        cdef int first = self.steps.back(), rank
+        cdef const State* state
+        cdef const View* view
+        cdef int32_t* heads
+        for rank in range(min(k, <int>self.states.size() - first)):
+            state = &self.states[first + rank]
+            # New heads start as 0, which the root keeps.
+            heads = trees.add(self.sentence.length, state.base * self.model.unit, state.network)
+            while state.previous >= 0:
+                view = &self.views[state.previous]
+                if state.action == LEFT:
+                    heads[view.s1.head - 1] = view.s0.head
+                elif state.action == RIGHT:
+                    heads[view.s0.head - 1] = view.s1.head
+                state = &self.states[state.previous]
+        return 0
+
+    cdef void actions_to(self, int state, vector[char]& actions) noexcept nogil:
+        # `actions` already has the length of the path.
+        cdef int step
+        for step in range(<int>actions.size() - 1, -1, -1):
+            actions[step] = self.states[state].action
+            state = self.states[state].previous

@@ -1,0 +1,146 @@
+"""A perceptron that names the relation of each arc of a finished tree."""
+
+from libc.stdint cimport int32_t, uint32_t
+from libc.stdlib cimport abs
+from libcpp.vector cimport vector
+
+from rcnnparse.decoders.batch cimport Batch
+from rcnnparse.decoders.transitions cimport Sentence, Token
+from rcnnparse.decoders.trees cimport TreeLists
+from rcnnparse.decoders.weights cimport MAX_FEATURES, Features, Weights, add1, add2, add3, add4
+
+import numpy as np
+
+cdef int MARGIN = 16  # see the tagger
+
+
+cdef struct Family:  # 0 where there is no such word
+    int32_t head
+    int32_t first_child
+    int32_t second_child
+    int32_t last_child
+    int32_t previous_sibling
+    int32_t next_sibling
+    uint32_t child_tags  # a set of coarse tags
+
+
+cdef int find_families(const int32_t* heads, Sentence sentence,
+                       vector[Family]& families) except -1 nogil:
+    cdef int word
+    cdef Family* parent
+    families.assign(sentence.length + 1, Family(0, 0, 0, 0, 0, 0, 0))
+    for word in range(1, sentence.length + 1):
+        parent = &families[heads[word - 1]]
+        families[word].head = heads[word - 1]
+        families[word].previous_sibling = parent.last_child
+        if parent.last_child:
+            families[parent.last_child].next_sibling = word
+            parent.second_child = parent.second_child or word
+        else:
+            parent.first_child = word
+        parent.last_child = word
+        parent.child_tags |= 1u << (sentence.tokens[word].coarse & 31)
+    return 0
+
+
+cdef int arc_features(const Token* tokens, const Family* families, int word,
+                      uint32_t* hashes) noexcept nogil:
+    cdef Features out = Features(hashes, 0)
+    cdef Features* f = &out
+    cdef const Family* own = &families[word]
+    cdef const Family* above = &families[own.head]
+    cdef const Token* child = &tokens[word]
+    cdef const Token* head = &tokens[own.head]
+    cdef const Token* first = &tokens[own.first_child]
+    cdef const Token* before = &tokens[own.previous_sibling]
+    cdef const Token* after = &tokens[own.next_sibling]
+    cdef uint32_t side = word < own.head
+    cdef uint32_t kind = (child.coarse * 1024u + head.coarse) * 2 + side
+    add2(f, child.tag, side)
+    add2(f, child.form, side)
+    add3(f, child.tag, head.tag, side)
+    add2(f, kind, min(abs(word - own.head), 5))
+    add2(f, kind, child.form)
+    add2(f, kind, head.form)
+    add2(f, kind, child.suffix)
+    add2(f, child.form, head.form)
+    add3(f, child.form, head.tag, side)
+    add2(f, kind, first.form)
+    add3(f, child.tag, first.tag, side)
+    add3(f, child.coarse, first.form, head.form)
+    add2(f, kind, tokens[own.second_child].form)
+    add3(f, kind, first.tag, tokens[own.second_child].tag)
+    add2(f, kind, tokens[own.last_child].tag)
+    add2(f, child.coarse, own.child_tags)
+    add2(f, kind, own.child_tags)
+    add3(f, child.coarse, side, above.child_tags)
+    add4(f, kind, before.tag, after.tag, own.previous_sibling > own.head)
+    add2(f, kind, before.form)
+    add2(f, kind, after.form)
+    add3(f, kind, head.tag, after.form)
+    add3(f, kind, head.tag, tokens[families[own.next_sibling].next_sibling].form)
+    add3(f, kind, tokens[above.head].coarse, tokens[above.first_child].tag)
+    add3(f, child.tag, (child - 1).tag, child[1].tag)
+    add2(f, kind, (child - 1).form)
+    add2(f, kind, child[1].form)
+    add1(f, kind)
+    return out.count
+
+
+cdef class Labeller:
+    """Class 0 is the root's relation, which the root and no other word gets."""
+
+    cdef readonly Weights weights
+
+    def __init__(self, Weights weights not None):
+        self.weights = weights
+
+    def label(self, TreeLists lists not None):
+        """A class for each entry of `lists.heads`."""
+        labels = np.zeros(len(lists.heads), np.int32)
+        self.run(lists, labels, False)
+        return labels
+
+    def learn(self, Batch batch, heads, labels):
+        """One pass over gold trees, in order."""
+        if len(labels) != len(heads) or labels.min() < 0 or labels.max() >= self.weights.classes:
+            raise ValueError("there must be one known label per word")
+        self.weights.start_training()
+        self.run(TreeLists.single(batch, heads), labels, True)
+
+    cdef run(self, TreeLists lists, int32_t[::1] labels, bint learning):
+        cdef Sentence sentence = Sentence()
+        cdef vector[Family] families
+        cdef int index, tree, word
+        cdef size_t at = 0
+        cdef vector[int] scores = vector[int](self.weights.classes)
+        with nogil:
+            for index in range(lists.batch.size):
+                sentence.load(lists.batch, index)
+                for tree in range(lists._first[index], lists._first[index + 1]):
+                    find_families(lists.tree(index, tree), sentence, families)
+                    for word in range(1, sentence.length + 1):
+                        if families[word].head:
+                            self.classify(sentence.tokens, families.data(), word, scores.data(),
+                                          &labels[at], learning)
+                        at += 1
+
+    cdef void classify(self, const Token* tokens, const Family* families, int word, int* scores,
+                       int32_t* label, bint learning) noexcept nogil:
+        cdef uint32_t hashes[MAX_FEATURES]
+        cdef int count = arc_features(tokens, families, word, hashes)
+        cdef int i, best = min(1, self.weights.classes - 1)
+        self.weights.fetch(hashes, count)
+        self.weights.sum(hashes, count, scores)
+        if learning:
+            scores[label[0]] -= MARGIN
+        for i in range(2, self.weights.classes):
+            if scores[i] > scores[best]:
+                best = i
+        if not learning:
+            label[0] = best
+            return
+        if best != label[0]:
+            self.weights.update(hashes, count, label[0], 1)
+            self.weights.update(hashes, count, best, -1)
+        self.weights.clock += 1

@@ -1,0 +1,131 @@
+# The arc-standard system. Words count from 1; 0 is the root, or no word.
+#
+# A sentence of n words takes 2n steps: n shifts, n - 1 arcs, and a last SHIFT, on an empty queue,
+# that makes the one item left the root. A head takes its left children before its right ones, so
+# each projective tree has exactly one derivation.
+
+from libc.stdint cimport int32_t, uint16_t, uint32_t
+from libc.string cimport memset
+from libcpp.vector cimport vector
+
+from rcnnparse.decoders.batch cimport FREE, Batch
+
+
+cdef enum Action:
+    SHIFT
+    LEFT  # the top item takes the one below it as a child
+    RIGHT  # the top item becomes a child of the one below it
+    ACTIONS
+
+
+cdef struct Token:
+    uint32_t form
+    uint32_t suffix
+    uint16_t tag  # both tag columns together
+    uint16_t coarse
+    int32_t required  # the head that the caller demands, or FREE
+    # The outermost words that are required to be its children; itself if there are none.
+    int32_t first_child
+    int32_t last_child
+    # The leftmost word tied by a required arc to it or to its required ancestors on the right.
+    int32_t anchor
+
+
+# A subtree on the stack. Children are kept by form and tag, not by position, so more states merge.
+cdef struct Item:
+    int32_t head
+    int32_t start
+    # The nearest item below that is required to attach leftwards. It can do so only from the top,
+    # so all that is stacked on it must become its descendants. 0 if there is none.
+    int32_t barrier
+    uint32_t left_form  # of the outermost child
+    uint32_t left_tags  # a set of coarse tags
+    uint16_t left_tag
+    uint16_t right_tag  # 0 until it has a right child
+
+
+# All that features and legality may read of a state, and so also the DP's signature: states with
+# equal views have equal futures. It has no padding, and is compared and hashed as bytes.
+cdef struct View:
+    Item s0
+    Item s1
+    int32_t next
+    uint32_t s2_tag
+
+
+cdef class Sentence:
+    # tokens[-1] to tokens[length + 3] can be read; those outside the sentence are markers.
+    cdef vector[Token] padded
+    cdef const Token* tokens
+    cdef int length
+
+    cdef int load(self, Batch batch, int index) except -1 nogil
+
+
+cdef int derive(const int32_t* heads, int length, vector[char]& actions) except -1 nogil
+
+
+cdef inline View initial_view() noexcept nogil:
+    cdef View view
+    memset(&view, 0, sizeof(View))
+    view.next = 1
+    return view
+
+
+cdef inline bint can_attach(const Token* tokens, int head, const Item* child,
+                            int end) noexcept nogil:
+    # The child's span stops before `end`, and must hold all its required children by now.
+    cdef const Token* token = &tokens[child.head]
+    return ((token.required == FREE or token.required == head)
+            and token.first_child >= child.start and token.last_child < end)
+
+
+cdef inline int barrier_above(const Token* tokens, const Item* item) noexcept nogil:
+    return item.head if 0 <= tokens[item.head].required < item.head else item.barrier
+
+
+cdef inline bint is_legal(const View* view, int action, Sentence sentence) noexcept nogil:
+    # Exact: an action is legal just when some tree with all the required arcs can still follow.
+    cdef const Token* tokens = sentence.tokens
+    cdef const Token* top = &tokens[view.s0.head]
+    if action == LEFT:
+        return (view.s1.head != 0 and view.s0.right_tag == 0
+                and can_attach(tokens, view.s0.head, &view.s1, view.s0.start))
+    if action == RIGHT:
+        return view.s1.head != 0 and can_attach(tokens, view.s1.head, &view.s0, view.next)
+    if view.next > sentence.length:
+        return view.s1.head == 0 and can_attach(tokens, 0, &view.s0, view.next)
+    # Once covered, the top item gets no more left children and no other left neighbour.
+    return (top.first_child >= view.s0.start
+            and not (0 <= top.required < view.s0.head and top.required != view.s1.head)
+            and tokens[view.next].anchor >= barrier_above(tokens, &view.s0))
+
+
+cdef inline View shifted(const View* view, const Token* tokens) noexcept nogil:
+    cdef View result = initial_view()
+    result.s0.head = result.s0.start = view.next
+    result.s0.barrier = barrier_above(tokens, &view.s0)
+    result.s1 = view.s0
+    result.s2_tag = tokens[view.s1.head].tag
+    result.next = view.next + 1
+    return result
+
+
+cdef inline View reduced(const View* below, const View* view, int action,
+                         const Token* tokens) noexcept nogil:
+    # `below` is the state that was current when the first word of the top item was shifted.
+    cdef View result = below[0]
+    cdef Item* item = &result.s0
+    cdef const Token* child
+    result.next = view.next
+    if action == LEFT:
+        child = &tokens[below.s0.head]
+        item[0] = view.s0
+        item.start = below.s0.start
+        item.barrier = below.s0.barrier
+        item.left_tag = child.tag
+        item.left_form = child.form
+        item.left_tags |= 1u << (child.coarse & 31)
+    else:
+        item.right_tag = tokens[view.s0.head].tag
+    return result

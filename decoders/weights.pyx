@@ -1,0 +1,85 @@
+"""The hashed weight table of an averaged perceptron (Collins 2002)."""
+
+from libc.stdint cimport int16_t, uint8_t
+
+import numpy as np
+
+cdef enum:
+    CHUNK = 16  # classes summed at once, in one or two SIMD registers
+
+
+cdef class Weights:
+    def __init__(self, int bits, int classes):
+        if not (2 <= bits <= 28 and 1 <= classes <= 1 << 20):
+            raise ValueError("the weight table has an impossible size")
+        self.table = np.zeros((1 << bits) + (classes + CHUNK - 1) // CHUNK * CHUNK, np.int8)
+        cdef int8_t[::1] values = self.table
+        self.values = &values[0]
+        # Rows start at multiples of four, so a row of actions never straddles a cache line.
+        self.mask = (1 << bits) - 4
+        self.classes = classes
+
+    @property
+    def bits(self):
+        return int(self.mask + 4).bit_length() - 1
+
+    def fill(self, const uint8_t[::1] gaps, const int8_t[::1] values):
+        """Set weights from their sparse form: each value lies its gap past the one before."""
+        cdef size_t slot = 0, size = len(self.table)
+        cdef Py_ssize_t i
+        if gaps.shape[0] != values.shape[0]:
+            raise ValueError("a weight table's gaps and values differ in number")
+        for i in range(gaps.shape[0]):
+            slot += gaps[i]
+            if slot >= size:
+                raise ValueError("a weight lies outside its table")
+            self.values[slot] = values[i]
+
+    cdef void fetch(self, const uint32_t* hashes, int count) noexcept nogil:
+        cdef int i
+        for i in range(count):
+            prefetch(self.values + (hashes[i] & self.mask))
+
+    cdef void sum(self, const uint32_t* hashes, int count, int* scores) noexcept nogil:
+        # MAX_FEATURES weights of eight bits cannot overflow sixteen.
+        cdef int16_t totals[CHUNK]
+        cdef const int8_t* row
+        cdef int start = 0, i, j
+        while start < self.classes:
+            for j in range(CHUNK):
+                totals[j] = 0
+            for i in range(count):
+                row = self.values + (hashes[i] & self.mask) + start
+                for j in range(CHUNK):
+                    totals[j] += row[j]
+            for j in range(min(<int>CHUNK, self.classes - start)):
+                scores[start + j] = totals[j]
+            start += CHUNK
+
+    cdef start_training(self):
+        if self.clock == 0:
+            self.history = np.zeros(len(self.table), np.int64)
+            self.clock = 1
+
+    cdef void update(self, const uint32_t* hashes, int count, int label, int change) noexcept nogil:
+        cdef int i
+        cdef size_t slot
+        for i in range(count):
+            slot = (hashes[i] & self.mask) + label
+            if -127 <= self.values[slot] + change <= 127:
+                self.values[slot] += change
+                self.history[slot] += change * self.clock
+
+    def averaged(self, int keep):
+        """The mean of the weights over training, rescaled to eight bits: the `keep` largest."""
+        self.start_training()
+        history = np.asarray(self.history)
+        slots = np.flatnonzero((history != 0) | (self.table != 0))
+        mean = self.table[slots] - history[slots] / self.clock
+        result = Weights(self.bits, self.classes)
+        if mean.any():
+            size = np.abs(mean)
+            if len(mean) > keep:
+                mean[size < np.partition(size, -keep)[-keep]] = 0
+            result.table[slots] = np.rint(mean * (127 / size.max()))
+        return result

@@ -1,0 +1,184 @@
+"""The steps from checked sentences to trees: encode, search, rank, label."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from rcnnparse.decoders.batch import FREE, Batch, Column
+from rcnnparse.decoders.beam import BeamDecoder
+from rcnnparse.decoders.dp import DpDecoder
+from rcnnparse.decoders.trees import TreeLists
+from rcnnparse.devices import torch_device
+from rcnnparse.inventory import batch_of
+from rcnnparse.model import Model
+from rcnnparse.projective import lift
+from rcnnparse.request import Request
+from rcnnparse.rerank.arrays import Array
+from rcnnparse.rerank.mixture import arc_evidence, confidence, mixture
+from rcnnparse.results import Analysis, build_trees
+from rcnnparse.search import Search
+from rcnnparse.tree import Tree
+from rcnnparse.vectors import EncoderVectors, StaticVectors
+
+# Words to a batch. On a CPU, enough to make the Python around it cheap.
+CPU_BATCH_WORDS = 1000
+GPU_BATCH_WORDS = 8000
+
+# Lowering may turn two trees into one, so a few more than asked for are finished.
+_SPARE_TREES = 4
+
+
+class Encoded(NamedTuple):
+    batch: Batch  # with every tag filled in
+    rows: Array | None  # the network's, or None for base mode
+    tagged: Array  # for each word, whether a tag was given
+
+
+class Engine:
+    """A model on a device. It keeps nothing between calls, so threads may share it."""
+
+    def __init__(self, model: Model, device: str = "cpu", uses_network: bool = True) -> None:
+        self.model, self.network = model, model.network
+        self.on_gpu = False
+        self._encoder: Callable[[Sequence[Sequence[str]]], Array] | None = None
+        if device != "cpu":
+            place = torch_device(device)
+            from rcnnparse.rerank.twins.device import TorchNetwork
+
+            self.network = TorchNetwork(model.network, place)
+            self.on_gpu = place.type == "cuda"
+        if uses_network and isinstance(model.vectors, EncoderVectors):
+            self._encoder = model.vectors.open(device if self.on_gpu else "cpu")
+        self.batch_words = GPU_BATCH_WORDS if self.on_gpu else CPU_BATCH_WORDS
+
+    def parse(
+        self, requests: Sequence[Request], search: Search, count: int = 1
+    ) -> list[list[Tree]]:
+        """Up to `count` trees for each request, best first."""
+        filled = [request for request in requests if request.tokens]
+        found = iter(self._parse_widening(filled, search, count) if filled else ())
+        return [next(found) if r.tokens else [_empty_tree(search)] for r in requests]
+
+    def encode(self, requests: Sequence[Request], mode: str) -> Encoded:
+        """Tags and the network's rows, for requests that are not empty."""
+        sentences = [request.tokens for request in requests]
+        upos = list(chain.from_iterable(request.numbers[0] for request in requests))
+        xpos = list(chain.from_iterable(request.numbers[1] for request in requests))
+        batch = batch_of(sentences, upos, xpos, _required_heads(requests))
+        if mode != "base" and isinstance(self.model.vectors, StaticVectors):
+            batch = batch.with_vectors(self.model.vectors.for_keys(batch.words[:, Column.FORM]))
+        elif mode != "base" and self._encoder:
+            batch = batch.with_vectors(self._encoder(sentences))
+        return self.encode_batch(batch, mode)
+
+    def encode_batch(self, batch: Batch, mode: str) -> Encoded:
+        rows = None if mode == "base" else self.network.encode(batch)
+        scores = None if rows is None else self.network.tag_scores(rows)
+        tagged = batch.tags.any(axis=1)
+        if scores is None:
+            return Encoded(self.model.tagger.tag(batch), rows, tagged)
+        return Encoded(self.model.tagset.completed(batch, scores), rows, tagged)
+
+    def candidates(self, encoded: Encoded, search: Search) -> TreeLists:
+        """The decoder's lists, in its own order, with the scores that the mode uses."""
+        batch, rows, linear = encoded.batch, encoded.rows, self.model.linear
+        if rows is not None and search.mode == "in-beam":
+            scorer = self.network.scorer(batch, rows)
+            return BeamDecoder(linear, search.beam, scorer, search.alpha).decode(batch, search.k)
+        decoder = DpDecoder if search.decoder == "dp" else BeamDecoder
+        lists = decoder(linear, search.beam).decode(batch, search.k)
+        if rows is None or search.mode == "base":
+            return lists
+        return lists.with_scores(lists.base_scores, self.network.score(lists, rows))
+
+    def analyse(
+        self, encoded: Encoded, candidates: TreeLists, search: Search, count: int = 1
+    ) -> Analysis:
+        """The `count` best candidates, labelled."""
+        scores = mixture(candidates, search.alpha)
+        chosen = candidates.top(scores, count)
+        classes, log_chances = self._label(encoded, chosen)
+        evidence = arc_evidence(chosen, candidates, scores, log_chances, encoded.tagged)
+        weights = self.model.calibration.get(search.name)
+        chances = None if weights is None else confidence(evidence, classes, weights)
+        return Analysis(chosen, mixture(chosen, search.alpha), classes, evidence, chances)
+
+    def trees(
+        self,
+        requests: Sequence[Request],
+        encoded: Encoded,
+        candidates: TreeLists,
+        search: Search,
+        count: int = 1,
+    ) -> list[list[Tree]]:
+        spare = _SPARE_TREES if count > 1 and self.model.lowers_arcs else 0
+        analysis = self.analyse(encoded, candidates, search, count + spare)
+        lists = build_trees(self.model, requests, analysis, search.mode != "base")
+        return [trees[:count] for trees in lists] if spare else lists
+
+    def score(self, request: Request, heads: list[int], search: Search) -> Tree:
+        """The caller's tree. Crossing arcs are scored and labelled as lifted, and come back."""
+        if not heads:
+            return _empty_tree(search)
+        encoded = self.encode([request], search.mode)
+        lists = self.scored(encoded, TreeLists.single(encoded.batch, _projective(heads)))
+        classes, _ = self._label(encoded, lists)
+        own = TreeLists(
+            lists.batch, np.array(heads, np.int32), lists.first, lists.base_scores,
+            lists.network_scores,
+        )  # fmt: skip
+        analysis = Analysis(own, mixture(own, search.alpha), classes, None, None)
+        pinned = request._replace(arcs=dict(enumerate(heads, 1)))
+        return build_trees(self.model, [pinned], analysis, search.mode != "base")[0][0]
+
+    def scored(self, encoded: Encoded, lists: TreeLists) -> TreeLists:
+        """Any projective trees, with the scores that a search would have given them."""
+        network = None if encoded.rows is None else self.network.score(lists, encoded.rows)
+        return lists.with_scores(self.model.linear.score_trees(lists), network)
+
+    def phrase_vectors(self, request: Request, heads: list[int]) -> Array:
+        batch, rows, _ = self.encode([request], "rerank")
+        assert rows is not None
+        lists = TreeLists.single(batch, _projective(heads))
+        return self.network.scorer(batch, rows).phrase_vectors(lists)
+
+    def _parse_widening(
+        self, requests: Sequence[Request], search: Search, count: int
+    ) -> list[list[Tree]]:
+        search = replace(search, k=max(search.k, count))
+        if search.decoder == "beam":
+            search = replace(search, beam=max(search.beam, count))
+        encoded = self.encode(requests, search.mode)
+        lists = self.trees(requests, encoded, self.candidates(encoded, search), search, count)
+        # A forest usually holds far more trees than its beam, so the DP widens only where not.
+        short = [index for index, trees in enumerate(lists) if len(trees) < count]
+        if short and search.beam < count:
+            again = [requests[index] for index in short]
+            widened = self._parse_widening(again, replace(search, beam=count), count)
+            for index, trees in zip(short, widened, strict=True):
+                lists[index] = trees
+        return lists
+
+    def _label(self, encoded: Encoded, lists: TreeLists) -> tuple[Array, Array | None]:
+        labelled = None if encoded.rows is None else self.network.label(lists, encoded.rows)
+        return labelled or (self.model.labeller.label(lists), None)
+
+
+def _required_heads(requests: Sequence[Request]) -> Array | None:
+    if not any(request.arcs for request in requests):
+        return None
+    heads = [r.arcs.get(word, FREE) for r in requests for word in range(1, len(r.tokens) + 1)]
+    return np.array(heads, np.int32)
+
+
+def _projective(heads: list[int]) -> Array:
+    return np.array(lift(heads), np.int32)
+
+
+def _empty_tree(search: Search) -> Tree:
+    return Tree((), (), (), (), (), 0.0, 0.0, None if search.mode == "base" else 0.0, ())

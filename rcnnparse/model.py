@@ -1,0 +1,37 @@
+"""A trained model in memory. It never changes, so threads may share it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from rcnnparse.decoders.labeller import Labeller
+from rcnnparse.decoders.linear import LinearModel
+from rcnnparse.decoders.tagger import Tagger
+from rcnnparse.decoders.tagset import Tagset
+from rcnnparse.inventory import Inventory
+from rcnnparse.rerank.arrays import Array
+from rcnnparse.rerank.networks import Network
+from rcnnparse.search import Search
+from rcnnparse.vectors import EncoderVectors, StaticVectors
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    inventory: Inventory
+    tagset: Tagset
+    tagger: Tagger
+    linear: LinearModel
+    labeller: Labeller
+    network: Network
+    vectors: StaticVectors | EncoderVectors | None
+    searches: tuple[Search, ...]  # a mode's default comes before its others
+    lowers_arcs: bool = False  # whether lifted arcs are lowered again, so that arcs may cross
+    calibration: Mapping[str, Array] = field(default_factory=dict)  # by the search's name
+    about: Mapping[str, Any] = field(default_factory=dict)  # language, licence, dev scores, ...
+
+    @cached_property
+    def is_english(self) -> bool:
+        return self.about.get("language") == "en"

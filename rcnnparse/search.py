@@ -1,0 +1,68 @@
+"""The settings of a search, and how a caller's wishes combine with a model's tuned ones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+
+from rcnnparse.errors import InputError
+from rcnnparse.limits import MAX_WIDTH
+
+MODES = ("base", "rerank", "in-beam")
+DECODERS = ("beam", "dp")
+
+
+@dataclass(frozen=True)
+class Search:
+    """`k` is the most trees that the decoder hands on; a plain beam never has more than `beam`."""
+
+    mode: str
+    decoder: str
+    beam: int
+    k: int
+    alpha: float
+
+    @property
+    def name(self) -> str:
+        return f"{self.mode}/{self.decoder}"
+
+
+def choose_search(
+    tuned: Sequence[Search],
+    mode: str,
+    decoder: str | None = None,
+    beam: int | None = None,
+    k: int | None = None,
+    alpha: float | None = None,
+) -> Search:
+    """The first tuned search of this mode and decoder, with the settings that are not None."""
+    if mode not in MODES:
+        raise InputError(f"unknown mode {mode!r}; choose {', '.join(MODES)}")
+    if decoder is not None and decoder not in DECODERS:
+        raise InputError(f"unknown decoder {decoder!r}; choose {', '.join(DECODERS)}")
+    if (mode, decoder) == ("in-beam", "dp"):
+        raise InputError(
+            "in-beam mode needs the beam decoder: dp merges states that look alike, "
+            "and a subtree's vector makes them unequal"
+        )
+    search = next(s for s in tuned if s.mode == mode and decoder in (None, s.decoder))
+    if beam is not None:
+        beam = checked_width("beam", beam)
+        search = replace(search, beam=beam, k=beam if search.decoder == "beam" else search.k)
+    if k is not None:
+        search = replace(search, k=checked_width("k", k))
+        if beam is None and search.decoder == "beam":
+            search = replace(search, beam=max(search.beam, search.k))
+    if alpha is not None:
+        if isinstance(alpha, bool) or not isinstance(alpha, Real) or not 0 <= alpha <= 1:
+            raise InputError(f"alpha must be a number from 0 to 1, not {alpha!r}")
+        if mode != "base":
+            search = replace(search, alpha=float(alpha))
+    return search
+
+
+def checked_width(name: str, value: object, most: int = MAX_WIDTH) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= most:
+        raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
+    return int(value)

@@ -1,0 +1,151 @@
+"""What is settled on the dev set once the weights are fixed. Gold and own tags count alike."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rcnnparse.decoders.dp import DpDecoder
+from rcnnparse.decoders.linear import LinearModel
+from rcnnparse.decoders.trees import TreeLists
+from rcnnparse.decoders.weights import Weights
+from rcnnparse.engine import Encoded, Engine
+from rcnnparse.evaluation import evaluate
+from rcnnparse.model import Model
+from rcnnparse.request import Request
+from rcnnparse.rerank.arrays import Array
+from rcnnparse.rerank.mixture import EVIDENCE, mixture
+from rcnnparse.search import Search
+from rcnnparse.sentence import Sentence
+from rcnnparse.training.base import untagged
+from rcnnparse.training.treebank import Examples
+from rcnnparse.tree import Tree
+
+ALPHAS = np.arange(201) / 200  # Section 7.2: steps of 0.005
+
+
+def base_unit(weights: Weights, dev: Examples) -> float:
+    """The factor that makes base scores log-probabilities within a list, as nearly as it can.
+
+    Perceptron scores have no scale of their own. This one is close to the networks'.
+    """
+    lists = DpDecoder(LinearModel(weights), 16).decode(dev.batch, 16)
+    starts, counts = lists.first[:-1], np.diff(lists.first)
+    scores = lists.base_scores - np.repeat(lists.base_scores[starts], counts)
+    errors = lists.errors(dev.heads)
+    best = errors == np.repeat(np.minimum.reduceat(errors, starts), counts)
+
+    def likelihood(unit: float) -> float:
+        chances = np.exp(scores * unit) + 1e-9
+        share = np.add.reduceat(chances * best, starts) / np.add.reduceat(chances, starts)
+        return np.log(share).sum()
+
+    return float(max(np.geomspace(1e-4, 0.1, 61), key=likelihood))
+
+
+def best_alpha(lists: Sequence[TreeLists], heads: Array) -> float:
+    """The α with which re-ranking these lists leaves the fewest wrong heads."""
+    wrong = [
+        sum(each.top(mixture(each, alpha), 1).errors(heads).sum() for each in lists)
+        for alpha in ALPHAS
+    ]
+    tied = ALPHAS[wrong == np.min(wrong)]
+    return float(tied[len(tied) // 2])
+
+
+def tuned_alpha(engine: Engine, encodings: Sequence[Encoded], search: Search, heads: Array) -> float:
+    """The best α for a search. In the beam each α needs its own run, so it is found by halving."""
+    if search.mode == "base":
+        return 0.0
+    if search.mode == "rerank":
+        return best_alpha([engine.candidates(each, search) for each in encodings], heads)
+    wrong: dict[int, int] = {}
+
+    def wrong_heads(step: int) -> int:
+        if step not in wrong:
+            trial = replace(search, alpha=ALPHAS[step], k=1)
+            wrong[step] = sum(engine.candidates(e, trial).errors(heads).sum() for e in encodings)
+        return wrong[step]
+
+    best = min(range(0, 201, 40), key=wrong_heads)
+    for stride in (20, 10, 5, 2, 1):
+        nearby = (best, max(best - stride, 0), min(best + stride, 200))
+        best = min(nearby, key=wrong_heads)
+    return float(ALPHAS[best])
+
+
+class DevSet:
+    def __init__(self, sentences: list[Sentence], examples: Examples) -> None:
+        self.sentences, self.examples = sentences, examples
+        self.heads = np.array([head for s in sentences for head in s.gold()[0]], np.int32)
+        blanks = [(None,) * len(sentence) for sentence in sentences]
+        self._requests = [
+            Request(sentence.tokens, (blank, blank), ([], []))
+            for sentence, blank in zip(sentences, blanks, strict=True)
+        ]
+
+    def encodings(self, engine: Engine, mode: str) -> list[Encoded]:
+        """With gold tags, and with the model's own."""
+        batch = self.examples.batch
+        return [engine.encode_batch(each, mode) for each in (batch, untagged(batch))]
+
+    def trees(self, engine: Engine, encoded: Encoded, lists: TreeLists, search: Search) -> list[Tree]:
+        return [trees[0] for trees in engine.trees(self._requests, encoded, lists, search)]
+
+    def scores(self, trees: list[Tree]) -> dict[str, Any]:
+        scores = evaluate(self.sentences, trees).as_dict()
+        return {name: scores[name] and round(scores[name] or 0, 2) for name in ("uas", "las", "upos", "xpos")}
+
+    def right(self, trees: list[Tree]) -> Array:
+        return np.concatenate([tree.heads for tree in trees]) == self.heads
+
+
+def tune(model: Model, dev: DevSet) -> Model:
+    """The model with each search's α and calibration, the choice of lowering, and dev scores."""
+    engine = Engine(model, uses_network=False)
+    encodings = {mode: dev.encodings(engine, mode) for mode in ("base", "rerank")}
+    runs = {}
+    for search in model.searches:
+        both = encodings["base" if search.mode == "base" else "rerank"]
+        search = replace(search, alpha=tuned_alpha(engine, both, search, dev.heads))
+        runs[search] = [(encoded, engine.candidates(encoded, search)) for encoded in both]
+
+    def right_heads(engine: Engine) -> int:
+        search = next(search for search in runs if search.mode == "rerank")
+        return sum(dev.right(dev.trees(engine, *run, search)).sum() for run in runs[search])
+
+    engine = max(
+        (Engine(replace(model, lowers_arcs=on), uses_network=False) for on in (True, False)),
+        key=right_heads,
+    )
+    calibration, dev_scores = {}, {}
+    for search, (gold_run, own_run) in runs.items():
+        gold, own = dev.trees(engine, *gold_run, search), dev.trees(engine, *own_run, search)
+        dev_scores[search.name] = {"gold_tags": dev.scores(gold), "own_tags": dev.scores(own)}
+        analyses = [engine.analyse(*run, search) for run in (gold_run, own_run)]
+        calibration[search.name] = _logistic_fit(
+            np.concatenate([analysis.evidence for analysis in analyses]),  # type: ignore[misc]
+            np.concatenate([analysis.classes for analysis in analyses]),
+            np.concatenate([dev.right(gold), dev.right(own)]),
+            len(model.inventory.relations),
+        )
+    about = {**model.about, "dev_scores": dev_scores}
+    return replace(engine.model, searches=tuple(runs), calibration=calibration, about=about)
+
+
+def _logistic_fit(evidence: Array, classes: Array, right: Array, class_count: int) -> Array:
+    """Newton's method. A class's bias is a shared one plus its own, which a prior holds small."""
+    inputs = np.zeros((len(right), EVIDENCE + class_count + 1))
+    inputs[:, :EVIDENCE], inputs[:, -1] = evidence, 1
+    inputs[np.arange(len(right)), EVIDENCE + classes] = 1
+    prior = np.r_[np.ones(EVIDENCE), np.full(class_count, 8.0), 0.1]
+    weights = np.zeros(inputs.shape[1])
+    for _ in range(12):
+        chances = 0.5 + 0.5 * np.tanh(inputs @ weights / 2)
+        curvature = (inputs.T * (chances * (1 - chances))) @ inputs + np.diag(prior)
+        weights += np.linalg.solve(curvature, inputs.T @ (right - chances) - prior * weights)
+    weights[EVIDENCE:-1] += weights[-1]
+    return weights[:-1]

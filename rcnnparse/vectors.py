@@ -1,0 +1,64 @@
+"""Pretrained word vectors that feed the context network."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rcnnparse.decoders.batch import Column
+from rcnnparse.errors import ModelError
+from rcnnparse.rerank.arrays import SCALES, Array, Tensors, quantised
+from rcnnparse.rerank.kernels import require_shape
+from rcnnparse.rerank.vocabulary import Vocabulary
+from rcnnparse.wordforms import hash_words
+
+
+class StaticVectors:
+    """A fixed table. Its row 0, for words that it lacks, is zero."""
+
+    def __init__(self, tensors: Tensors) -> None:
+        self.tensors = tensors
+        self.keys, self._table = tensors["keys"], tensors["table"]
+        self.width = self._table.shape[1]
+        self._vocabulary = Vocabulary(self.keys)
+        require_shape("the word vectors", self._table, len(self.keys) + 1, self.width)
+        self._scales = require_shape("their scales", tensors["table" + SCALES], len(self._table))
+
+    @classmethod
+    def of(cls, words: list[str], vectors: Array) -> StaticVectors:
+        """Of words that differ only in case or digits, the first gives the vector."""
+        keys, first = np.unique(hash_words(words)[:, Column.FORM], return_index=True)
+        table = np.vstack([np.zeros_like(vectors[:1]), vectors[first]])
+        return cls({"keys": keys, **quantised("table", table)})
+
+    def for_keys(self, keys: Array) -> Array:
+        rows = self._vocabulary.rows(keys)
+        return self._table[rows] * self._scales[rows, None]
+
+
+@dataclass(frozen=True, eq=False)
+class EncoderVectors:
+    """Names a Hugging Face encoder, and standardises each dimension of its vectors."""
+
+    name: str
+    tensors: Tensors
+
+    @property
+    def width(self) -> int:
+        return len(self.tensors["mean"])
+
+    def standardised(self, vectors: Array) -> Array:
+        return (vectors - self.tensors["mean"]) / self.tensors["deviation"]
+
+    def open(self, device: str) -> Callable[[Sequence[Sequence[str]]], Array]:
+        from rcnnparse.transformer import TransformerVectors
+
+        encoder = TransformerVectors(self.name, device)
+        if encoder.width != self.width:
+            raise ModelError(
+                f"{self.name}: the encoder gives {encoder.width} numbers a word, "
+                f"but the model was trained on {self.width}"
+            )
+        return lambda sentences: self.standardised(encoder(sentences))

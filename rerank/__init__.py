@@ -1,0 +1,1 @@
+"""The networks: compiled inference, their torch twins, and the mixture."""

@@ -1,0 +1,238 @@
+"""The context RCNN's unit, compiled.
+
+An arc from head h to child c scores `log p(h | c) + v . z`, where
+
+    z = tanh(H[h] + C[c] + W x_c + U x_h + D[distance])
+
+x_c is the child's phrase vector and x_h the head's so far: the maximum over their children's z,
+or -1 throughout for a bare word. p(h | c) is a softmax over the root and the words near c.
+"""
+
+from libc.math cimport INFINITY, expf, logf
+from libc.stdint cimport int32_t
+from libc.stdlib cimport abs
+from libc.string cimport memcpy, memset
+from libcpp.vector cimport vector
+
+from rcnnparse.decoders.transitions cimport LEFT, RIGHT, View
+from rcnnparse.decoders.trees cimport TreeLists
+from rcnnparse.rerank.kernels cimport LANES
+from rcnnparse.rerank.subtrees cimport DISTANCES, NetworkScorer, Node, distance_bucket
+
+import numpy as np
+
+from rcnnparse.rerank.kernels import padded, require_shape
+
+
+cpdef enum:
+    # The softmax looks this far each way, which keeps time linear in sentence length.
+    WINDOW = 48
+
+cdef enum:
+    BAND = 2 * WINDOW + 1
+
+# No single belief of the encoder may rule an action out altogether.
+cdef float TRUST = 0.999
+
+
+cdef class ContextUnit:
+    # A row of the encoder holds, as head and then as child: `arc` numbers for p(h | c), `size`
+    # for the unit, and `label` for the relation. Tag scores follow.
+    cdef int arc, size, label, classes
+    cdef const float[:, ::1] from_child, from_head, distance, label_weights
+    cdef const float[::1] score, distance_bias, label_bias
+
+    def __init__(self, int arc, int label, from_child, from_head, distance, score, distance_bias,
+                 label_weights, label_bias):
+        self.arc, self.size, self.label, self.classes = arc, len(score), label, len(label_bias)
+        if min(arc, self.size, label, self.classes) < 1 or (arc | self.size | label) % LANES:
+            raise ValueError(f"the unit's widths must be multiples of {LANES}")
+        size = self.size
+        self.from_child = padded(require_shape("W", from_child, size, size))
+        self.from_head = padded(require_shape("U", from_head, size, size))
+        self.distance = padded(require_shape("D", distance, DISTANCES, size))
+        self.score = padded(require_shape("v", score, size))
+        self.distance_bias = padded(require_shape("the distance bias", distance_bias, DISTANCES))
+        self.label_weights = padded(
+            require_shape("the label weights", label_weights, label + size, self.classes))
+        self.label_bias = padded(require_shape("the label bias", label_bias, self.classes))
+
+
+cdef class ContextScorer(NetworkScorer):
+    # A node's memory holds x, then W x and U x, each computed when it is first needed.
+    cdef ContextUnit unit
+    cdef vector[char] projected
+    cdef vector[float] z
+    # For each word as child: the log of its softmax's sum, and of its likeliest head's chance.
+    cdef vector[float] normaliser, best
+    # Bands, BAND to a word, indexed by another word's offset from it.
+    cdef vector[float] chance  # that the other word is its head
+    cdef vector[float] further_left  # that its head is left of the other word, or the root
+    cdef vector[float] childless  # that it has no child from the other word on
+
+    def __init__(self, ContextUnit unit not None, batch, rows):
+        NetworkScorer.__init__(
+            self, batch, rows, 2 * (unit.arc + unit.size + unit.label), unit.size, 3 * unit.size)
+        self.unit = unit
+        self.z.resize(unit.size)
+
+    cdef inline float affinity(self, int head, int child) noexcept nogil:
+        return (self.kernels.dot(self.row(head), self.row(child) + self.unit.arc, self.unit.arc)
+                + self.unit.distance_bias[distance_bucket(head, child)])
+
+    cdef inline float log_chance(self, int head, int child) noexcept nogil:
+        # A head beyond the window is not in the sum, and so could pass 1.
+        return min(self.affinity(head, child) - self.normaliser[child], <float>0)
+
+    cdef inline size_t cell(self, int word, int other) noexcept nogil:
+        return <size_t>word * BAND + WINDOW + other - word
+
+    cdef int prepare(self) except -1 nogil:
+        cdef int word, other, i
+        cdef float none
+        cdef float* x
+        self.projected.assign(2 * (self.length + 1), False)
+        self.normaliser.resize(self.length + 1)
+        self.best.resize(self.length + 1)
+        if self.chance.size() < <size_t>(self.length + 1) * BAND:
+            self.chance.resize(<size_t>(self.length + 1) * BAND)
+            self.further_left.resize(self.chance.size())
+            self.childless.resize(self.chance.size())
+        for word in range(self.length + 1):
+            x = self.phrase(word)
+            for i in range(self.width):
+                x[i] = -1
+        for word in range(1, self.length + 1):
+            self.select_head(word)
+        for word in range(1, self.length + 1):
+            none = 1
+            for other in range(min(self.length, word + WINDOW), word, -1):
+                none *= 1 - TRUST * self.chance[self.cell(other, word)]
+                self.childless[self.cell(word, other)] = none
+        return 0
+
+    cdef void select_head(self, int child) noexcept nogil:
+        cdef int first = max(1, child - WINDOW), last = min(self.length, child + WINDOW), head
+        cdef float* chance = self.chance.data() + self.cell(child, 0)
+        cdef float root = self.affinity(0, child), top = root, total, passed
+        for head in range(first, last + 1):
+            chance[head] = -INFINITY if head == child else self.affinity(head, child)
+            top = max(top, chance[head])
+        total = root = expf(root - top)
+        for head in range(first, last + 1):
+            chance[head] = expf(chance[head] - top) if chance[head] > top - 20 else 0
+            total += chance[head]
+        self.best[child] = -logf(total)
+        self.normaliser[child] = top - self.best[child]
+        passed = root / total
+        for head in range(first, last + 1):
+            chance[head] /= total
+            self.further_left[self.cell(child, head)] = passed
+            passed += chance[head]
+
+    cdef const float* projection(self, int node, bint as_head) noexcept nogil:
+        if node <= self.length:
+            node = 0  # all bare words have the same x
+        cdef float* result = self.phrase(node) + (1 + as_head) * self.width
+        if not self.projected[2 * node + as_head]:
+            self.projected[2 * node + as_head] = True
+            memset(result, 0, self.width * sizeof(float))
+            self.kernels.add_product(
+                self.phrase(node), self.width,
+                &self.unit.from_head[0, 0] if as_head else &self.unit.from_child[0, 0],
+                self.width, result)
+        return result
+
+    cdef void convolve(self, const Node* node, float* z) noexcept nogil:
+        cdef int child = self.nodes[node.child].word, size = self.width, i
+        cdef const float* h = self.row(node.word) + 2 * self.unit.arc
+        cdef const float* c = self.row(child) + 2 * self.unit.arc + size
+        cdef const float* wx = self.projection(node.child, False)
+        cdef const float* ux = self.projection(node.head, True)
+        cdef const float* d = &self.unit.distance[distance_bucket(node.word, child), 0]
+        for i in range(size):
+            z[i] = h[i] + c[i] + wx[i] + ux[i] + d[i]
+        self.kernels.tanh(z, size)
+
+    cdef float compose(self, int index) noexcept nogil:
+        cdef const Node* node = &self.nodes[index]
+        cdef const float* pooled = self.phrase(node.head)
+        cdef float* x = self.phrase(index)
+        cdef float* z = self.z.data()
+        cdef int i
+        self.projected.resize(2 * index + 2)
+        self.convolve(node, z)
+        for i in range(self.width):
+            x[i] = max(z[i], pooled[i])
+        return (self.log_chance(node.word, self.nodes[node.child].word)
+                + self.kernels.dot(&self.unit.score[0], z, self.width))
+
+    cdef inline float chance_of(self, int head, int child) noexcept nogil:
+        return self.chance[self.cell(child, head)] if abs(head - child) <= WINDOW else 0
+
+    cdef inline float is_complete(self, int word, int next) noexcept nogil:
+        if next > self.length or next - word > WINDOW:
+            return 1
+        return self.childless[self.cell(word, next)]
+
+    cdef double outlook(self, const View* view, int action) noexcept nogil:
+        # The log of the chance, by p(h | c), that the action gives up no true arc. So a shift
+        # pays too, and a mistake is charged when it is made and not many steps later.
+        cdef int s0 = view.s0.head, s1 = view.s1.head, child = s1 if action == LEFT else s0
+        cdef float kept = 1
+        if s1 == 0:
+            return 0
+        if action != LEFT and view.s0.right_tag == 0:  # s0 takes no more left children
+            kept = 1 - TRUST * self.chance_of(s0, s1)
+        if action == LEFT or action == RIGHT:
+            # An arc counts only for what it loses against the child's likeliest head.
+            return logf(kept * self.is_complete(child, view.next) + 1e-30) - self.best[child]
+        if view.s0.right_tag == 0 and s0 - s1 <= WINDOW:
+            kept *= 1 - TRUST * self.further_left[self.cell(s0, s1)]
+        return logf(kept * (1 - TRUST * self.chance_of(s1, s0) * self.is_complete(s0, view.next)))
+
+    def label(self, TreeLists lists not None):
+        """For each entry of `lists.heads`: its class, 0 at the root alone, and log p(h | c)."""
+        self.check(lists)
+        labels, chances = np.zeros(len(lists.heads), np.int32), np.zeros(len(lists.heads), "f4")
+        cdef int32_t[::1] classes = labels
+        cdef float[::1] log_chances = chances
+        cdef vector[float] hidden = vector[float](self.unit.label + self.width)
+        cdef vector[float] scores = vector[float](self.unit.label_bias.shape[0])
+        cdef vector[int32_t] known  # each node's class, since the trees of a list share most arcs
+        cdef const int32_t* heads
+        cdef int sentence, tree, word, node
+        cdef size_t at = 0
+        with nogil:
+            for sentence in range(self.batch.size):
+                self.begin(sentence)
+                known.clear()
+                for tree in range(lists._first[sentence], lists._first[sentence + 1]):
+                    heads = lists.tree(sentence, tree)
+                    self.walk(heads)
+                    known.resize(self.nodes.size())
+                    for word in range(1, self.length + 1):
+                        node = self.arcs[word]
+                        if heads[word - 1] and not known[node]:
+                            known[node] = self.classify(node, hidden.data(), scores.data())
+                        classes[at] = known[node]
+                        log_chances[at] = self.log_chance(heads[word - 1], word)
+                        at += 1
+        return labels, chances
+
+    cdef int classify(self, int index, float* hidden, float* scores) noexcept nogil:
+        cdef const Node* node = &self.nodes[index]
+        cdef int size = self.unit.label, start = 2 * (self.unit.arc + self.width), i
+        cdef int outputs = self.unit.label_bias.shape[0], best = min(1, self.unit.classes - 1)
+        cdef const float* h = self.row(node.word) + start
+        cdef const float* c = self.row(self.nodes[node.child].word) + start + size
+        for i in range(size):
+            hidden[i] = max(h[i] + c[i], <float>0)
+        self.convolve(node, hidden + size)
+        memcpy(scores, &self.unit.label_bias[0], outputs * sizeof(float))
+        self.kernels.add_product(
+            hidden, size + self.width, &self.unit.label_weights[0, 0], outputs, scores)
+        for i in range(2, self.unit.classes):
+            if scores[i] > scores[best]:
+                best = i
+        return best

@@ -1,0 +1,48 @@
+"""Chooses the instruction set, and lays arrays out as the kernels want them."""
+
+import numpy as np
+
+cdef const Kernels* chosen
+
+
+cdef const Kernels* active() noexcept nogil:
+    return chosen
+
+
+def instruction_sets():
+    """Those that this processor runs, slowest first."""
+    names = []
+    while supported(len(names)) != NULL:
+        names.append(supported(len(names)).name.decode())
+    return names
+
+
+def use_instruction_set(name):
+    """For tests and benchmarks: the fastest is in use from the start."""
+    global chosen
+    chosen = supported(instruction_sets().index(name))
+
+
+def aligned_zeros(shape, dtype):
+    """Zeros that start on a cache line."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + 64, np.uint8)
+    skip = -raw.ctypes.data % 64
+    return raw[skip:skip + size].view(dtype).reshape(shape)
+
+
+def padded(array):
+    """A float32 copy whose rows are filled with zeros to a whole number of SIMD registers."""
+    width = array.shape[array.ndim - 1]
+    result = aligned_zeros((*array.shape[:array.ndim - 1], width + -width % LANES), np.float32)
+    result[..., :width] = array
+    return result
+
+
+def require_shape(name, array, *shape):
+    if array.shape != shape:
+        raise ValueError(f"{name} has shape {array.shape}, expected {shape}")
+    return array
+
+
+use_instruction_set(instruction_sets().pop())
