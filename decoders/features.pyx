@@ -14,12 +14,11 @@ cdef inline void item_features(Features* f, const Item* item, const Token* word)
     add2(f, word.suffix, word.coarse)
     add2(f, word.tag, item.left_form)
     add2(f, word.form, item.left_form)
-    add2(f, word.tag, item.left_tags)
-    add2(f, word.form, item.left_tags)
-    add3(f, word.tag, item.left_tag, item.right_tag)
-    add2(f, word.tag, item.right_tag)
-    add3(f, word.coarse, item.left_tags, item.right_tag != 0)
-    add2(f, word.form, item.right_tag)
+    add2(f, word.form, item.left_tag)
+    add3(f, word.tag, item.left_tag, item.has_right)
+    add2(f, word.tag, item.has_right)
+    add2(f, word.coarse, (word - 1).form)
+    add2(f, word.form, item.has_right)
     add3(f, (word - 1).tag, word.tag, word[1].tag)
 
 
@@ -31,8 +30,7 @@ cdef int state_features(const View* view, const Token* tokens, uint32_t* hashes)
     cdef const Token* s0 = &tokens[top.head]
     cdef const Token* s1 = &tokens[below.head]
     cdef const Token* q = &tokens[view.next]
-    cdef const Token* first0 = &tokens[top.start]  # first0[-1] ends the lower item's span
-    cdef const Token* first1 = &tokens[below.start]
+    cdef const Token* first0 = &tokens[top.start]  # the word before it ends the lower item's span
     cdef int gap = top.head - below.head if below.head else 0
     cdef int distance = gap if gap < 5 else 5 + (gap > 6) + (gap > 10) + (gap > 18)
     cdef int reach = min(view.next - top.head, 5)
@@ -54,9 +52,8 @@ cdef int state_features(const View* view, const Token* tokens, uint32_t* hashes)
     add3(f, s0.coarse, q.form, q[1].coarse)
     add4(f, s0.coarse, q.coarse, q[1].coarse, q[2].coarse)
     add3(f, s0.tag, q.tag, top.left_tag)
-    add3(f, s0.tag, q.tag, top.right_tag)
+    add3(f, s0.tag, q.tag, top.has_right)
     add3(f, s0.coarse, q.form, top.left_form)
-    add3(f, s0.coarse, q.coarse, top.left_tags)
     add4(f, s0.coarse, (q - 1).tag, q.tag, reach)
 
     # The pair that an arc would join.
@@ -81,31 +78,28 @@ cdef int state_features(const View* view, const Token* tokens, uint32_t* hashes)
 
     # The pair with their children: in UD these hold the prepositions and conjunctions.
     add3(f, s0.tag, s1.tag, top.left_tag)
-    add3(f, s0.tag, s1.tag, top.right_tag)
+    add3(f, s0.tag, s1.tag, top.has_right)
     add3(f, s0.tag, s1.tag, below.left_tag)
-    add3(f, s0.tag, s1.tag, below.right_tag)
+    add3(f, s0.tag, s1.tag, below.has_right)
     add3(f, s0.coarse, s1.tag, top.left_form)
     add3(f, s0.coarse, s1.form, top.left_form)
     add3(f, s0.form, s1.coarse, top.left_form)
     add3(f, s0.tag, s1.coarse, below.left_form)
     add3(f, s0.form, s1.coarse, below.left_tag)
-    add3(f, s0.coarse, s1.form, below.right_tag)
+    add3(f, s0.coarse, s1.form, below.has_right)
     add4(f, s0.coarse, s1.coarse, top.left_form, below.left_form)
     add4(f, s0.coarse, s1.coarse, top.left_form, view.s2_tag)
-    add4(f, s0.coarse, s1.coarse, top.left_tag, below.right_tag)
+    add4(f, s0.coarse, s1.coarse, top.left_tag, below.has_right)
     add4(f, s0.coarse, s1.coarse, top.left_tag, distance)
-    add3(f, s0.coarse, s1.tag, top.left_tags)
-    add3(f, s0.tag, s1.coarse, below.left_tags)
-    add4(f, s0.coarse, s1.coarse, top.left_tags, below.left_tags)
+    add4(f, s0.coarse, s1.coarse, top.left_tag, below.left_tag)
 
     # The edges of the spans.
     add3(f, s0.coarse, s1.coarse, first0.form)
     add3(f, s0.coarse, s1.coarse, (first0 - 1).form)
-    add3(f, s0.coarse, s1.coarse, first1.form)
     add4(f, s0.coarse, s1.coarse, (first0 - 1).tag, first0.tag)
-    add4(f, s0.coarse, s1.coarse, (first1 - 1).tag, first1.tag)
+    add4(f, s0.coarse, s1.coarse, first0.tag, first0[1].tag)
     add4(f, s0.coarse, s1.coarse, s1[1].coarse, (s0 - 1).coarse)
     add4(f, s0.coarse, s1.coarse, (s1 - 1).coarse, s0[1].coarse)
     add3(f, s0.coarse, first0.tag, (q - 1).tag)
-    add3(f, s0.form, first1.form, (first0 - 1).coarse)
+    add2(f, s0.form, (first0 - 1).coarse)
     return out.count

@@ -31,7 +31,8 @@ cdef struct Token:
     int32_t anchor
 
 
-# A subtree on the stack. Children are kept by form and tag, not by position, so more states merge.
+# A subtree on the stack. It is lean on purpose: second children, valencies and the right child's
+# tag gain little accuracy, and cost the DP the merges that give it its oracle.
 cdef struct Item:
     int32_t head
     int32_t start
@@ -39,9 +40,8 @@ cdef struct Item:
     # so all that is stacked on it must become its descendants. 0 if there is none.
     int32_t barrier
     uint32_t left_form  # of the outermost child
-    uint32_t left_tags  # a set of coarse tags
     uint16_t left_tag
-    uint16_t right_tag  # 0 until it has a right child
+    uint16_t has_right
 
 
 # All that features and legality may read of a state, and so also the DP's signature: states with
@@ -72,12 +72,9 @@ cdef inline View initial_view() noexcept nogil:
     return view
 
 
-cdef inline bint can_attach(const Token* tokens, int head, const Item* child,
-                            int end) noexcept nogil:
-    # The child's span stops before `end`, and must hold all its required children by now.
-    cdef const Token* token = &tokens[child.head]
-    return ((token.required == FREE or token.required == head)
-            and token.first_child >= child.start and token.last_child < end)
+cdef inline bint can_attach(const Token* child, int head, int end) noexcept nogil:
+    # The child's span stops before `end`, and must hold its required right children by now.
+    return (child.required == FREE or child.required == head) and child.last_child < end
 
 
 cdef inline int barrier_above(const Token* tokens, const Item* item) noexcept nogil:
@@ -89,15 +86,17 @@ cdef inline bint is_legal(const View* view, int action, Sentence sentence) noexc
     cdef const Token* tokens = sentence.tokens
     cdef const Token* top = &tokens[view.s0.head]
     if action == LEFT:
-        return (view.s1.head != 0 and view.s0.right_tag == 0
-                and can_attach(tokens, view.s0.head, &view.s1, view.s0.start))
+        return (view.s1.head != 0 and not view.s0.has_right
+                and can_attach(&tokens[view.s1.head], view.s0.head, view.s0.start))
+    # After any other action, the top item gets no more left children.
+    if top.first_child < view.s0.start:
+        return False
     if action == RIGHT:
-        return view.s1.head != 0 and can_attach(tokens, view.s1.head, &view.s0, view.next)
+        return view.s1.head != 0 and can_attach(top, view.s1.head, view.next)
     if view.next > sentence.length:
-        return view.s1.head == 0 and can_attach(tokens, 0, &view.s0, view.next)
-    # Once covered, the top item gets no more left children and no other left neighbour.
-    return (top.first_child >= view.s0.start
-            and not (0 <= top.required < view.s0.head and top.required != view.s1.head)
+        return view.s1.head == 0 and can_attach(top, 0, view.next)
+    # Once covered, the top item can reach no word on its left but its neighbour.
+    return (not (0 <= top.required < view.s0.head and top.required != view.s1.head)
             and tokens[view.next].anchor >= barrier_above(tokens, &view.s0))
 
 
@@ -106,7 +105,8 @@ cdef inline View shifted(const View* view, const Token* tokens) noexcept nogil:
     result.s0.head = result.s0.start = view.next
     result.s0.barrier = barrier_above(tokens, &view.s0)
     result.s1 = view.s0
-    result.s2_tag = tokens[view.s1.head].tag
+    result.s1.start = 0  # nothing reads it, and it would keep states apart
+    result.s2_tag = tokens[view.s1.head].coarse
     result.next = view.next + 1
     return result
 
@@ -125,7 +125,6 @@ cdef inline View reduced(const View* below, const View* view, int action,
         item.barrier = below.s0.barrier
         item.left_tag = child.tag
         item.left_form = child.form
-        item.left_tags |= 1u << (child.coarse & 31)
     else:
-        item.right_tag = tokens[view.s0.head].tag
+        item.has_right = True
     return result

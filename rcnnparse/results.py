@@ -59,7 +59,9 @@ def build_trees(
                 labels = tuple(request.labels.get(i, label) for i, label in enumerate(labels, 1))
             if request.arcs and sure:
                 sure = tuple(1.0 if i in request.arcs else p for i, p in enumerate(sure, 1))
-            tree = Tree(request.tokens, upos, xpos, heads, labels, *next(scores), sure, request.source)
+            tree = Tree(
+                request.tokens, upos, xpos, heads, labels, *next(scores), sure, request.source
+            )
             trees.setdefault(heads, tree)
             start = end
         results.append(list(trees.values()))

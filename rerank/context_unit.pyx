@@ -182,12 +182,12 @@ cdef class ContextScorer(NetworkScorer):
         cdef float kept = 1
         if s1 == 0:
             return 0
-        if action != LEFT and view.s0.right_tag == 0:  # s0 takes no more left children
+        if action != LEFT and not view.s0.has_right:  # s0 takes no more left children
             kept = 1 - TRUST * self.chance_of(s0, s1)
         if action == LEFT or action == RIGHT:
             # An arc counts only for what it loses against the child's likeliest head.
             return logf(kept * self.is_complete(child, view.next) + 1e-30) - self.best[child]
-        if view.s0.right_tag == 0 and s0 - s1 <= WINDOW:
+        if not view.s0.has_right and s0 - s1 <= WINDOW:
             kept *= 1 - TRUST * self.further_left[self.cell(s0, s1)]
         return logf(kept * (1 - TRUST * self.chance_of(s1, s0) * self.is_complete(s0, view.next)))
 

@@ -54,7 +54,9 @@ class MaxMargin(Objective):
     def optimiser(self) -> torch.optim.Optimizer:
         # Eq. 13; the weight decay is the gradient of Eq. 10's L2 term.
         weights = list(self.twin.parameters())
-        return torch.optim.Adagrad(weights, self.rate, weight_decay=self.L2, eps=1e-3, fused=weights[0].is_cpu)
+        return torch.optim.Adagrad(
+            weights, self.rate, weight_decay=self.L2, eps=1e-3, fused=weights[0].is_cpu
+        )
 
     def loss(self, sentences: Array, rng: np.random.Generator) -> Tensor:
         twin, examples = self.twin, self.examples.select(sentences)
@@ -149,7 +151,9 @@ class ThroughTheBeam(Objective):
     def _tag_loss(self, rows: Tensor, tags: Array) -> Tensor:
         network = self.twin.network
         scores = rows[:-1, network.tag_start :].tensor_split([network.upos_count + 1], dim=1)
-        return self._cross_entropy(scores[0], tags[:, 0]) + self._cross_entropy(scores[1], tags[:, 1])
+        return self._cross_entropy(scores[0], tags[:, 0]) + self._cross_entropy(
+            scores[1], tags[:, 1]
+        )
 
     def _cross_entropy(self, scores: Tensor, targets: Array) -> Tensor:
         wanted = self.twin.put(targets).long()

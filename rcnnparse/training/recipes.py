@@ -68,7 +68,9 @@ class ContextRecipe:
     def objective(self, materials: Materials) -> Objective:
         examples = materials.examples
         batch = examples.batch
-        least = [MIN_FORM_COUNT if c == Column.FORM else MIN_AFFIX_COUNT for c in range(Column.COLUMNS)]
+        least = [
+            MIN_FORM_COUNT if c == Column.FORM else MIN_AFFIX_COUNT for c in range(Column.COLUMNS)
+        ]
         columns = feature_keys(batch.words).T
         keys = np.unique(np.concatenate(list(map(_frequent, columns, least))))
         width = 0 if batch.vectors is None else batch.vectors.shape[1]

@@ -78,7 +78,9 @@ class Stages:
         job, train, tagset, seed = self.job, self.train, self.tagset, self.job.seed
         classes = len(self.inventory.relations)
         _note(f"Training on {train.batch.size:,} sentences, {train.batch.word_count:,} words")
-        tagger = self._weights("tagger", tagset.width, lambda: base.train_tagger(train, tagset, seed))
+        tagger = self._weights(
+            "tagger", tagset.width, lambda: base.train_tagger(train, tagset, seed)
+        )
         tags = self.checkpoints.stage(
             "tags", lambda: {"tags": base.jackknifed_tags(train, tagset, seed)}
         )["tags"]
@@ -153,7 +155,8 @@ class Stages:
         if search.mode == "rerank":
             search = replace(search, alpha=best_alpha(lists, dev.heads))
         gold, own = (
-            dev.scores(dev.trees(engine, *run, search)) for run in zip(encodings, lists, strict=True)
+            dev.scores(dev.trees(engine, *run, search))
+            for run in zip(encodings, lists, strict=True)
         )
         _note(f"Epoch {epoch}/{self.epochs}: {_shown(gold, own)}")
         return gold["uas"] + own["uas"]

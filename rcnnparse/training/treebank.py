@@ -63,7 +63,9 @@ def read_gold(path: str | os.PathLike[str], encoding: str | None, format: str | 
             for label, head, new_head in zip(labels, heads, lifted, strict=True)
         ]
         if treebank and (labels[0] == "_") != (treebank[0].relations[0].label == "_"):
-            raise InputError(f"{sentence.place}: some sentences have a DEPREL column and some do not")
+            raise InputError(
+                f"{sentence.place}: some sentences have a DEPREL column and some do not"
+            )
         treebank.append(Gold(sentence, lifted, relations))
     if not treebank:
         raise InputError(f"{path}: the file has no sentences")

@@ -56,7 +56,9 @@ def best_alpha(lists: Sequence[TreeLists], heads: Array) -> float:
     return float(tied[len(tied) // 2])
 
 
-def tuned_alpha(engine: Engine, encodings: Sequence[Encoded], search: Search, heads: Array) -> float:
+def tuned_alpha(
+    engine: Engine, encodings: Sequence[Encoded], search: Search, heads: Array
+) -> float:
     """The best α for a search. In the beam each α needs its own run, so it is found by halving."""
     if search.mode == "base":
         return 0.0
@@ -92,12 +94,17 @@ class DevSet:
         batch = self.examples.batch
         return [engine.encode_batch(each, mode) for each in (batch, untagged(batch))]
 
-    def trees(self, engine: Engine, encoded: Encoded, lists: TreeLists, search: Search) -> list[Tree]:
+    def trees(
+        self, engine: Engine, encoded: Encoded, lists: TreeLists, search: Search
+    ) -> list[Tree]:
         return [trees[0] for trees in engine.trees(self._requests, encoded, lists, search)]
 
     def scores(self, trees: list[Tree]) -> dict[str, Any]:
         scores = evaluate(self.sentences, trees).as_dict()
-        return {name: scores[name] and round(scores[name] or 0, 2) for name in ("uas", "las", "upos", "xpos")}
+        return {
+            name: scores[name] and round(scores[name] or 0, 2)
+            for name in ("uas", "las", "upos", "xpos")
+        }
 
     def right(self, trees: list[Tree]) -> Array:
         return np.concatenate([tree.heads for tree in trees]) == self.heads

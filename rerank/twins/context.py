@@ -73,7 +73,9 @@ def new_context_network(
         width += sizes.vectors
     for index in range(2 * sizes.layers):
         add_layer(f"lstm{index}", 4 * sizes.lstm, width if index < 2 else 2 * sizes.lstm)
-        tensors[f"lstm{index}_recurrent"] = normal(0.7 * sizes.lstm**-0.5, 4 * sizes.lstm, sizes.lstm)
+        tensors[f"lstm{index}_recurrent"] = normal(
+            0.7 * sizes.lstm**-0.5, 4 * sizes.lstm, sizes.lstm
+        )
     row = 2 * (sizes.arc + sizes.unit + sizes.label) + tagset.width
     add_layer("hidden", sizes.hidden, 2 * sizes.lstm)
     add_layer("output", row, sizes.hidden, 0.7)
@@ -141,7 +143,9 @@ class ContextTwin(TwinOf[ContextNetwork]):
     def label_scores(self, dag: Dag, arcs: Array, rows: Tensor, z: Tensor) -> Tensor:
         end, size = self.network.tag_start, self.network.label_width
         heads, children = rows[:, end - 2 * size : end].split(size, dim=1)
-        pair = self.rows_at(heads, dag.head_word[arcs]) + self.rows_at(children, dag.child_word[arcs])
+        pair = self.rows_at(heads, dag.head_word[arcs]) + self.rows_at(
+            children, dag.child_word[arcs]
+        )
         hidden = torch.cat([pair.relu(), self.rows_at(z, arcs)], dim=1)
         return self.weights["label_bias"].addmm(hidden, self.weights["label_weights"])
 
