@@ -134,6 +134,12 @@ class Parser:
             return self._engine
         return Engine(self._engine.model, self._recipe[1]["device"])
 
+    def _parts(self, text: bool = False) -> tuple[RequestMaker, Engine, Search]:
+        """For code that makes its own batches. `text` says that they come from raw text."""
+        if text:
+            self._require_english()
+        return self._requests, self._engine, self._search
+
     def _require_english(self) -> None:
         if not self._engine.model.is_english:
             raise InputError(
