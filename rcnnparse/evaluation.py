@@ -87,20 +87,30 @@ def evaluate(
     expected, found = (
         read(side) if isinstance(side, str | os.PathLike) else side for side in (gold, system)
     )
+    gold_name = os.fspath(gold) if isinstance(gold, str | os.PathLike) else "gold"
+    system_name = os.fspath(system) if isinstance(system, str | os.PathLike) else "system"
+    return score_streams(expected, found, gold_name, system_name, punct)
+
+
+def score_streams(
+    gold: Iterable[Sentence | Tree],
+    system: Iterable[Sentence | Tree],
+    gold_name: str,
+    system_name: str,
+    punct: bool,
+) -> Scores:
+    """`evaluate`, with the names that messages give the two sides."""
     total = Scores()
-    for number, (right, guess) in enumerate(zip_longest(expected, found), 1):
+    for number, (right, guess) in enumerate(zip_longest(gold, system), 1):
         if right is None or guess is None:
-            extra, short = (guess, "gold") if right is None else (right, "system")
-            ended = gold if right is None else system
-            name = os.fspath(ended) if isinstance(ended, str | os.PathLike) else short
+            extra, name = (guess, gold_name) if right is None else (right, system_name)
             raise InputError(
                 f"{_place(extra, 1, f'sentence {number}')}: {name} ends before this sentence"
             )
         _check_same_words(right, guess, f"sentence {number}")
         total += _count(right, guess, punct)
     if not total.sentences:
-        name = os.fspath(gold) if isinstance(gold, str | os.PathLike) else "gold"
-        raise InputError(f"{name}: no sentences to score")
+        raise InputError(f"{gold_name}: no sentences to score")
     return total
 
 
