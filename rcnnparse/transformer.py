@@ -7,6 +7,7 @@ import json
 import logging
 import os
 import re
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -298,6 +299,7 @@ def _load(name: str) -> tuple[Any, Any]:
     with suppress(OSError, ValueError, ModelError):  # Not in the cache, or only in part.
         config = hf_hub_download(name, "config.json", local_files_only=True)
         return _load_folder(os.path.dirname(config), name)
+    print(f"Downloading the encoder {name}; later runs use the cached copy", file=sys.stderr)
     try:
         folder = snapshot_download(name, allow_patterns=HUB_FILES, ignore_patterns=["*/*"])
     except Exception as error:  # The hub passes on whatever its HTTP client raises.
