@@ -54,8 +54,15 @@ def piped(data, step=1 << 16, reader=read, **options):
 
 
 def skipping(data, **options):
-    batches = piped(data, reader=read_batches, skip_bad=True, **options)
-    return [item for batch in batches for item in batch]
+    batches = piped(data, reader=read_batches, **options)
+    return [found for batch in batches for item in batch if (found := parsed(item))]
+
+
+def parsed(item):
+    try:
+        return item if isinstance(item, Skipped) else item.parse()
+    except InputError as error:
+        return Skipped(error, item.block.text)
 
 
 def rows(*heads):
@@ -247,11 +254,15 @@ def test_an_idle_pipe_is_answered_at_once(monkeypatch, sentence):
 
 def test_batches_and_progress():
     reports = []
-    batches = read_batches(INPUTS / "clean.conllu", words=15, progress=lambda *a: reports.append(a))
-    assert [[len(s) for s in batch] for batch in batches] == [[8, 7], [8, 11], [1, 11]]
+    batches = read_batches(INPUTS / "clean.conllu", words=20, progress=lambda *a: reports.append(a))
+    assert [[len(raw.parse()) for raw in batch] for batch in batches] == [[8, 7], [8, 11], [1, 11]]
     assert reports[-1] == (len(CLEAN), len(CLEAN))
-    batches = read_batches(INPUTS / "bad/empty-form.conllu")
-    assert len(next(batches)) == 2
+
+
+def test_the_sentences_before_a_fault_of_the_file_come_out(tmp_path):
+    (tmp_path / "cut.gz").write_bytes(gzip.compress(CLEAN)[:-4])
+    batches = read_batches(tmp_path / "cut.gz")
+    assert len(next(batches)) == 6
     with pytest.raises(InputError):
         next(batches)
 

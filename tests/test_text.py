@@ -213,11 +213,9 @@ def test_a_file_splits_as_its_text_does(file, encode):
 
 def test_a_bad_byte_spoils_one_sentence(file):
     file.write_bytes(b"Fine.\nAlso fine. A caf\xe9 opened. Fine again.\n")
-    batches = read_text_batches(file)
-    assert texts(next(batches)) == ["Fine.", "Also fine."]
-    with pytest.raises(InputError, match=r"in.txt:2: not UTF-8 .*--encoding"):
-        next(batches)
-    *_, skipped, last = read_all(file, skip_bad=True)
+    *first, skipped, last = read_all(file)
+    assert texts(first) == ["Fine.", "Also fine."]
+    assert re.search(r"in.txt:2: not UTF-8 .*--encoding", str(skipped.error))
     assert (skipped.text, texts([last])) == ("A caf\udce9 opened.\n", ["Fine again."])
     assert texts(read_all(file, encoding="latin-1"))[2] == "A café opened."
 
@@ -230,11 +228,10 @@ def test_a_bad_byte_spoils_one_sentence(file):
     ],
     ids=["sentence", "line"],
 )
-def test_what_is_too_long_is_refused_or_copied_in_pieces(file, bad, cause):
+def test_what_is_too_long_is_copied_in_pieces(file, bad, cause):
     file.write_text(f"Before.\n{bad}After.\n", encoding="utf-8")
-    with pytest.raises(InputError, match=f"in.txt:2: {cause}"):
-        read_all(file, max_words=20)
-    before, *pieces, after = read_all(file, max_words=20, skip_bad=True)
+    before, *pieces, after = read_all(file, max_words=20)
+    assert f"in.txt:2: {cause}" in str(pieces[0].error)
     assert texts([before, after]) == ["Before.", "After."]
     assert after.line == 2 + bad.count("\n")
     assert len(pieces) > 1 and all(isinstance(piece, Skipped) for piece in pieces)

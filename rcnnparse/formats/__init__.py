@@ -6,7 +6,7 @@ from the first sentence, `blocks` cuts the text into sentences, and `rows` parse
 """
 
 from rcnnparse.formats.dialect import INPUT_FORMATS
-from rcnnparse.formats.reader import Skipped, read, read_batches
+from rcnnparse.formats.reader import Raw, Skipped, read, read_batches
 from rcnnparse.formats.writer import (
     OUTPUT_FORMATS,
     format_skipped,
@@ -19,6 +19,7 @@ from rcnnparse.formats.writer import (
 __all__ = [
     "INPUT_FORMATS",
     "OUTPUT_FORMATS",
+    "Raw",
     "Skipped",
     "format_skipped",
     "format_tree",

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats.blocks import Block, split_blocks
-from rcnnparse.formats.dialect import sniff
+from rcnnparse.formats.dialect import Dialect, sniff
 from rcnnparse.formats.rows import parse_block
 from rcnnparse.formats.source import Progress, display_name, read_text
 from rcnnparse.limits import MAX_WORDS
@@ -27,6 +27,22 @@ class Skipped(NamedTuple):
     last: bool = True
 
 
+class Raw(NamedTuple):
+    """One sentence's text with all that it takes to parse it, in any thread or process."""
+
+    block: Block
+    dialect: Dialect
+    file: str
+    max_words: int
+
+    def parse(self) -> Sentence | None:
+        """None for comments with no words."""
+        return parse_block(self.block, self.dialect, self.file, self.max_words)
+
+
+Item = TypeVar("Item", bound=Raw | Sentence | Skipped)
+
+
 def read(
     path: str | os.PathLike[str],
     *,
@@ -39,9 +55,11 @@ def read(
     The format (conllu, conllx, conll2009, malt or word-tag), gzip and byte order marks are
     detected from the content. Bad input raises InputError, naming the file and line.
     """
-    for item in _read_items(path, format, encoding, max_words, False, None):
-        if isinstance(item, Sentence):
-            yield item
+    for item in _read_items(path, format, encoding, max_words, None):
+        if isinstance(item, Skipped):
+            raise item.error
+        if item is not None and (sentence := item.parse()) is not None:
+            yield sentence
 
 
 def read_batches(
@@ -51,29 +69,25 @@ def read_batches(
     encoding: str | None = None,
     max_words: int = MAX_WORDS,
     words: int = 2000,
-    skip_bad: bool = False,
     progress: Progress | None = None,
-) -> Iterator[list[Sentence | Skipped]]:
-    """Like `read`, in batches that end at `words` words or when the next read might block.
+) -> Iterator[list[Raw | Skipped]]:
+    """Unparsed sentences, in batches that end at `words` words or when the next read might block.
 
     `progress` is called with the bytes consumed and the total, which is None for a pipe.
-    With `skip_bad`, a bad sentence is a `Skipped`; a fault of the whole file still raises.
+    A sentence too large to hold is a `Skipped`; only a fault of the whole file raises.
     """
-    return in_batches(_read_items(path, format, encoding, max_words, skip_bad, progress), words)
+    return in_batches(_read_items(path, format, encoding, max_words, progress), words)
 
 
-def in_batches(
-    items: Iterator[Sentence | Skipped | None], words: int
-) -> Iterator[list[Sentence | Skipped]]:
+def in_batches(items: Iterator[Item | None], words: int) -> Iterator[list[Item]]:
     """Group items into batches of about `words` words. None ends a batch early."""
-    batch: list[Sentence | Skipped] = []
+    batch: list[Item] = []
     size = 0
     try:
         for item in items:
             if item is not None:
                 batch.append(item)
-                # A word's row is about 64 characters.
-                size += len(item) if isinstance(item, Sentence) else 1 + len(item.text) // 64
+                size += rough_words(item)
             if batch and (item is None or size >= words):
                 yield batch
                 batch, size = [], 0
@@ -85,14 +99,23 @@ def in_batches(
         yield batch
 
 
+def rough_words(item: Raw | Sentence | Skipped) -> int:
+    """An item's size. Very long rows count for more, which bounds a batch's memory."""
+    if isinstance(item, Sentence):
+        return len(item)
+    if isinstance(item, Skipped):
+        return 1 + len(item.text) // 64
+    text = item.block.text
+    return max(1, text.count(" " if item.dialect.format == "word-tag" else "\n"), len(text) // 256)
+
+
 def _read_items(
     path: str | os.PathLike[str],
     format: str | None,
     encoding: str | None,
     max_words: int,
-    skip_bad: bool,
     progress: Progress | None,
-) -> Iterator[Sentence | Skipped | None]:
+) -> Iterator[Raw | Skipped | None]:
     """Sentences, with None wherever the next read might block."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected a path to read, not {type(path).__name__}")
@@ -100,22 +123,17 @@ def _read_items(
         raise InputError(f"max_words must be at least 1, not {max_words}")
     file = display_name(path)
     dialect, chunks = sniff(read_text(path, encoding, progress), file, format, encoding)
-
-    def parse(block: Block) -> Sentence | Skipped | None:
-        try:
-            return parse_block(block, dialect, file, max_words)
-        except InputError as error:
-            if not skip_bad:
-                raise
-            return Skipped(InputError(*error.args), block.text, last=block.last)
-
-    item = None
+    error = None
     for block in split_blocks(chunks, dialect, max_words):
         if block is None:
             yield None
-        elif block.first:
-            item = parse(block)
-            yield item
+        elif block.first and block.last:
+            yield Raw(block, dialect, file, max_words)
         else:
-            assert isinstance(item, Skipped)  # the first piece of a cut block never parses
-            yield Skipped(item.error, block.text, first=False, last=block.last)
+            if block.first:
+                try:
+                    parse_block(block, dialect, file, max_words)
+                except InputError as caught:
+                    error = InputError(*caught.args)
+            assert error is not None  # the first piece of a cut block never parses
+            yield Skipped(error, block.text, block.first, block.last)

@@ -131,7 +131,7 @@ def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     head = b""
     for chunk in chunks:
         head += chunk
-        if len(head) >= 4:
+        if len(head) >= 4 or head.endswith(b"\n"):  # a short first line must not stall a pipe
             break
     return head, chain([head], chunks)
 

@@ -66,6 +66,8 @@ def output_format(path: str | os.PathLike[str], format: str | None = None) -> st
 def open_output(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """A binary stream: standard output for "-", else a file that is replaced on success."""
     if path == "-":
+        if sys.stdout is None:
+            raise InputError("<stdout>: cannot write: it is closed")
         sys.stdout.flush()
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()

@@ -37,18 +37,10 @@ def read_text_batches(
     encoding: str | None = None,
     max_words: int = MAX_WORDS,
     words: int = 2000,
-    skip_bad: bool = False,
     progress: Progress | None = None,
 ) -> Iterator[list[Sentence | Skipped]]:
-    """Like `formats.read_batches`, for a file of English text, or standard input for "-"."""
-    items = _read_items(path, encoding, max_words, progress)
-    return in_batches(items if skip_bad else map(_unless_bad, items), words)
-
-
-def _unless_bad(item: Sentence | Skipped | None) -> Sentence | None:
-    if isinstance(item, Skipped):
-        raise item.error
-    return item
+    """Like `formats.read_batches`, for English text. Any bad sentence is a `Skipped`."""
+    return in_batches(_read_items(path, encoding, max_words, progress), words)
 
 
 def _read_items(
