@@ -1,0 +1,6 @@
+"""`python -m rcnnparse`."""
+
+from rcnnparse.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="rcnnparse")

@@ -1,0 +1,32 @@
+"""Options that several commands take."""
+
+import click
+
+from rcnnparse.formats import INPUT_FORMATS
+from rcnnparse.limits import MAX_WORDS
+
+input_format = click.option(
+    "--from",
+    "input_format",
+    type=click.Choice(INPUT_FORMATS),
+    help="The input's format.  [default: detected]",
+)
+encoding = click.option(
+    "--encoding", metavar="E", help="The input's encoding.  [default: UTF-8, or by its mark]"
+)
+max_words = click.option(
+    "--max-words",
+    metavar="N",
+    type=click.IntRange(1, 1_000_000),
+    default=MAX_WORDS,
+    show_default=True,
+    help="The longest sentence to accept.",
+)
+device = click.option(
+    "--device",
+    metavar="D",
+    default="cpu",
+    show_default=True,
+    help="Where the network runs: cpu, cuda, cuda:N or torch-cpu.",
+)
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")

@@ -1,0 +1,117 @@
+"""The part that sends pieces to the workers and takes their outputs back in order."""
+
+from __future__ import annotations
+
+import logging
+import tempfile
+import uuid
+from collections import deque
+from collections.abc import Generator, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+
+import dask.config
+from distributed import Client, Future, KilledWorker, LocalCluster
+from distributed.protocol.pickle import dumps
+
+from rcnnparse.cluster.worker import JobPlugin, parse_piece
+from rcnnparse.errors import InputError
+from rcnnparse.formats.reader import rough_words
+from rcnnparse.streaming.job import Batch, Job, Output, Runner
+from rcnnparse.streaming.report import note
+
+PIECE_BATCHES = 20  # about 20,000 words, against which a task's overhead is small
+
+_AHEAD = 3  # pieces under way for each worker thread
+_CONNECT_SECONDS = 10
+_LOOPBACK = "127.0.0.1"
+
+
+@contextmanager
+def connected(job: Job, address: str, local_workers: int) -> Iterator[Runner]:
+    name = f"rcnnparse-{uuid.uuid4().hex}"
+    with ExitStack() as stack:
+        place = _start_local(local_workers, stack) if address == "local" else address
+        try:
+            client = stack.enter_context(
+                Client(place, timeout=_CONNECT_SECONDS, set_as_default=False)
+            )
+        except (OSError, ValueError) as error:
+            raise InputError(f"{address}: cannot reach a Dask scheduler: {error}") from None
+        stack.callback(_unregister, client, name)
+        with _explained(address):
+            client.register_plugin(JobPlugin(job), name=name)
+            if not client.nthreads():
+                note(f"Waiting for workers to join {address}")
+        yield partial(_run, client, address, name, job.batch_words * PIECE_BATCHES)
+
+
+def _start_local(workers: int, stack: ExitStack) -> LocalCluster:
+    scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+    stack.enter_context(dask.config.set({"temporary-directory": scratch}))
+    cluster = LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host=_LOOPBACK,
+        # Dask opens a status port even with no dashboard.
+        dashboard_address=f"{_LOOPBACK}:0",
+        scheduler_kwargs={"dashboard": False},
+        memory_limit=None,
+        silence_logs=logging.CRITICAL,
+    )
+    return stack.enter_context(cluster)
+
+
+def _unregister(client: Client, name: str) -> None:
+    """Free the workers' copies of the model, if the scheduler is still there."""
+    if client.status == "running":
+        with suppress(OSError, ValueError):
+            client.unregister_worker_plugin(name)
+
+
+def _run(
+    client: Client, address: str, name: str, piece_words: int, batches: Iterator[Batch]
+) -> Generator[Output, None, None]:
+    pending: deque[Future] = deque()
+    room = 0
+    with _explained(address):
+        for number, piece in enumerate(_pieces(batches, piece_words)):
+            # As bytes, since Dask would search every sentence for tasks and keys.
+            pending.append(client.submit(parse_piece, name, dumps(piece), key=f"{name}-{number}"))
+            if number % 16 == 0:  # workers come and go
+                room = _AHEAD * max(1, sum(client.nthreads().values()))
+            while pending and (len(pending) > room or pending[0].done()):
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+
+
+def _pieces(batches: Iterator[Batch], words: int) -> Iterator[list[Batch]]:
+    """Whole batches, the same as in a serial run, so that even rounding is the same."""
+    piece: list[Batch] = []
+    size = 0
+    for batch in batches:
+        piece.append(batch)
+        size += 1 + sum(map(rough_words, batch.items))
+        if size >= words:
+            yield piece
+            piece, size = [], 0
+    if piece:
+        yield piece
+
+
+@contextmanager
+def _explained(address: str) -> Iterator[None]:
+    try:
+        yield
+    except KilledWorker:
+        raise ConnectionError(
+            f"{address}: several workers died on the same piece; they may be out of memory"
+        ) from None
+    except ImportError as error:
+        raise InputError(
+            f"{address}: the scheduler and every worker need this release of rcnnparse ({error})"
+        ) from None
+    except (CancelledError, OSError) as error:
+        raise ConnectionError(f"{address}: lost the Dask scheduler") from error

@@ -1,0 +1,67 @@
+"""What a run tells the user on standard error."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING, NoReturn, TextIO
+
+import click
+
+from rcnnparse.streaming.job import Output
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+
+class Report:
+    """Notes, a progress bar on a terminal, and at the end the count of skipped sentences."""
+
+    def __init__(self, source: str, output: str) -> None:
+        self.skipped = 0
+        self._noted_enhanced = False
+        self._bar: tqdm[NoReturn] | None = None
+        # A bar would get in the way of typed input, and of trees on the screen.
+        busy = (source == "-" and _is_terminal(sys.stdin)) or (
+            output == "-" and _is_terminal(sys.stdout)
+        )
+        if _is_terminal(sys.stderr) and not busy:
+            from tqdm import tqdm
+
+            self._bar = tqdm(desc="Parsing", unit="B", unit_scale=True, leave=False)
+
+    def __enter__(self) -> Report:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+        if self.skipped:
+            plural = "s" * (self.skipped > 1)
+            note(f"Skipped {self.skipped:,} bad sentence{plural}, marked in the output")
+
+    def progress(self, done: int, total: int | None) -> None:
+        if self._bar is not None:
+            self._bar.total = total
+            self._bar.update(done - self._bar.n)
+
+    def add(self, output: Output) -> None:
+        for cause in output.skipped:
+            self.note(f"Skipped: {cause}")
+        self.skipped += len(output.skipped)
+        if output.had_enhanced and not self._noted_enhanced:
+            self._noted_enhanced = True
+            self.note("Note: DEPS and empty nodes belong to the old analysis, and are left out")
+
+    def note(self, text: str) -> None:
+        if self._bar is None:
+            note(text)
+        else:
+            self._bar.write(text, file=sys.stderr)
+
+
+def note(text: str) -> None:
+    click.echo(text, err=True)
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and stream.isatty()
