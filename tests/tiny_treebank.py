@@ -1,0 +1,102 @@
+"""A toy grammar's invented treebank, and models small enough to train on it in a second."""
+
+import random
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+import rcnnparse
+
+LEXICON = {
+    ("DET", "DT"): ["the", "the", "a"],
+    ("ADJ", "JJ"): ["old", "red", "small"],
+    ("NOUN", "NN"): ["dog", "cat", "book", "park", "girl"],
+    ("NOUN", "NNS"): ["dogs", "cats", "books"],
+    ("VERB", "VBD"): ["saw", "found", "liked"],
+    ("ADP", "IN"): ["in", "near"],
+    ("PUNCT", "."): ["."],
+}
+TAGS = {xpos: upos for upos, xpos in LEXICON}
+
+
+class Word(NamedTuple):
+    form: str
+    upos: str
+    xpos: str
+    head: int
+    label: str
+
+
+def sentences(count, seed=0, crossing=False):
+    """A phrase with "of" belongs to a noun: the object, or with `crossing` the distant subject."""
+    rng = random.Random(seed)
+    return [_sentence(rng, crossing) for _ in range(count)]
+
+
+def _sentence(rng, crossing):
+    words = []
+
+    def add(xpos, head, label, form=None):
+        form = form or rng.choice(LEXICON[TAGS[xpos], xpos])
+        words.append(Word(form, TAGS[xpos], xpos, head, label))
+        return len(words)
+
+    def noun_phrase(head, label, preposition=None):
+        """With no head given, it is the next word."""
+        before = [("IN", "case", preposition)] if preposition else []
+        before += [("DT", "det", None)] + [("JJ", "amod", None)] * rng.choice([0, 0, 1, 2])
+        noun = len(words) + len(before) + 1
+        for xpos, relation, form in before:
+            add(xpos, noun, relation, form)
+        return add(rng.choice(["NN", "NNS"]), head or noun + 1, label)
+
+    subject = noun_phrase(None, "nsubj")
+    verb = add("VBD", 0, "root")
+    thing = noun_phrase(verb, "obj")
+    if rng.random() < 0.4:
+        noun_phrase(subject if crossing else thing, "nmod", "of")
+    if rng.random() < 0.4:
+        noun_phrase(verb, "obl", rng.choice(LEXICON["ADP", "IN"]))
+    add(".", verb, "punct")
+    return words
+
+
+def column(words, name):
+    return tuple(getattr(word, name) for word in words)
+
+
+def write(path, treebank, without=()):
+    """As CoNLL-U, with the fields of `Word` named in `without` left blank."""
+    lines = []
+    for words in treebank:
+        for number, word in enumerate(words, 1):
+            form, upos, xpos, head, label = word._replace(**dict.fromkeys(without, "_"))
+            lines.append(f"{number}\t{form}\t_\t{upos}\t{xpos}\t_\t{head}\t{label}\t_\t_\n")
+        lines.append("\n")
+    Path(path).write_text("".join(lines), encoding="utf-8")
+    return Path(path)
+
+
+def train(folder, treebank=None, dev=None, without=(), **options) -> Path:
+    """`rcnnparse.train` with tiny sizes. Returns the model file, which is in `folder`."""
+    from rcnnparse.rerank.twins.context import Sizes
+    from rcnnparse.training import recipes
+
+    sizes = Sizes(features=16, vectors=8, lstm=16, layers=2, hidden=32, arc=16, unit=16, label=16)
+    context = replace(recipes.RECIPES["context"], sizes=sizes, rate=0.02)
+    folder = Path(folder)
+    folder.mkdir(exist_ok=True)
+    with (
+        mock.patch.dict(recipes.RECIPES, context=context),
+        mock.patch.object(recipes, "ENCODER_RECIPE", context),
+        mock.patch.object(recipes.PaperRecipe, "word_size", 8),
+        mock.patch.object(recipes.BinaryRecipe, "word_size", 8),
+    ):
+        rcnnparse.train(
+            write(folder / "train.conllu", treebank or sentences(60), without),
+            write(folder / "dev.conllu", dev or sentences(10, seed=1), without),
+            folder / "model.safetensors",
+            **{"epochs": 6, **options},
+        )
+    return folder / "model.safetensors"
