@@ -142,6 +142,8 @@ class Engine:
         return lists.with_scores(self.model.linear.score_trees(lists), network)
 
     def phrase_vectors(self, request: Request, heads: list[int]) -> Array:
+        if not heads:  # no rows, but of the usual width
+            return self.phrase_vectors(request._replace(tokens=("_",), numbers=([0], [0])), [0])[:0]
         batch, rows, _ = self.encode([request], "rerank")
         assert rows is not None
         lists = TreeLists.single(batch, _projective(heads))
