@@ -18,14 +18,31 @@ from rcnnparse.parser import Parser
 from rcnnparse.tree import Tree
 
 if TYPE_CHECKING:
+    from rcnnparse.comparison.run import compare
     from rcnnparse.evaluation import evaluate
     from rcnnparse.formats import read, write
     from rcnnparse.training.run import train
 
-__all__ = ["InputError", "ModelError", "Parser", "Tree", "evaluate", "read", "train", "write"]
+__all__ = [
+    "InputError",
+    "ModelError",
+    "Parser",
+    "Tree",
+    "compare",
+    "evaluate",
+    "read",
+    "train",
+    "write",
+]
 
 # Imported on first use, so that a program that only parses starts sooner.
-_LAZY = {"evaluate": "evaluation", "read": "formats", "train": "training.run", "write": "formats"}
+_LAZY = {
+    "compare": "comparison.run",
+    "evaluate": "evaluation",
+    "read": "formats",
+    "train": "training.run",
+    "write": "formats",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,123 @@
+"""Why the modes differ. Each mode is seen in its default run."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rcnnparse.comparison.calibration import reliability
+from rcnnparse.comparison.gold import Gold, heads_of, percent
+from rcnnparse.comparison.plan import run_name
+from rcnnparse.comparison.sweep import Sweep
+from rcnnparse.rerank.arrays import Array
+from rcnnparse.search import MODES
+from rcnnparse.sentence import Sentence
+from rcnnparse.tree import Tree
+
+# Where each group starts.
+_SENTENCE_LENGTHS = (1, 11, 21, 31, 41)
+_ARC_LENGTHS = (1, 2, 3, 5, 8, 13)
+_DRAWN, _BEST_DRAWN_LENGTH, _MOST_DRAWN_LENGTH = 6, 10, 60
+
+
+class Disagreement(NamedTuple):
+    sentence: Sentence
+    trees: dict[str, Tree]  # by mode
+    wrong_heads: dict[str, int]
+
+
+def diagnose(sweep: Sweep, gold: Gold) -> dict[str, Any]:
+    right = {mode: gold.right(heads_of(sweep.trees[mode])) for mode in MODES}
+    lengths = _ranges(gold.per_word(gold.lengths), _SENTENCE_LENGTHS)
+    arcs = np.where(gold.heads > 0, np.abs(gold.heads - gold.positions - 1), 0)
+    relations = Counter(gold.relations[gold.scored]).most_common() if gold.has_labels else []
+    groups = {
+        "by_sentence_length": lengths,
+        "by_arc_length": [("root", arcs == 0), *_ranges(arcs, _ARC_LENGTHS)],
+        "by_relation": ((name, gold.relations == name) for name, _ in relations),
+    }
+    return {
+        "modes": {mode: _mode_figures(sweep, gold, mode, right[mode]) for mode in MODES},
+        "in_beam_against_rerank": _head_to_head(sweep),
+        **{
+            key: [
+                _accuracies(name, members & gold.scored, right)
+                for name, members in named
+                if (members & gold.scored).any()
+            ]
+            for key, named in groups.items()
+        },
+    }
+
+
+def disagreements(sweep: Sweep, gold: Gold) -> list[Disagreement]:
+    """A few sentences that fit a page, won by in-beam and by re-ranking in turn, then ties."""
+    rerank, in_beam = sweep.trees["rerank"], sweep.trees["in-beam"]
+    wrong = {mode: gold.words - sweep.default(mode)[1].heads for mode in ("rerank", "in-beam")}
+    lead = wrong["rerank"] - wrong["in-beam"]
+    differing = [
+        i
+        for i in np.argsort(np.abs(gold.lengths - _BEST_DRAWN_LENGTH), kind="stable")
+        if rerank[i].heads != in_beam[i].heads and gold.lengths[i] <= _MOST_DRAWN_LENGTH
+    ]
+    wins, losses, ties = ([i for i in differing if np.sign(lead[i]) == s] for s in (1, -1, 0))
+    chosen = [i for i in chain(*zip_longest(wins, losses), ties) if i is not None]
+    return [
+        Disagreement(
+            gold.sentences[i],
+            {mode: sweep.trees[mode][i] for mode in wrong},
+            {mode: int(wrong[mode][i]) for mode in wrong},
+        )
+        for i in chosen[:_DRAWN]
+    ]
+
+
+def _mode_figures(sweep: Sweep, gold: Gold, mode: str, right: Array) -> dict[str, Any]:
+    search, tally = sweep.default(mode)
+    wrong_heads = gold.words - tally.heads
+    missed = np.array(sweep.gold_outscores[mode])
+    kinds = {"search_errors": wrong_heads[missed], "model_errors": wrong_heads[~missed]}
+    confidence = np.concatenate([tree.confidence or () for tree in sweep.trees[mode]])
+    return {
+        "run": run_name(search),
+        **{
+            kind: {"sentences": int(np.count_nonzero(wrong)), "wrong_heads": int(wrong.sum())}
+            for kind, wrong in kinds.items()
+        },
+        **reliability(confidence[gold.scored], right[gold.scored]),
+    }
+
+
+def _head_to_head(sweep: Sweep) -> dict[str, int]:
+    """Numbers of sentences."""
+    (_, rerank), (_, in_beam) = sweep.default("rerank"), sweep.default("in-beam")
+    lead = np.subtract(in_beam.heads, rerank.heads)
+    pairs = zip(sweep.trees["rerank"], sweep.trees["in-beam"], strict=True)
+    new_and_better = (lead > 0) & sweep.list_lacks_in_beam_tree
+    cases = {
+        "differ": [first.heads != second.heads for first, second in pairs],
+        "rerank_better": lead < 0,
+        "in_beam_better": lead > 0,
+        "in_beam_better_and_not_in_list": new_and_better,
+        "in_beam_better_than_whole_list": new_and_better & np.greater(in_beam.heads, rerank.oracle),
+    }
+    return {name: int(np.sum(flags)) for name, flags in cases.items()}
+
+
+def _ranges(values: Array, starts: Sequence[int]) -> Iterator[tuple[str, Array]]:
+    for start, following in zip_longest(starts, starts[1:]):
+        if following is None:
+            yield f"{start}+", values >= start
+        else:
+            name = str(start) if following == start + 1 else f"{start}-{following - 1}"
+            yield name, (values >= start) & (values < following)
+
+
+def _accuracies(name: str, members: Array, right: Mapping[str, Array]) -> dict[str, Any]:
+    words = int(members.sum())
+    scores = {mode: percent(flags[members].sum(), words) for mode, flags in right.items()}
+    return {"group": name, "words": words, **scores}

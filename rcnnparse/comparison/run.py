@@ -1,0 +1,155 @@
+"""The public `compare`: checks everything that can be checked before the long work starts."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from rcnnparse.atomic import replace_on_success
+from rcnnparse.comparison.diagnosis import diagnose, disagreements
+from rcnnparse.comparison.gold import Gold, percent
+from rcnnparse.comparison.plan import BEAMS, Plan, retuned, run_name
+from rcnnparse.comparison.sweep import Sweep, batch_spans
+from rcnnparse.comparison.verdict import Judge
+from rcnnparse.engine import Engine
+from rcnnparse.errors import InputError
+from rcnnparse.extras import require
+from rcnnparse.formats import read
+from rcnnparse.formats.source import display_name
+from rcnnparse.limits import MAX_WORDS
+from rcnnparse.modelfile import load_model
+from rcnnparse.request import Request, RequestMaker
+from rcnnparse.search import checked_width
+
+StrPath = str | os.PathLike[str]
+REPORT_NAME = "report.html"
+
+
+def compare(
+    gold: StrPath,
+    model: StrPath = "en",
+    *,
+    output: StrPath | None = None,
+    punct: bool = True,
+    retag: bool = False,
+    dev: StrPath | None = None,
+    beams: Iterable[int] = BEAMS,
+    seed: int = 0,
+    device: str = "cpu",
+    format: str | None = None,
+    encoding: str | None = None,
+    max_words: int = MAX_WORDS,
+) -> dict[str, Any]:
+    """Score every mode and decoder on a treebank file, at each of `beams`. Returns the figures.
+
+    `output` is a folder for report.html. `punct=False` leaves punctuation out of the scores, and
+    `retag` predicts the tags. α is the model's own, or is tuned again on the file `dev`. `seed`
+    seeds the bootstrap.
+    """
+    widths = _checked_beams(beams)
+    max_words = checked_width("max_words", max_words, 1_000_000)
+    if not isinstance(seed, int) or seed < 0:
+        raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}")
+    if gold == dev == "-":
+        raise InputError("gold and dev cannot both be standard input")
+    if output is not None:
+        require("matplotlib", "plots", "The HTML report")
+    loaded = load_model(model)
+    maker = RequestMaker(loaded.inventory, max_words)
+
+    def treebank(path: StrPath) -> tuple[list[Request], Gold]:
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"a treebank is a path, not {type(path).__name__}")
+        sentences = list(read(path, format=format, encoding=encoding, max_words=max_words))
+        if not sentences or not (trees := Gold(sentences, punct)).scored.any():
+            raise InputError(f"{display_name(path)}: no words to score")
+        return [maker.from_sentence(sentence, retag) for sentence in sentences], trees
+
+    requests, trees = treebank(gold)
+    tuning = None if dev is None else treebank(dev)
+    if tuning:
+        _check_held_out(tuning[1], trees)
+    engine = Engine(loaded, device)
+    report = None if output is None else _report_path(Path(output))
+
+    with tqdm(total=len(trees.heads), unit=" words", disable=None, leave=False) as bar:
+        if tuning:
+            bar.set_description("tuning alpha")
+        sweep = Sweep(engine, Plan(retuned(engine, *tuning) if tuning else loaded.searches, widths))
+        bar.set_description(f"{len(sweep.tallies)} runs", refresh=False)
+        bar.reset()
+        for span in batch_spans(trees.lengths, engine.batch_words):
+            sweep.add(requests[span], Gold(trees.sentences[span], punct))
+            bar.update(trees.lengths[span].sum())
+
+    figures = {
+        "gold": display_name(gold),
+        "model": os.fspath(model),
+        "network": loaded.network.kind,
+        "device": device,
+        "sentences": len(requests),
+        "words": int(trees.words.sum()),
+        "punct": bool(punct),
+        "tags": {0: "predicted", len(trees.heads): "gold"}.get(sweep.tagged_words, "mixed"),
+        "dev": None if dev is None else display_name(dev),
+        "seed": seed,
+        "runs": list(_runs(sweep, trees)),
+        "verdict": Judge(sweep.plan, sweep.tallies, trees, seed).verdict(),
+        **diagnose(sweep, trees),
+        "paper": sweep.experiments.figures(trees),
+    }
+    if report:
+        from rcnnparse.comparison.report import html_report
+
+        page = html_report(figures, disagreements(sweep, trees))
+        with replace_on_success(report) as file:
+            file.write(page.encode())
+    return figures
+
+
+def _checked_beams(beams: Iterable[int]) -> list[int]:
+    if isinstance(beams, str | bytes) or not isinstance(beams, Iterable):
+        raise InputError(f"beams must be a list of widths, not {type(beams).__name__}")
+    return [checked_width("a beam", beam) for beam in beams]
+
+
+def _check_held_out(dev: Gold, scored: Gold) -> None:
+    """By content, to catch copies and excerpts. Splits do share a few short sentences."""
+    seen = {sentence.tokens for sentence in dev.sentences}
+    shared = sum(len(sentence) for sentence in scored.sentences if sentence.tokens in seen)
+    if 2 * shared > min(len(dev.heads), len(scored.heads)):
+        raise InputError(
+            f"{dev.sentences[0].file}: the dev file repeats the sentences of "
+            f"{scored.sentences[0].file}, and alpha is never tuned on the file being scored"
+        )
+
+
+def _report_path(folder: Path) -> Path:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot make this folder: {error.strerror}") from None
+    path = folder / REPORT_NAME
+    if path.is_dir() or not os.access(path if path.exists() else folder, os.W_OK):
+        raise InputError(f"{path}: cannot write the report there")
+    return path
+
+
+def _runs(sweep: Sweep, gold: Gold) -> Iterator[dict[str, Any]]:
+    words = gold.words.sum()
+    for search, tally in sweep.tallies.items():
+        yield {
+            "name": run_name(search),
+            **asdict(search),
+            "default": search == sweep.plan.defaults[search.mode],
+            "uas": percent(sum(tally.heads), words),
+            "las": percent(sum(tally.arcs), words) if gold.has_labels else None,
+            "exact": percent((gold.words == tally.heads).sum(), len(gold.words)),
+            "oracle": percent(sum(tally.oracle), words),
+            "words_per_second": len(gold.heads) / tally.seconds,
+        }

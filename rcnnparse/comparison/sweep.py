@@ -1,0 +1,90 @@
+"""Runs every search over the file, a batch at a time, and keeps what the figures need."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from time import perf_counter
+
+import numpy as np
+
+from rcnnparse.comparison.candidates import Candidates
+from rcnnparse.comparison.gold import Gold, heads_of
+from rcnnparse.comparison.paper import Experiments
+from rcnnparse.comparison.plan import Plan
+from rcnnparse.engine import Encoded, Engine
+from rcnnparse.request import Request
+from rcnnparse.rerank.arrays import Array
+from rcnnparse.search import Search
+from rcnnparse.tree import Tree
+
+
+@dataclass
+class Tally:
+    """One run. The lists count, for each sentence, the scored words that are right."""
+
+    seconds: float = 0.0
+    heads: list[int] = field(default_factory=list)
+    arcs: list[int] = field(default_factory=list)
+    oracle: list[int] = field(default_factory=list)
+
+
+class Sweep:
+    """All runs take turns on each batch, so a busy spell of the machine slows them alike."""
+
+    def __init__(self, engine: Engine, plan: Plan) -> None:
+        self._engine, self.plan = engine, plan
+        self.tallies = {search: Tally() for search in plan.searches}
+        self.experiments = Experiments(engine, plan)
+        self.tagged_words = 0
+        # These have an entry for each sentence, from the modes' default runs.
+        self.trees: dict[str, list[Tree]] = defaultdict(list)
+        self.gold_outscores: dict[str, list[bool]] = defaultdict(list)
+        self.list_lacks_in_beam_tree: list[bool] = []
+
+    def add(self, requests: Sequence[Request], gold: Gold) -> None:
+        # Base mode has its own tagger. One encoding serves all runs that use the network.
+        base, network = self._encode(requests, "base"), self._encode(requests, "rerank")
+        self.tagged_words += int(base[0].tagged.sum())
+        defaults = {}
+        for search, tally in self.tallies.items():
+            encoded, encoding_seconds = base if search.mode == "base" else network
+            start = perf_counter()
+            found = Candidates(self._engine, encoded, search, gold)
+            trees = [best for [best] in self._engine.trees(requests, encoded, found.lists, search)]
+            tally.seconds += perf_counter() - start + encoding_seconds
+
+            right = gold.right(heads_of(trees))
+            [oracle] = found.written([found.oracle_best()])
+            tally.heads += _counts(gold, right)
+            tally.arcs += _counts(gold, right & gold.right_labels(trees))
+            tally.oracle += _counts(gold, gold.right(oracle))
+            if search == self.plan.paper:
+                self.experiments.add(found, encoded, gold)
+            if search == self.plan.defaults[search.mode]:
+                defaults[search.mode] = found
+                self.trees[search.mode] += trees
+                self.gold_outscores[search.mode] += found.gold_outscores().tolist()
+        in_beam = defaults["in-beam"]
+        chosen = in_beam.built(in_beam.by_score(self.plan.defaults["in-beam"].alpha))
+        self.list_lacks_in_beam_tree += defaults["rerank"].lacks(chosen).tolist()
+
+    def default(self, mode: str) -> tuple[Search, Tally]:
+        search = self.plan.defaults[mode]
+        return search, self.tallies[search]
+
+    def _encode(self, requests: Sequence[Request], mode: str) -> tuple[Encoded, float]:
+        start = perf_counter()
+        return self._engine.encode(requests, mode), perf_counter() - start
+
+
+def batch_spans(lengths: Array, batch_words: int) -> Iterator[slice]:
+    """Runs of sentences with about `batch_words` words, as parsing takes them."""
+    batches = (np.cumsum(lengths + 1) - lengths) // batch_words
+    starts = np.flatnonzero(np.diff(batches, prepend=-1)).tolist()
+    return map(slice, starts, [*starts[1:], len(lengths)])
+
+
+def _counts(gold: Gold, right: Array) -> list[int]:
+    return gold.per_sentence(right).tolist()

@@ -1,0 +1,114 @@
+"""Which mode wins at equal beam width and at equal time, and whether the difference is real."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+from math import log
+from typing import Any
+
+from rcnnparse.comparison.bootstrap import Bootstrap
+from rcnnparse.comparison.gold import Gold
+from rcnnparse.comparison.plan import Plan, run_name
+from rcnnparse.comparison.sweep import Tally
+from rcnnparse.search import Search
+
+# Where widths double, a time within their range is at most √2 from some run's.
+EQUAL_TIME_FACTOR = 1.5
+# With fewer, the bootstrap's interval is too narrow to trust; with one it is a point.
+LEAST_SENTENCES = 30
+
+
+class Judge:
+    def __init__(self, plan: Plan, tallies: Mapping[Search, Tally], gold: Gold, seed: int) -> None:
+        self._plan, self._tallies, self._gold = plan, tallies, gold
+        right: dict[Hashable, list[int]] = {}
+        for search, tally in tallies.items():
+            right[search, "uas"], right[search, "las"] = tally.heads, tally.arcs
+        self._bootstrap = Bootstrap(gold.words, right, seed)
+        self._enough_sentences = len(gold.sentences) >= LEAST_SENTENCES
+
+    def verdict(self) -> dict[str, Any]:
+        """Each re-ranking run against the in-beam and base runs of its width, and of its time."""
+        default = self._plan.defaults["rerank"]
+        anchors = [
+            search
+            for search in self._plan.searches
+            if search == default or (search.mode == "rerank" and search in self._plan.by_width)
+        ]
+        pairs = [(anchor, mode) for anchor in anchors for mode in ("in-beam", "base")]
+        return {
+            "summary": self._summary(default),
+            "equal_beam": [self._contrast(self._as_wide(*pair), pair[0]) for pair in pairs],
+            "equal_time": [
+                self._contrast(rival, pair[0]) for pair in pairs if (rival := self._as_fast(*pair))
+            ],
+        }
+
+    def _as_wide(self, anchor: Search, mode: str) -> Search:
+        wanted = mode, anchor.decoder if mode == "base" else "beam", anchor.beam
+        return next(s for s in self._plan.by_width if (s.mode, s.decoder, s.beam) == wanted)
+
+    def _as_fast(self, anchor: Search, mode: str) -> Search | None:
+        """Chosen by time alone, since choosing by accuracy would favour the rival."""
+        gaps = {s: abs(log(self._time_ratio(s, anchor))) for s in self._tallies if s.mode == mode}
+        nearest = min(gaps, key=gaps.__getitem__)
+        return nearest if gaps[nearest] <= log(EQUAL_TIME_FACTOR) else None
+
+    def _time_ratio(self, search: Search, other: Search) -> float:
+        return self._tallies[search].seconds / self._tallies[other].seconds
+
+    def _contrast(self, search: Search, other: Search) -> dict[str, Any]:
+        uas, las = (self._bootstrap.difference((search, m), (other, m)) for m in ("uas", "las"))
+        winner = None
+        if self._enough_sentences and not uas["low"] <= 0 <= uas["high"]:
+            winner = run_name(search if uas["low"] > 0 else other)
+        return {
+            "mode": search.mode,
+            "run": run_name(search),
+            "against": run_name(other),
+            "time_ratio": self._time_ratio(search, other),
+            "uas": uas,
+            "las": las if self._gold.has_labels else None,
+            "winner": winner,
+        }
+
+    def _summary(self, default: Search) -> list[str]:
+        as_fast = self._as_fast(default, "in-beam")
+        unmatched = f"no in-beam run is near {run_name(default)} in time; try more beam widths."
+        lines = [
+            f"At equal beam width, {self._told(self._as_wide(default, 'in-beam'), default)}",
+            f"At equal time, {self._told(as_fast, default) if as_fast else unmatched}",
+            f"Against the base parser, {self._told(default, self._as_wide(default, 'base'))}",
+        ]
+        if not self._enough_sentences:
+            return [f"It takes {LEAST_SENTENCES} sentences to name a winner.", *lines]
+        return [*lines, self._best_value()]
+
+    def _told(self, search: Search, other: Search) -> str:
+        contrast = self._contrast(search, other)
+        if contrast["winner"] == contrast["against"]:
+            contrast = self._contrast(other, search)
+        claim = "{run} beats {against}"
+        if not contrast["winner"]:
+            claim = "{run} and {against} cannot be told apart"
+        scores = (f"{m.upper()} {interval(contrast[m])}" for m in ("uas", "las") if contrast[m])
+        return (
+            f"{claim.format_map(contrast)}: {', '.join(scores)}, "
+            f"in {contrast['time_ratio']:.2f} times the time."
+        )
+
+    def _best_value(self) -> str:
+        by_speed = sorted(self._tallies, key=lambda search: self._tallies[search].seconds)
+        best = max(by_speed, key=lambda search: sum(self._tallies[search].heads))
+        cheapest = next(search for search in by_speed if not self._contrast(search, best)["winner"])
+        told = f"On this file, {run_name(best)} has the highest UAS"
+        if cheapest == best:
+            return f"{told}, and it beats every faster run."
+        return (
+            f"{told}. The fastest run that cannot be told apart from it is {run_name(cheapest)}, "
+            f"in {self._time_ratio(cheapest, best):.2f} times the time."
+        )
+
+
+def interval(difference: Mapping[str, float]) -> str:
+    return "{difference:+.2f} [{low:+.2f}, {high:+.2f}]".format_map(difference)
