@@ -21,6 +21,7 @@ def parse_file(job: Job, run: Runner, source: str, target: str, report: Report) 
             report.add(output)
             if output.error:
                 raise output.error
+    report.summarise()
 
 
 @contextmanager

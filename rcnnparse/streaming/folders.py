@@ -29,6 +29,7 @@ def parse_folder(job: Job, run: Runner, source: str, target: str, report: Report
         with closing(run(_batches(job, waiting, failed, report))) as outputs:
             for entry in waiting:
                 _write(entry, outputs, failed, report)
+    report.summarise()
     if failed:
         raise InputError(f"{source}: {len(failed):,} of {len(entries):,} files were not parsed")
 

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 
 class Report:
-    """Notes, a progress bar on a terminal, and at the end the count of skipped sentences."""
+    """Notes, a progress bar on a terminal, and a summary."""
 
     def __init__(self, source: str, output: str) -> None:
         self.skipped = 0
-        self._noted_enhanced = False
+        self._had_enhanced = False
         self._bar: tqdm[NoReturn] | None = None
         # A bar would get in the way of typed input, and of trees on the screen.
         busy = (source == "-" and _is_terminal(sys.stdin)) or (
@@ -35,9 +35,6 @@ class Report:
     def __exit__(self, *_: object) -> None:
         if self._bar is not None:
             self._bar.close()
-        if self.skipped:
-            plural = "s" * (self.skipped > 1)
-            note(f"Skipped {self.skipped:,} bad sentence{plural}, marked in the output")
 
     def progress(self, done: int, total: int | None) -> None:
         if self._bar is not None:
@@ -48,9 +45,15 @@ class Report:
         for cause in output.skipped:
             self.note(f"Skipped: {cause}")
         self.skipped += len(output.skipped)
-        if output.had_enhanced and not self._noted_enhanced:
-            self._noted_enhanced = True
+        self._had_enhanced |= output.had_enhanced
+
+    def summarise(self) -> None:
+        """For a run that reached its end: one that fails, or is cut by `head`, says no more."""
+        if self._had_enhanced:
             self.note("Note: DEPS and empty nodes belong to the old analysis, and are left out")
+        if self.skipped:
+            plural = "s" * (self.skipped > 1)
+            self.note(f"Skipped {self.skipped:,} bad sentence{plural}, marked in the output")
 
     def note(self, text: str) -> None:
         if self._bar is None:

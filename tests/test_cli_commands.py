@@ -1,0 +1,106 @@
+"""`evaluate`, `info` and `train`, and the program around them."""
+
+import json
+import re
+
+import pytest
+from commands import CLEAN, INPUTS, PATIENCE, refusal, started, succeed
+
+from rcnnparse import Parser, evaluate
+
+BAD_GOLD = sorted(INPUTS.glob("bad-gold/*"))
+MALT = INPUTS / "legacy/malt-3-columns.tab"
+
+
+def scores(*arguments, input=None):
+    return json.loads(succeed("evaluate", *arguments, "--json", input=input).stdout)
+
+
+def test_evaluate_prints_the_librarys_scores(tmp_path):
+    system = tmp_path / "system.conllu"
+    system.write_bytes(CLEAN.read_bytes().replace(b"\t5\tpunct", b"\t2\tpunct"))
+    expected = evaluate(CLEAN, system)
+    assert scores(CLEAN, "-", input=system.read_bytes()) == expected.as_dict()
+    assert expected.uas < scores(CLEAN, system, "--no-punct")["uas"] == 100
+    table = succeed("evaluate", CLEAN, system).stdout
+    assert re.search(rf"^LAS +{expected.las:.2f}$", table, re.MULTILINE)
+
+
+def test_evaluate_hides_what_gold_lacks():
+    found = scores(MALT, CLEAN)
+    assert [found[name] for name in ("uas", "las", "upos", "xpos")] == [100, None, None, 100]
+    titles = [line.split()[0] for line in succeed("evaluate", MALT, CLEAN).stdout.splitlines()]
+    assert titles[:-1] == ["UAS", "XPOS", "Exact"]
+
+
+def test_evaluate_takes_an_encoding_for_both_files_or_for_each(tmp_path):
+    gold = tmp_path / "gold.conllu"
+    gold.write_bytes(CLEAN.read_text(encoding="utf-8").encode("utf-16-le"))
+    assert scores(gold, gold, "--encoding=utf-16-le")["las"] == 100
+    assert scores(gold, CLEAN, "--encoding=utf-16-le", "--encoding=utf-8")["las"] == 100
+    assert "twice" in refusal("evaluate", gold, gold, *["--encoding=utf-8"] * 3)
+
+
+def test_evaluate_names_the_first_difference():
+    changed = CLEAN.read_bytes().replace(b"\tferry\t", b"\tboat\t")
+    message = refusal("evaluate", CLEAN, "-", input=changed)
+    assert message.startswith(f"<stdin>:5: word 2 is 'boat', but {CLEAN}:5 has 'ferry'")
+    assert "udeval" in message
+    assert refusal("evaluate", CLEAN, "-", input="").endswith("<stdin> ends before this sentence")
+    assert "both" in refusal("evaluate", "-", "-")
+
+
+@pytest.mark.parametrize("path", BAD_GOLD, ids=lambda path: path.name)
+def test_bad_gold_is_refused_at_its_line(tmp_path, path):
+    table = (INPUTS / "expected.tsv").read_text(encoding="utf-8")
+    line = re.search(rf"bad-gold/{path.name}\terror\t(\d+)", table)[1]
+    for command in (
+        ["evaluate", path, CLEAN],
+        ["train", path, "--dev", CLEAN, "-o", tmp_path / "m"],
+    ):
+        assert refusal(*command).startswith(f"{path}:{line}: ")
+    assert not list(tmp_path.iterdir())
+
+
+def test_train_makes_a_model_that_info_describes(tmp_path):
+    treebank, model = tmp_path / "treebank", tmp_path / "my.safetensors"
+    treebank.write_bytes(MALT.read_text(encoding="utf-8").encode("utf-16-le"))
+    result = succeed(
+        "train", treebank, "--dev", treebank, "-o", model, "--network=paper", "--epochs=1",
+        "--seed=3", "--licence=CC0", "--from=malt", "--encoding=utf-16-le",
+    )  # fmt: skip
+    assert result.stdout == "" and "Epoch 1/1: dev UAS" in result.stderr
+    facts = json.loads(succeed("info", model, "--json").stdout)
+    assert (facts["network"], facts["licence"], facts["upos"]) == ("paper", "CC0", [])
+    assert (facts["training"]["seed"], facts["training"]["words"]) == (3, 46)
+    assert re.search(r"^Licence +CC0$", succeed("info", model).stdout, re.MULTILINE)
+    succeed("parse", MALT, "--model", model, "-o", tmp_path / "parsed")
+    search = next(search for search in facts["settings"] if search["mode"] == "rerank")
+    stored = facts["dev_scores"][f"rerank/{search['decoder']}"]["gold_tags"]["uas"]
+    assert round(scores(MALT, tmp_path / "parsed")["uas"], 2) == stored
+
+
+def test_train_checks_before_it_starts(tmp_path):
+    command = "train", CLEAN, "--dev", CLEAN, "-o"
+    assert "does not exist" in refusal(*command, tmp_path / "absent/model")
+    assert "standard output" in refusal(*command, "-")
+    assert "more than 5 words" in refusal(*command, tmp_path / "model", "--max-words=5")
+
+
+def test_info_shows_the_default_settings_and_scores():
+    facts = json.loads(succeed("info", "--json").stdout)
+    search = next(search for search in facts["settings"] if search["mode"] == "rerank")
+    assert all(f"{name}={value!r}" in repr(Parser.load()) for name, value in search.items())
+    own = facts["dev_scores"][f"rerank/{search['decoder']}"]["own_tags"]
+    assert f"{own['uas']:.2f} / {own['las']:.2f}" in succeed("info").stdout
+    assert "not a model" in refusal("info", CLEAN)
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["parse", CLEAN]], ids=["help", "parse"])
+def test_no_heavy_library_is_imported(arguments):
+    with started(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"}) as process:
+        _, log = process.communicate(timeout=PATIENCE)
+    assert process.returncode == 0
+    imported = set(re.findall(r"\| +(\w+)", log.decode()))
+    assert "click" in imported
+    assert not imported & {"torch", "matplotlib", "dask", "distributed", "networkx", "spacy"}

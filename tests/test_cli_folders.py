@@ -1,0 +1,139 @@
+"""`parse FOLDER -o FOLDER`, and what a rerun does again."""
+
+import gzip
+import shutil
+
+import pytest
+from commands import CLEAN, corpus, refusal, run, succeed, visible_files
+
+from rcnnparse.streaming import ledger
+from rcnnparse.streaming.job import BatchParser
+
+
+@pytest.fixture(autouse=True)
+def folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    corpus(tmp_path / "in/a.conllu", 3)
+    corpus(tmp_path / "in/deep/b.conllu", 5)
+
+
+@pytest.fixture
+def parsed(monkeypatch):
+    """The numbers of the first sentences of the batches that were parsed."""
+    numbers, parse = [], BatchParser.__call__
+
+    def noting(self, batch):
+        numbers.extend([batch.number] * bool(batch.items))
+        return parse(self, batch)
+
+    monkeypatch.setattr(BatchParser, "__call__", noting)
+    return numbers
+
+
+COMMAND = "parse", "in", "-o", "out", "--mode", "base"
+
+
+def alone(name, *options):
+    return succeed("parse", f"in/{name}", "--mode", "base", *options).stdout_bytes
+
+
+def test_each_file_is_parsed_as_it_would_be_alone(tmp_path):
+    (tmp_path / "in/c.txt.gz").write_bytes(gzip.compress(b"Dogs/NNS bark/VBP\n"))
+    (tmp_path / "in/empty").touch()
+    (tmp_path / "in/.hidden").write_text("not for parsing")
+    (tmp_path / "in/deep/circle").symlink_to("..")
+    succeed(*COMMAND, "--threads", 2)
+    found = visible_files(tmp_path / "out")
+    assert gzip.decompress(found.pop("c.txt.conllu.gz")) == alone("c.txt.gz")
+    names = "a.conllu", "deep/b.conllu"
+    assert found == {name: alone(name) for name in names} | {"empty.conllu": b""}
+
+
+def test_to_names_the_outputs(tmp_path):
+    succeed(*COMMAND, "--to", "jsonl")
+    assert (tmp_path / "out/a.conllu.jsonl").read_bytes() == alone("a.conllu", "--to", "jsonl")
+
+
+def test_a_bad_file_stops_no_other(tmp_path):
+    corpus(tmp_path / "in/bad.conllu", 2000, bad=[200])
+    result = run(*COMMAND, "--threads", 2)
+    assert result.exit_code == 1
+    cause, count = result.stderr.splitlines()
+    assert cause.startswith("Error: in/bad.conllu:")
+    assert count == "Error: in: 1 of 3 files were not parsed"
+    names = "a.conllu", "deep/b.conllu"
+    assert visible_files(tmp_path / "out") == {name: alone(name) for name in names}
+
+
+def test_a_rerun_does_only_what_changed(tmp_path, parsed):
+    def files_parsed(*options):
+        parsed.clear()
+        succeed(*COMMAND, *options)
+        return len(parsed)
+
+    assert [files_parsed(), files_parsed("--threads", 3)] == [2, 0]
+    shutil.copy(CLEAN, "in/a.conllu")
+    assert files_parsed() == 1
+    (tmp_path / "out/a.conllu").write_text("damaged")
+    assert files_parsed() == 1
+    (tmp_path / "out/a.conllu").unlink()
+    assert files_parsed() == 1
+    assert [files_parsed("--confidence"), files_parsed("--confidence", "--beam=2")] == [2, 2]
+    assert (tmp_path / "out/a.conllu").read_bytes() == alone("a.conllu", "--confidence", "--beam=2")
+
+
+def test_a_rerun_goes_by_the_models_contents(tiny_model, parsed):
+    for network, name, count in [("paper", "m", 2), ("paper", "moved", 0), ("binary", "m", 2)]:
+        shutil.copy(tiny_model(network), name)
+        parsed.clear()
+        succeed(*COMMAND, "--model", name)
+        assert len(parsed) == count
+
+
+def test_a_rerun_goes_on_inside_a_large_file(tmp_path, monkeypatch, parsed):
+    corpus(tmp_path / "in/a.conllu", 1500, bad=[2])
+    monkeypatch.setattr(ledger, "CHECKPOINT_BYTES", 100_000)
+    parse = BatchParser.__call__
+
+    def failing(self, batch):
+        if batch.number > 1000:
+            raise MemoryError
+        return parse(self, batch)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(BatchParser, "__call__", failing)
+        assert "out of memory" in refusal(*COMMAND, "--skip-bad", "--threads", 1)
+    assert visible_files(tmp_path / "out") == {}
+    reached = max(parsed)
+    parsed.clear()
+    result = succeed(*COMMAND, "--skip-bad", "--threads", 1)
+    assert 1 < parsed[0] <= reached  # so output past the checkpoint had to be cut off
+    assert result.stderr.startswith("Skipped 1 bad sentence,")
+    assert (tmp_path / "out/a.conllu").read_bytes() == alone("a.conllu", "--skip-bad")
+    assert not list(tmp_path.rglob("*.part"))
+
+
+def test_an_output_folder_inside_the_input_is_not_read(tmp_path):
+    for _ in range(2):
+        succeed("parse", "in", "-o", "in/out", "--mode", "base")
+    assert set(visible_files(tmp_path / "in/out")) == {"a.conllu", "deep/b.conllu"}
+
+
+def test_two_runs_cannot_share_an_output_folder():
+    fcntl = pytest.importorskip("fcntl")
+    succeed(*COMMAND)
+    with open("out/.rcnnparse/lock") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        assert "another run" in refusal(*COMMAND)
+
+
+def test_what_would_lose_a_file_is_refused(tmp_path):
+    assert "name a folder" in refusal("parse", "in")
+    assert "must differ" in refusal("parse", "in", "-o", "in/.")
+    assert "not a folder" in refusal("parse", "in", "-o", "in/a.conllu")
+    corpus(tmp_path / "in/in/a.conllu", 1)
+    assert "overwrite an input" in refusal("parse", "in", "-o", ".")
+    shutil.copy("in/a.conllu", "in/a")
+    assert "would both be written" in refusal(*COMMAND)
+    (tmp_path / "nothing").mkdir()
+    assert "no files" in refusal("parse", "nothing", "-o", "out")
