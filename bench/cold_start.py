@@ -1,0 +1,67 @@
+"""Time and peak memory from a new Python process to its first parse."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import rcnnparse
+from rcnnparse.modelfile import BUNDLED
+
+from .measures import Row
+from .systems import SPACY
+
+_OURS = """
+from rcnnparse import Parser
+Parser.load(sys.argv[1]).parse(words)
+"""
+# spaCy imports torch wherever that is installed, which would flatter us.
+_SPACY = """
+sys.modules["torch"] = None
+import spacy
+nlp = spacy.load(sys.argv[1])
+nlp(spacy.tokens.Doc(nlp.vocab, words))
+"""
+# Shutting down is no part of the wait for a first parse.
+_CHILD = """
+import os, sys
+words = "I eat sashimi with chopsticks .".split()
+{}
+os._exit(0)
+"""
+# A child's peak memory starts at its parent's, so a small process stands in between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+_RSS_BYTES = 1 if sys.platform == "darwin" else 1024
+
+
+def cold_starts(model: str, spacy_path: Path, rounds: int) -> list[Row]:
+    programs = {
+        "rcnnparse": (_OURS, model if model in BUNDLED else os.path.abspath(model)),
+        SPACY: (_SPACY, str(spacy_path)),
+    }
+    runs = [{name: _launch(*program) for name, program in programs.items()} for _ in range(rounds)]
+    return [
+        {
+            "system": name,
+            "seconds": min(run[name][0] for run in runs),
+            "peak_megabytes": max(run[name][1] for run in runs),
+        }
+        for name in programs
+    ]
+
+
+def _launch(program: str, model: str) -> tuple[float, float]:
+    child = [sys.executable, "-c", _CHILD.format(program), model]
+    output = subprocess.check_output(
+        [sys.executable, "-c", _LAUNCHER, *child],
+        cwd=Path(rcnnparse.__file__).parents[1],  # so that it imports the same copy
+        # Cached bytecode, as any installation has, from the second round on at the latest.
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""},
+    )
+    seconds, peak = map(float, output.split())
+    return seconds, peak * _RSS_BYTES / 1e6

@@ -1,0 +1,103 @@
+"""Our parser and the peers behind one interface: tokens in Python in, their own objects out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rcnnparse import InputError, Parser, Tree
+from rcnnparse.sentence import Sentence
+
+UDPIPE, SPACY = "UDPipe 1", "spaCy"
+PEER_FILES = {UDPIPE: "udpipe-en_ewt.udpipe", SPACY: "spacy-en_ewt"}
+_SPACY_BATCH = 256
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """Only `parse` is timed. `to_tree` turns one of its results into a `Tree`, for scoring."""
+
+    name: str
+    tags: str  # "gold" or "own"
+    parse: Callable[[Sequence[Sentence]], list[Any]]
+    to_tree: Callable[[Any], Tree] = lambda tree: tree
+    settings: str = ""
+    beam: int | None = None
+
+
+def ours(name: str, parser: Parser, tags: str) -> System:
+    def parse(sentences: Sequence[Sentence]) -> list[Tree]:
+        items = sentences if tags == "gold" else [sentence.tokens for sentence in sentences]
+        return list(parser.parse_many(items))
+
+    search = parser._search
+    settings = f"{'DP' if search.decoder == 'dp' else 'beam'} {search.beam}"
+    if search.mode == "rerank":
+        settings += f", {search.k}-best"
+    return System(name, tags, parse, settings=settings, beam=search.beam)
+
+
+def peer_path(data_folder: Path, peer: str) -> Path:
+    path = data_folder.resolve() / "peers" / PEER_FILES[peer]
+    if not path.exists():
+        raise InputError(
+            f"{path}: not found; make it with python -m bench.train_peers {data_folder} "
+            f"{data_folder / 'peers'}"
+        )
+    return path
+
+
+def udpipe_sentence(sentence: Sentence) -> Any:
+    """The words with their gold tags."""
+    from ufal import udpipe
+
+    result = udpipe.Sentence()
+    for form, upos, xpos in zip(sentence.tokens, sentence.upos, sentence.xpos, strict=True):
+        word = result.addWord(form)
+        word.upostag, word.xpostag = upos or "", xpos or ""
+    return result
+
+
+def udpipe_system(path: Path) -> System:
+    from ufal import udpipe
+
+    model = udpipe.Model.load(str(path))
+    if model is None:
+        raise InputError(f"{path}: not a UDPipe model")
+
+    def parse(sentences: Sequence[Sentence]) -> list[Any]:
+        results = list(map(udpipe_sentence, sentences))
+        for result in results:
+            model.parse(result, udpipe.Model.DEFAULT)
+        return results
+
+    def to_tree(result: Any) -> Tree:
+        words = list(result.words)[1:]
+        return _tree([(w.form, w.upostag, w.xpostag, w.head, w.deprel) for w in words])
+
+    return System(UDPIPE, "gold", parse, to_tree)
+
+
+def spacy_system(path: Path) -> System:
+    import spacy
+    from spacy.tokens import Doc
+
+    nlp = spacy.load(path)
+
+    def parse(sentences: Sequence[Sentence]) -> list[Doc]:
+        docs = (
+            Doc(nlp.vocab, list(s.tokens), sent_starts=[i == 0 for i in range(len(s))])
+            for s in sentences
+        )
+        return list(nlp.pipe(docs, batch_size=_SPACY_BATCH))
+
+    def to_tree(doc: Doc) -> Tree:
+        arcs = ((0, "root") if t.head.i == t.i else (t.head.i + 1, t.dep_) for t in doc)
+        return _tree([(t.text, "_", t.tag_, *arc) for t, arc in zip(doc, arcs, strict=True)])
+
+    return System(SPACY, "own", parse, to_tree)
+
+
+def _tree(words: list[tuple[str, str, str, int, str]]) -> Tree:
+    tokens, upos, xpos, heads, labels = zip(*words, strict=True)
+    return Tree(tokens, upos, xpos, heads, labels, 0.0, 0.0, None)
