@@ -89,14 +89,14 @@ def test_the_profile_accounts_for_all_the_time(options):
     assert all(f"Encoder, {name}" in table for name in instruction_sets())
 
 
-def test_the_encoders_operations_are_counted(tiny_model):
-    requests, engine, _ = Parser.load(tiny_model("context"))._parts()
-    batch = engine.encode([requests.from_tokens(["the", "dog", "saw"])], "rerank").batch
-    gates, outputs = 4 * 16, len(engine.network.tensors["root"])
-    each_word = 2 * gates * (16 + 32) + 32 * 32 + 32 * outputs
-    each_later_word = 4 * gates * 16
-    expected = 2 * (3 * each_word + 2 * each_later_word)
-    assert profile.encoder_operations(engine.network, batch) == expected
+def test_the_encoders_operations_are_counted():
+    shapes = {"features": (100, 6), "hidden": (5, 4), "hidden_bias": (5,), "output": (7, 5)}
+    for lstm in ("lstm0", "lstm1"):
+        shapes |= {lstm: (8, 6), f"{lstm}_recurrent": (8, 2)}
+    network = mock.Mock(lstm_count=2, tensors={name: np.ones(s) for name, s in shapes.items()})
+    batch = mock.Mock(word_count=3, lengths=[3])
+    each_word, each_later_word = 2 * 48 + 20 + 35, 2 * 16
+    assert profile.encoder_operations(network, batch) == 2 * (3 * each_word + 2 * each_later_word)
 
 
 def test_the_device_benchmark_fails_when_trees_differ(options):
