@@ -47,6 +47,8 @@ cdef class ContextUnit:
         self.arc, self.size, self.label, self.classes = arc, len(score), label, len(label_bias)
         if min(arc, self.size, label, self.classes) < 1 or (arc | self.size | label) % LANES:
             raise ValueError(f"the unit's widths must be multiples of {LANES}")
+        if max(arc, self.size, label) >= 1 << 15:  # or their sum could overflow
+            raise ValueError("the unit is too wide")
         size = self.size
         self.from_child = padded(require_shape("W", from_child, size, size))
         self.from_head = padded(require_shape("U", from_head, size, size))

@@ -20,7 +20,7 @@ cdef class PaperUnit:
 
     def __init__(self, pairs, composition, score, distance, typical):
         count, self.size = score.shape
-        self.distance_size = distance.shape[1]
+        _, self.distance_size = distance.shape
         self.pairs = require_shape("the tag pairs", pairs, len(pairs), len(pairs))
         if not 0 <= pairs.min() <= pairs.max() < count:
             raise ValueError("a tag pair has no matrix")
