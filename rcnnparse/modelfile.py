@@ -24,7 +24,7 @@ from rcnnparse.rerank.arrays import Array, Tensors, grouped, within
 from rcnnparse.rerank.kernels import require_shape
 from rcnnparse.rerank.mixture import EVIDENCE
 from rcnnparse.rerank.networks import NETWORKS
-from rcnnparse.search import DECODERS, MODES, Search, choose_search
+from rcnnparse.search import DECODERS, MODES, Search, checked_width, choose_search
 from rcnnparse.vectors import EncoderVectors, StaticVectors
 
 FORMAT_VERSION = 1
@@ -34,6 +34,8 @@ BUNDLED = ("en", "en-accurate")
 _ENTRY = "rcnnparse"
 _MAX_HEADER_BYTES = 1 << 26
 _MAX_GAP = 255
+# Far above any trained weight, and low enough that no score overflows.
+_MAX_MAGNITUDE = 1e6
 
 
 def read_model_file(model: str | os.PathLike[str]) -> tuple[str, bytes]:
@@ -66,7 +68,8 @@ def model_from_bytes(path: str, data: bytes) -> Model:
     header, tensors = _unpack(path, data)
     try:
         model = _assemble(header, tensors)
-        _check(model)
+        _check_settings(model)
+        _check_fit(model)
     except (KeyError, IndexError, StopIteration, AttributeError) as error:
         raise ModelError(f"{path}: the model is incomplete: {error!r}") from error
     except (ValueError, TypeError, ArithmeticError) as error:
@@ -147,7 +150,9 @@ def _unpack(path: str, data: bytes) -> tuple[dict[str, Any], dict[str, Array]]:
                 f"this release's {FORMAT_VERSION}; upgrade rcnnparse"
             )
         tensors = safetensors.numpy.load(data)
-    except (safetensors.SafetensorError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (
+        safetensors.SafetensorError, ValueError, KeyError, TypeError, AttributeError, RecursionError
+    ) as error:  # fmt: skip
         raise ModelError(f"{damaged} ({error})") from error
     if header.get("checksum") != _checksum(header, tensors):
         raise ModelError(f"{damaged} (its checksum does not match)")
@@ -156,8 +161,8 @@ def _unpack(path: str, data: bytes) -> tuple[dict[str, Any], dict[str, Array]]:
 
 def _assemble(header: dict[str, Any], tensors: Tensors) -> Model:
     for name, array in tensors.items():
-        if array.dtype.kind == "f" and not np.isfinite(array).all():
-            raise ValueError(f"{name} holds a NaN or an infinity")
+        if array.dtype.kind == "f" and not float(abs(array).max(initial=0)) < _MAX_MAGNITUDE:
+            raise ValueError(f"{name} holds a NaN or a huge number")
     relations = tuple(Relation(*relation) for relation in header["relations"])
     tagset = Tagset(tensors["tag_pairs"])
     vectors: StaticVectors | EncoderVectors | None = None
@@ -180,17 +185,35 @@ def _assemble(header: dict[str, Any], tensors: Tensors) -> Model:
     )
 
 
-def _check(model: Model) -> None:
+def _check_settings(model: Model) -> None:
+    inventory = model.inventory
+    if not all(
+        isinstance(name, str) for name in inventory.upos + inventory.xpos + inventory.labels
+    ):
+        raise ValueError("a tag or a label is not text")
+    if not (isinstance(model.lowers_arcs, bool) and isinstance(model.about, dict)):
+        raise ValueError("lowers_arcs or about has the wrong type")
+    if not 0 < model.linear.unit < _MAX_MAGNITUDE:
+        raise ValueError("base_unit is out of range")
+    for mode in MODES:
+        for decoder in DECODERS if mode != "in-beam" else ("beam",):
+            search = choose_search(model.searches, mode, decoder)
+            checked_width("beam", search.beam)
+            checked_width("k", search.k)
+            if not 0 <= search.alpha <= 1:
+                raise ValueError("an alpha is out of range")
+    for search in model.searches:
+        weights = model.calibration[search.name]
+        require_shape("a calibration", weights, EVIDENCE + len(inventory.relations))
+        if weights.dtype != np.float64:
+            raise ValueError("a calibration has the wrong type")
+
+
+def _check_fit(model: Model) -> None:
     """Each part checks its own shapes as it is built. This checks that they fit each other."""
     inventory, tagset, network = model.inventory, model.tagset, model.network
     if (tagset.upos_count, tagset.xpos_count) != (len(inventory.upos), len(inventory.xpos)):
         raise ValueError("the tag pairs do not fit the tags")
-    for mode in MODES:
-        for decoder in DECODERS if mode != "in-beam" else ("beam",):
-            search = choose_search(model.searches, mode, decoder)
-            choose_search(model.searches, mode, decoder, search.beam, search.k, search.alpha)
-            weights = model.calibration[search.name]
-            require_shape("a calibration", weights, EVIDENCE + len(inventory.relations))
     # A word with the last tags reaches the ends of the network's tables.
     vectors = model.vectors and np.zeros((1, model.vectors.width), np.float32)
     batch = batch_of([["word"]], [tagset.upos_count], [tagset.xpos_count], None, vectors)
