@@ -110,7 +110,7 @@ cdef class DpDecoder(Decoder):
     cdef int merge_best(self, int previous, int room) except -1 nogil:
         # Best first, so a state is made by its best candidate. After the beam is full, the
         # rest may still join a state that is in it, in any order: that is what fills the forest.
-        cdef int first = self.states.size(), target
+        cdef int target
         cdef size_t size = 16, slot, i, total = self.candidates.size(), ordered = 0
         cdef Candidate* candidates = self.candidates.data()
         cdef const Candidate* candidate

@@ -79,7 +79,7 @@ class Engine:
     def encode_batch(self, batch: Batch, mode: str) -> Encoded:
         rows = None if mode == "base" else self.network.encode(batch)
         scores = None if rows is None else self.network.tag_scores(rows)
-        tagged = batch.tags.any(axis=1)
+        tagged = batch.tags.sum(axis=1) > 0
         if scores is None:
             return Encoded(self.model.tagger.tag(batch), rows, tagged)
         return Encoded(self.model.tagset.completed(batch, scores), rows, tagged)

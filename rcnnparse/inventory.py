@@ -32,7 +32,8 @@ class TagColumn:
         numbered = list(enumerate(tags, 1))
         self._numbers: dict[str | None, int] = {
             spelling: number for number, tag in numbered for spelling in (tag.lower(), tag.upper())
-        } | {tag: number for number, tag in numbered}
+        }
+        self._numbers.update((tag, number) for number, tag in numbered)
 
     def numbers(self, tags: Tags) -> list[int]:
         found = list(map(self._numbers.get, tags, repeat(0)))

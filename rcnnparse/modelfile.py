@@ -215,7 +215,7 @@ def _check_fit(model: Model) -> None:
     if (tagset.upos_count, tagset.xpos_count) != (len(inventory.upos), len(inventory.xpos)):
         raise ValueError("the tag pairs do not fit the tags")
     # A word with the last tags reaches the ends of the network's tables.
-    vectors = model.vectors and np.zeros((1, model.vectors.width), np.float32)
+    vectors = np.zeros((1, model.vectors.width), np.float32) if model.vectors else None
     batch = batch_of([["word"]], [tagset.upos_count], [tagset.xpos_count], None, vectors)
     rows = network.encode(batch)
     network.score(TreeLists.single(batch, np.zeros(1, np.int32)), rows)

@@ -190,10 +190,10 @@ cdef class Encoder:
                 first = last
 
     cdef void embed(self, const int32_t* rows, int words, int columns, float* out) noexcept nogil:
-        cdef int word, column, i, size = self.table.shape[1]
+        cdef int _word, column, i, size = self.table.shape[1]
         cdef const int8_t* values
         cdef float scale
-        for word in range(words):
+        for _word in range(words):
             for column in range(columns):
                 values, scale = &self.table[rows[column], 0], self.table_scales[rows[column]]
                 for i in range(size):

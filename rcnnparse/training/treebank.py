@@ -53,7 +53,7 @@ class Examples:
 
 def read_gold(path: str | os.PathLike[str], encoding: str | None, format: str | None,
               max_words: int) -> list[Gold]:  # fmt: skip
-    treebank = []
+    treebank: list[Gold] = []
     for sentence in read(path, encoding=encoding, format=format, max_words=max_words):
         heads, labels = sentence.gold()
         labels = labels or ("_",) * len(heads)

@@ -134,7 +134,7 @@ def tune(model: Model, dev: DevSet) -> Model:
         dev_scores[search.name] = {"gold_tags": dev.scores(gold), "own_tags": dev.scores(own)}
         analyses = [engine.analyse(*run, search) for run in (gold_run, own_run)]
         calibration[search.name] = _logistic_fit(
-            np.concatenate([analysis.evidence for analysis in analyses]),  # type: ignore[misc]
+            np.concatenate([analysis.evidence for analysis in analyses]),
             np.concatenate([analysis.classes for analysis in analyses]),
             np.concatenate([dev.right(gold), dev.right(own)]),
             len(model.inventory.relations),

@@ -14,7 +14,7 @@ WORD_SIZE = 100
 
 
 def new_binary_network(keys: Array, words: Array, rng: np.random.Generator) -> BinaryNetwork:
-    size = words.shape[1]
+    size: int = words.shape[1]
     return BinaryNetwork(
         {
             "keys": keys,

@@ -1,0 +1,3 @@
+from rcnnparse.decoders.search import Decoder
+
+class DpDecoder(Decoder): ...

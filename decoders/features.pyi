@@ -1,0 +1,1 @@
+# Only compiled code can call this module; see features.pxd.

@@ -1,0 +1,5 @@
+from rcnnparse.decoders.batch import Batch
+
+class SubtreeScorer:
+    batch: Batch
+    def __init__(self, batch: Batch) -> None: ...

@@ -1,0 +1,9 @@
+from rcnnparse.decoders.batch import Batch
+from rcnnparse.decoders.linear import LinearModel
+from rcnnparse.decoders.trees import TreeLists
+
+class Decoder:
+    def __init__(self, model: LinearModel, width: int) -> None: ...
+    def decode(self, batch: Batch, k: int) -> TreeLists: ...
+    @property
+    def state_count(self) -> int: ...

@@ -1,0 +1,9 @@
+from rcnnparse.decoders.batch import Batch
+from rcnnparse.decoders.tagset import Tagset
+from rcnnparse.decoders.weights import Weights
+
+class Tagger:
+    weights: Weights
+    def __init__(self, weights: Weights, tagset: Tagset) -> None: ...
+    def tag(self, batch: Batch) -> Batch: ...
+    def learn(self, batch: Batch) -> None: ...

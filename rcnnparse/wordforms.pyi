@@ -1,0 +1,3 @@
+from rcnnparse.rerank.arrays import Array
+
+def hash_words(words: list[str]) -> Array: ...

@@ -1,0 +1,26 @@
+from collections.abc import Sequence
+
+from rcnnparse.decoders.batch import Batch
+from rcnnparse.rerank.arrays import Array
+
+LEAK: float
+
+class Dense:
+    inputs: int
+    outputs: int
+    def __init__(self, weights: Array, scales: Array, bias: Array | None = None) -> None: ...
+
+class Lstm:
+    def __init__(self, input: Dense, recurrent: Dense, next: Lstm | None) -> None: ...
+
+class Encoder:
+    def __init__(
+        self,
+        table: Array,
+        table_scales: Array,
+        vectors: Dense | None,
+        lstms: Sequence[tuple[Dense, Dense]],
+        hidden: Dense,
+        output: Dense,
+    ) -> None: ...
+    def encode(self, batch: Batch, embedding_rows: Array, out: Array) -> None: ...

@@ -1,0 +1,16 @@
+from rcnnparse.decoders.batch import Batch
+from rcnnparse.decoders.scorer import SubtreeScorer
+from rcnnparse.decoders.trees import TreeLists
+from rcnnparse.rerank.arrays import Array
+
+DISTANCES: int
+
+def bucket_of(head: int, child: int) -> int: ...
+
+class NetworkScorer(SubtreeScorer):
+    def __init__(
+        self, batch: Batch, rows: Array, row_width: int, width: int, stride: int
+    ) -> None: ...
+    def check(self, lists: TreeLists) -> None: ...
+    def score_trees(self, lists: TreeLists) -> Array: ...
+    def phrase_vectors(self, lists: TreeLists) -> Array: ...
