@@ -3,8 +3,8 @@
 from functools import cache
 
 import numpy as np
-
 from enumeration import random_projective_tree
+
 from rcnnparse.decoders.batch import FREE, Column
 from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
 from rcnnparse.decoders.tagset import Tagset

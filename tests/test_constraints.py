@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-
 from enumeration import arc_sets, is_tree, random_projective_tree, trees_with
 from random_models import heads_of, random_batch, random_linear, random_network
+
 from rcnnparse import InputError
 from rcnnparse.arcs import checked_arcs, checked_tree
 from rcnnparse.decoders.beam import BeamDecoder

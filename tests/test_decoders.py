@@ -4,9 +4,9 @@ from math import comb
 
 import numpy as np
 import pytest
-
 from enumeration import all_trees, is_projective, is_tree, projective_trees
 from random_models import heads_of, lists_of, random_batch, random_linear
+
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.decoders.dp import DpDecoder

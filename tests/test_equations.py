@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-
 from random_models import UPOS, WORDS, lists_of, random_batch, random_network
+
 from rcnnparse.decoders.batch import Column
 from rcnnparse.inventory import batch_of
 from rcnnparse.rerank.arrays import restored

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 from random_models import random_batch, random_linear, random_network
+
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.rerank.kernels import instruction_sets, padded, use_instruction_set
 from rcnnparse.rerank.networks import NETWORKS
@@ -57,4 +57,5 @@ def test_padded_rows_fill_whole_registers():
 @pytest.mark.parametrize("size", [0, 1, 2, 1000])
 def test_a_vocabulary_finds_its_keys_and_no_others(size):
     keys = np.arange(2000, dtype=np.uint32) << 20
-    assert Vocabulary(keys[:size]).rows(keys).tolist() == [*range(1, size + 1)] + [0] * (2000 - size)
+    rows = Vocabulary(keys[:size]).rows(keys)
+    assert rows.tolist() == [*range(1, size + 1)] + [0] * (2000 - size)

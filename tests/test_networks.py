@@ -3,9 +3,8 @@
 import numpy as np
 import pytest
 import torch
-from numpy.testing import assert_allclose
-
 from enumeration import projective_trees
+from numpy.testing import assert_allclose
 from random_models import (
     heads_of,
     lists_of,
@@ -14,6 +13,7 @@ from random_models import (
     random_lists,
     random_network,
 )
+
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.rerank.context_unit import WINDOW
 from rcnnparse.rerank.dag import Dag

@@ -1,6 +1,7 @@
 """Lifting crossing arcs, and lowering them again."""
 
 from enumeration import all_trees, ancestors, is_projective, is_tree
+
 from rcnnparse.projective import lift, lower
 
 # A hearing is scheduled on the issue today: "issue" belongs to "hearing".

@@ -1,4 +1,4 @@
-"""A toy grammar's invented treebank, and models small enough to train on it in a second."""
+"""A toy grammar's invented treebank, and models small enough to train on it in seconds."""
 
 import random
 from dataclasses import replace
@@ -80,11 +80,12 @@ def write(path, treebank, without=()):
 
 def train(folder, treebank=None, dev=None, without=(), **options) -> Path:
     """`rcnnparse.train` with tiny sizes. Returns the model file, which is in `folder`."""
-    from rcnnparse.rerank.twins.context import Sizes
+    from rcnnparse.rerank.twins.context import Dropout, Sizes
     from rcnnparse.training import recipes
 
-    sizes = Sizes(features=16, vectors=8, lstm=16, layers=2, hidden=32, arc=16, unit=16, label=16)
-    context = replace(recipes.RECIPES["context"], sizes=sizes, rate=0.02)
+    sizes = Sizes(features=32, vectors=8, lstm=16, layers=2, hidden=32, arc=16, unit=16, label=16)
+    dropout = Dropout(word=0.02, vector=0.02, inputs=0.02, layers=0.02, recurrent=0.02)
+    context = replace(recipes.RECIPES["context"], sizes=sizes, dropout=dropout, rate=0.02)
     folder = Path(folder)
     folder.mkdir(exist_ok=True)
     with (
@@ -97,6 +98,6 @@ def train(folder, treebank=None, dev=None, without=(), **options) -> Path:
             write(folder / "train.conllu", treebank or sentences(60), without),
             write(folder / "dev.conllu", dev or sentences(10, seed=1), without),
             folder / "model.safetensors",
-            **{"epochs": 6, **options},
+            **{"epochs": 14, **options},
         )
     return folder / "model.safetensors"

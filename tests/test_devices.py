@@ -1,0 +1,99 @@
+"""The torch path: on the CPU, on a stand-in for a GPU, and on a GPU where there is one."""
+
+from unittest import mock
+
+import numpy as np
+import pytest
+import torch
+from random_models import random_batch, random_lists, random_network
+from tiny_treebank import column, sentences, train
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
+
+from rcnnparse import Parser
+from rcnnparse.rerank.networks import NETWORKS
+from rcnnparse.rerank.twins import twin_of
+from rcnnparse.rerank.twins.device import TorchNetwork
+from rcnnparse.training.objectives import MaxMargin, ThroughTheBeam
+from rcnnparse.training.treebank import Examples
+
+aten = torch.ops.aten
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+every_network = pytest.mark.parametrize("network", NETWORKS)
+SENTENCES = [column(words, "form") for words in sentences(120, seed=4)]
+
+
+class LikeAGpu(TorchDispatchMode):
+    """Makes the meta device as strict as CUDA about CPU tensors. What is read back is ones."""
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        kwargs = kwargs or {}
+        tensors = [leaf for leaf in tree_leaves([args, kwargs]) if isinstance(leaf, torch.Tensor)]
+        if any(tensor.is_meta for tensor in tensors):
+            assert all(tensor.is_meta or tensor.ndim == 0 for tensor in tensors), function
+            is_copy = function.overloadpacket in (aten.to, aten._to_copy)
+            if is_copy and kwargs.get("device") == torch.device("cpu"):
+                return torch.ones_like(args[0], device="cpu")
+            if function is aten.bincount.default:  # whose size depends on values
+                return args[0].new_empty(args[2], dtype=torch.int64)
+        return function(*args, **kwargs)
+
+
+@pytest.mark.parametrize("device", ["torch-cpu", pytest.param("cuda", marks=needs_gpu)])
+@pytest.mark.parametrize("mode", ["base", "rerank", "in-beam"])
+def test_torch_gives_the_compiled_trees(any_model, mode, device):
+    compiled, other = (
+        Parser.load(any_model, mode=mode, alpha=0.5, beam=4, k=8, device=name)
+        for name in ("cpu", device)
+    )
+    pairs = zip(compiled.parse_many(SENTENCES), other.parse_many(SENTENCES, 2), strict=True)
+    for wanted, found in pairs:
+        assert (found.heads, found.labels, found.xpos) == (wanted.heads, wanted.labels, wanted.xpos)
+        assert found.score == pytest.approx(wanted.score, abs=2e-3)
+    assert other.score(found.tokens, found.heads).score == pytest.approx(found.score, abs=1e-4)
+    assert other.embed(found) == pytest.approx(compiled.embed(found), abs=2e-3)
+    assert other.parse([]) == compiled.parse([])
+
+
+def test_torch_cpu_really_runs_torch(tiny_model):
+    parser = Parser.load(tiny_model("context"), device="torch-cpu")
+    with mock.patch("torch.lstm", wraps=torch.lstm) as lstm:
+        parser.parse(SENTENCES[0])
+    assert lstm.called
+
+
+def test_the_stand_in_notices_a_stray_cpu_tensor():
+    with LikeAGpu(), pytest.raises(AssertionError, match="index_select"):
+        torch.ones(3, device="meta").index_select(0, torch.tensor([0]))
+
+
+@every_network
+def test_parsing_leaves_no_tensor_on_the_cpu(network):
+    compiled, lists = random_network(network), random_lists(random_batch([3, 1, 5]), 2)
+    on_meta = TorchNetwork(compiled, torch.device("meta"))
+    with LikeAGpu():
+        rows = on_meta.encode(lists.batch)
+        assert rows.shape == compiled.encode(lists.batch).shape
+        assert on_meta.score(lists, rows).shape == (6,)
+
+
+@every_network
+def test_a_training_step_leaves_no_tensor_on_the_cpu(network):
+    batch = random_batch([3, 1, 4]).with_vectors(np.ones((8, 5), np.float16))
+    twin = twin_of(random_network(network, 0, 5)).to("meta").train()
+    examples = Examples(batch, random_lists(batch, 1).heads, np.ones(8, np.int32))
+    if network == "context":
+        objective = ThroughTheBeam(twin, examples, 0.1, 0.1, 10)
+    else:
+        objective = MaxMargin(twin, examples, list(map(random_lists(batch, 3, 1).of, range(3))))
+    with LikeAGpu():
+        objective.loss(np.arange(3), np.random.default_rng(0)).backward()
+    assert twin.weights["score"].grad.is_meta
+
+
+@needs_gpu
+@every_network
+def test_a_model_trained_on_a_gpu_parses_on_the_cpu(network, tmp_path):
+    parser = Parser.load(train(tmp_path, network=network, device="cuda"), alpha=0.5)
+    for words in sentences(5, seed=2):
+        assert parser.parse(column(words, "form")).heads == column(words, "head")

@@ -1,0 +1,181 @@
+"""Training from end to end, on invented treebanks."""
+
+import numpy as np
+import pytest
+import tiny_encoder
+import torch
+from enumeration import is_projective
+from tiny_treebank import LEXICON, Word, column, sentences, train, write
+
+import rcnnparse
+from rcnnparse import InputError, ModelError, Parser
+from rcnnparse.modelfile import load_model
+from rcnnparse.rerank.networks import NETWORKS
+from rcnnparse.training import base
+from rcnnparse.training.checkpoints import Checkpoints
+from rcnnparse.training.objectives import MaxMargin, ThroughTheBeam
+
+MODES = ["base", "rerank", "in-beam"]
+UNSEEN = sentences(10, seed=2)
+FEW = sentences(12)
+every_network = pytest.mark.parametrize("network", NETWORKS)
+
+
+def accuracy(model, field, treebank=UNSEEN, **settings):
+    """The share of words, given without tags, whose `field` of `Word` comes out right."""
+    trees = Parser.load(model, **settings).parse_many(column(w, "form") for w in treebank)
+    name = field if field.endswith("pos") else field + "s"
+    found = np.concatenate([getattr(tree, name) for tree in trees])
+    return np.mean(found == np.concatenate([column(words, field) for words in treebank]))
+
+
+def interrupt_after(monkeypatch, stage):
+    save = Checkpoints.save
+
+    def save_and_stop(self, name, tensors):
+        save(self, name, tensors)
+        if name == stage:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Checkpoints, "save", save_and_stop)
+
+
+def test_every_part_of_a_model_learns(any_model):
+    for mode in MODES:
+        for field in ("upos", "xpos", "head", "label"):
+            assert accuracy(any_model, field, mode=mode) > 0.95, (mode, field)
+    assert accuracy(any_model, "head", alpha=1) > 0.9  # the network alone
+
+
+def test_a_model_describes_itself_and_leaves_no_checkpoint(any_model):
+    model = load_model(any_model)
+    assert set(model.about["dev_scores"]) == {search.name for search in model.searches}
+    assert model.about["training"]["sentences"] == 60
+    assert all(search.alpha == round(search.alpha * 200) / 200 for search in model.searches)
+    assert not list(any_model.parent.glob("*.checkpoint"))
+
+
+@every_network
+def test_a_seed_fixes_the_bytes_even_across_interruptions(network, tmp_path, monkeypatch):
+    options = {"treebank": FEW, "network": network, "epochs": 3}
+    unbroken = train(tmp_path / "unbroken", **options).read_bytes()
+    other = load_model(train(tmp_path / "other", seed=1, **options))
+    for stage in ("parser", "network", "network"):
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            interrupt_after(patch, stage)
+            train(tmp_path, resume=True, **options)
+        assert not (tmp_path / "model.safetensors").exists()
+    monkeypatch.delattr(base, "train_tagger")  # finished stages are not run again
+    resumed = train(tmp_path, resume=True, **options)
+    assert resumed.read_bytes() == unbroken
+    scores = (model.network.tensors["score"] for model in (load_model(resumed), other))
+    assert not np.array_equal(*scores)
+
+
+def test_resume_refuses_a_checkpoint_of_other_work(tmp_path, monkeypatch):
+    interrupt_after(monkeypatch, "tagger")
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path, FEW)
+    for change in ({"treebank": FEW[1:]}, {"treebank": FEW, "seed": 1}):
+        with pytest.raises(InputError, match="other data or options"):
+            train(tmp_path, resume=True, **change)
+
+
+@every_network
+@pytest.mark.parametrize("size", [1, 60], ids=["in an epoch's last step", "in an earlier step"])
+def test_a_nan_saves_nothing(network, size, tmp_path, monkeypatch):
+    def poison(self, optimiser, progress):
+        self.twin.weights["score"].grad.fill_(torch.nan)
+
+    monkeypatch.setattr(MaxMargin, "before_step", poison)
+    monkeypatch.setattr(ThroughTheBeam, "before_step", poison)
+    old = tmp_path / "model.safetensors"
+    old.write_text("the old model")
+    with pytest.raises(ModelError, match="NaN"):
+        train(tmp_path, sentences(size), network=network, epochs=1)
+    assert old.read_text() == "the old model"
+
+
+@every_network
+@pytest.mark.parametrize("without", [["upos"], ["xpos", "label"], ["upos", "xpos"]], ids="+".join)
+def test_a_treebank_with_columns_missing(network, without, tmp_path):
+    model = train(tmp_path, sentences(30), without=without, network=network, epochs=3)
+    blank = [[word._replace(**dict.fromkeys(without, "_")) for word in words] for words in UNSEEN]
+    for mode in MODES:
+        assert accuracy(model, "head", mode=mode) > 0.85
+        assert all(accuracy(model, field, blank, mode=mode) == 1 for field in without)
+
+
+@every_network
+@pytest.mark.parametrize("words", [FEW[0], [Word("Go", "VERB", "VB", 0, "root")]], ids=len)
+def test_one_sentence_is_enough(network, words, tmp_path):
+    model = train(tmp_path, [words], network=network, epochs=1)
+    assert accuracy(model, "head", [words], mode="base") == 1
+    for mode in MODES:
+        assert Parser.load(model, mode=mode).parse(["new", "words"]).labels.count("root") == 1
+
+
+def test_crossing_arcs_are_learnt_and_come_out(tmp_path):
+    model = train(tmp_path, sentences(60, crossing=True), sentences(10, 1, crossing=True))
+    crossing = [w for w in sentences(20, 2, True) if not is_projective(column(w, "head"))]
+    assert len(crossing) > 3
+    for mode in MODES:
+        assert accuracy(model, "head", crossing, mode=mode) > 0.97  # one arc in 13 crosses
+    # A required arc is never moved, though its label asks for that.
+    word, verb = (column(crossing[0], "label").index(label) + 1 for label in ("nmod", "root"))
+    tree = Parser.load(model).parse(column(crossing[0], "form"), arcs={word: verb})
+    assert tree.heads[word - 1] == verb
+
+
+@every_network
+def test_pretrained_embeddings_are_used_and_then_not_needed(network, tmp_path):
+    words = sorted({word for forms in LEXICON.values() for word in forms})
+    file, phrases = tmp_path / "vectors.txt", []
+    for seed in range(2):
+        vectors = np.random.default_rng(seed).normal(size=(len(words), 12)).round(3)
+        np.savetxt(file, np.column_stack([words, vectors]), "%s")
+        model = train(tmp_path, FEW, network=network, embeddings=file, epochs=1)
+        file.unlink()
+        parser = Parser.load(model)
+        phrases.append(parser.embed(parser.score(["the", "dog"], [2, 0])))
+    assert not np.allclose(*phrases, atol=1e-3)
+
+
+def test_a_transformer_encoder(tmp_path):
+    folder = tiny_encoder.build(tmp_path / "encoder")
+    model = train(tmp_path, encoder=folder, epochs=5)
+    for mode in MODES:
+        assert accuracy(model, "head", mode=mode) > 0.9
+    parser = Parser.load(model)
+    assert len(parser.parse(["the", "dog"] * tiny_encoder.POSITIONS)) == 64
+    assert len(parser.embed(parser.parse([]))) == 0
+    folder.rename(tmp_path / "moved")
+    assert accuracy(model, "head", mode="base") > 0.9
+    with pytest.raises(ModelError, match="encoder"):
+        Parser.load(model)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"network": "lstm"}, "unknown network"),
+        ({"network": "paper", "encoder": "folder"}, "context network only"),
+        ({"epochs": 0}, "epochs must be"),
+        ({"seed": -1}, "seed must be"),
+        ({"device": "cuda:99"}, "is not there"),
+        ({"embeddings": "absent.txt"}, "absent.txt"),
+        ({"output": "absent/model"}, "does not exist"),
+        ({"output": "."}, "is a folder"),
+        ({"output": "good.conllu"}, "overwrite an input"),
+        ({"train": "absent.conllu"}, "absent.conllu"),
+        ({"dev": "empty.conllu"}, "empty.conllu: the file has no sentences"),
+        ({"dev": "unparsed.conllu"}, "unparsed.conllu:1: HEAD is missing"),
+    ],
+)
+def test_bad_options_and_files_are_refused_before_any_work(options, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {write("good.conllu", FEW), write("empty.conllu", [])}
+    files.add(write("unparsed.conllu", FEW, without=["head"]))
+    with pytest.raises(InputError, match=message):
+        rcnnparse.train(**{"train": "good.conllu", "dev": "good.conllu", "output": "m"} | options)
+    assert {path.relative_to(tmp_path) for path in tmp_path.iterdir()} == files
