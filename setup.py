@@ -9,6 +9,8 @@ from setuptools import Extension, setup
 # No -march: kernels choose their instructions at run time. No contraction into fused
 # multiply-adds: every instruction set then gives the same bits.
 FLAGS = ["-std=c++17", "-O3", "-g0", "-fno-trapping-math", "-fno-math-errno", "-ffp-contract=off"]
+# For `make sanitize`. CFLAGS would come before the flags above, and lose to them.
+EXTRA_FLAGS = os.environ.get("EXTRA_FLAGS", "").split()
 
 # Paths go through the links in rcnnparse/, so that modules get their installed names.
 FOLDERS = [Path("rcnnparse"), Path("rcnnparse/decoders"), Path("rcnnparse/rerank")]
@@ -18,11 +20,10 @@ extensions = [
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
         language="c++",
-        include_dirs=["rerank"],
-        depends=[header.as_posix() for header in Path("rerank").glob("*.h")]
-        if folder.name == "rerank"
-        else [],
-        extra_compile_args=FLAGS,
+        include_dirs=[folder.as_posix()],
+        depends=[header.as_posix() for header in folder.glob("*.h")],
+        extra_compile_args=FLAGS + EXTRA_FLAGS,
+        extra_link_args=EXTRA_FLAGS,
     )
     for folder in FOLDERS
     for source in sorted(folder.glob("*.pyx"))
