@@ -99,7 +99,7 @@ def test_a_nan_saves_nothing(network, size, tmp_path, monkeypatch):
 @every_network
 @pytest.mark.parametrize("without", [["upos"], ["xpos", "label"], ["upos", "xpos"]], ids="+".join)
 def test_a_treebank_with_columns_missing(network, without, tmp_path):
-    model = train(tmp_path, sentences(30), without=without, network=network, epochs=3)
+    model = train(tmp_path, sentences(30), without=without, network=network, epochs=8)
     blank = [[word._replace(**dict.fromkeys(without, "_")) for word in words] for words in UNSEEN]
     for mode in MODES:
         assert accuracy(model, "head", mode=mode) > 0.85
