@@ -58,9 +58,7 @@ def fit(
 
 
 def _batches(objective: Objective, rng: np.random.Generator) -> list[Array]:
-    """Sentences of about one length, so that little is padding, in a random order."""
-    lengths = objective.examples.batch.lengths
-    order = np.argsort(lengths * rng.uniform(0.9, 1.1, len(lengths)), kind="stable")
+    order, lengths = objective.order(rng), objective.examples.batch.lengths
     numbers = (np.cumsum(lengths[order]) - 1) // objective.batch_words
     batches = np.split(order, np.flatnonzero(np.diff(numbers)) + 1)
     return [batches[index] for index in rng.permutation(len(batches))]

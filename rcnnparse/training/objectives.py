@@ -34,6 +34,10 @@ class Objective(ABC):
     @abstractmethod
     def loss(self, sentences: Array, rng: np.random.Generator) -> Tensor: ...
 
+    def order(self, rng: np.random.Generator) -> Array:
+        """The sentences, in the order in which one epoch cuts them into batches."""
+        return rng.permutation(self.examples.batch.size)
+
     def before_step(self, optimiser: torch.optim.Optimizer, progress: float) -> None:
         """Adjust the rate or the gradients. `progress` runs from 0 to 1 over all of training."""
         return
@@ -52,11 +56,15 @@ class MaxMargin(Objective):
         self.twin, self.examples, self.lists, self.rate = twin, examples, lists, rate
 
     def optimiser(self) -> torch.optim.Optimizer:
-        # Eq. 13; the weight decay is the gradient of Eq. 10's L2 term.
-        weights = list(self.twin.parameters())
-        return torch.optim.Adagrad(
-            weights, self.rate, weight_decay=self.L2, eps=1e-3, fused=weights[0].is_cpu
-        )
+        # Eq. 13; the weight decay is the gradient of Eq. 10's L2 term. AdaGrad's first steps are
+        # full-sized however small the gradient, which without the epsilons would wipe out the
+        # pretrained vectors of rare words.
+        words = self.twin.weights["words"]
+        groups = [
+            {"params": [w for w in self.twin.parameters() if w is not words], "eps": 1e-3},
+            {"params": [words], "eps": 0.3},
+        ]
+        return torch.optim.Adagrad(groups, self.rate, weight_decay=self.L2, fused=words.is_cpu)
 
     def loss(self, sentences: Array, rng: np.random.Generator) -> Tensor:
         twin, examples = self.twin, self.examples.select(sentences)
@@ -104,6 +112,11 @@ class ThroughTheBeam(Objective):
             {"params": [w for w in weights if w.ndim == 1], "weight_decay": 0},
         ]
         return torch.optim.AdamW(groups, self.rate, betas=(0.9, 0.98), fused=True)
+
+    def order(self, rng: np.random.Generator) -> Array:
+        # Nearly by length, so that the encoder has little padding.
+        lengths = self.examples.batch.lengths
+        return np.argsort(lengths * rng.uniform(0.9, 1.1, len(lengths)), kind="stable")
 
     def before_step(self, optimiser: torch.optim.Optimizer, progress: float) -> None:
         torch.nn.utils.clip_grad_norm_(self.twin.parameters(), 2.0, foreach=True)

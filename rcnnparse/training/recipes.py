@@ -22,6 +22,7 @@ from rcnnparse.vectors import StaticVectors
 
 # Rarer forms and affixes share one embedding, which training thereby learns for unseen ones.
 MIN_FORM_COUNT, MIN_AFFIX_COUNT = 2, 5
+EMBEDDING_SCALE = 0.4  # the root mean square of the paper's and the binary network's word vectors
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def _searches(rerank_beam: int) -> tuple[Search, ...]:
     return (
         Search("rerank", "dp", rerank_beam, 64, 0.5),
         Search("rerank", "beam", 32, 32, 0.5),
-        Search("in-beam", "beam", 8, 8, 0.9),
+        Search("in-beam", "beam", 8, 8, 0.6),
         Search("base", "beam", 8, 8, 0.0),
         Search("base", "dp", 16, 16, 0.0),
     )
@@ -100,16 +101,17 @@ ENCODER_RECIPE = ContextRecipe(
 @dataclass(frozen=True)
 class PaperRecipe:
     word_size = paper.WORD_SIZE
-    searches = _searches(32)
+    searches = _searches(16)
     judged_in = "rerank"
     takes_vectors = False
 
     def epochs(self, words: int) -> int:
-        return 10
+        return 8
 
     def objective(self, materials: Materials) -> Objective:
         examples = materials.examples.with_tags(materials.predicted_tags)
-        column = 1 if materials.tagset.xpos_count else 0
+        # UPOS where there is one: with XPOS, each matrix has too few arcs to learn from.
+        column = 0 if materials.tagset.upos_count else 1
         root = (materials.tagset.upos_count, materials.tagset.xpos_count)[column] + 1
         tags = examples.batch.tags[:, column]
         head_rows = np.repeat(examples.batch.offsets[:-1], examples.batch.lengths) + examples.heads
@@ -121,13 +123,17 @@ class PaperRecipe:
     def _words(self, materials: Materials) -> tuple[Array, Array]:
         """The vocabulary, and its embeddings between those of unknown words and of the root."""
         keys = _frequent(materials.examples.batch.words[:, Column.FORM], MIN_FORM_COUNT)
-        shape = len(keys) + 2, self.word_size
-        table = materials.rng.uniform(-paper.INITIAL_RANGE, paper.INITIAL_RANGE, shape)
+        pretrained = None
         if materials.embeddings:
             words, vectors = materials.embeddings
-            # About the scale of word2vec's own output.
-            vectors = 0.2 * reduce_width(vectors, self.word_size)
-            table[1:-1] += StaticVectors.of(words, vectors).for_keys(keys)
+            pretrained = StaticVectors.of(
+                words, EMBEDDING_SCALE * reduce_width(vectors, self.word_size)
+            )
+            keys = np.union1d(keys, pretrained.keys)
+        shape = len(keys) + 2, self.word_size
+        table = materials.rng.uniform(-paper.INITIAL_RANGE, paper.INITIAL_RANGE, shape)
+        if pretrained:
+            table[1:-1] += pretrained.for_keys(keys)
         return keys, table.astype(np.float32)
 
 
@@ -138,7 +144,7 @@ class BinaryRecipe(PaperRecipe):
     def objective(self, materials: Materials) -> Objective:
         network = binary.new_binary_network(*self._words(materials), materials.rng)
         twin = binary.BinaryTwin(network).to(materials.device)
-        return MaxMargin(twin, materials.examples, materials.lists())
+        return MaxMargin(twin, materials.examples, materials.lists(), rate=0.03)
 
 
 Recipe = ContextRecipe | PaperRecipe
