@@ -6,10 +6,11 @@ import shutil
 import signal
 import socket
 import sys
+import time
 
 import psutil
 import pytest
-from commands import CLEAN, corpus, refusal, run, succeed, visible_files
+from commands import CLEAN, PATIENCE, corpus, refusal, run, succeed, visible_files
 from distributed import Client, LocalCluster
 
 from rcnnparse.cluster import client as cluster_client
@@ -17,18 +18,22 @@ from rcnnparse.modelfile import read_model_file
 from rcnnparse.streaming.report import Report
 
 
+def loopback_cluster(folder, **options):
+    return LocalCluster(
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        local_directory=folder,
+        silence_logs=logging.CRITICAL,
+        **options,
+    )
+
+
 @pytest.fixture(scope="module")
 def client(tmp_path_factory):
     with (
-        LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            local_directory=tmp_path_factory.mktemp("dask"),
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
+        loopback_cluster(tmp_path_factory.mktemp("dask"), n_workers=2) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
         yield client
@@ -106,19 +111,30 @@ def test_a_local_cluster_stays_on_loopback_and_ends(tmp_path, monkeypatch):
     os.mkdir("in")
     shutil.copy(CLEAN, "in")
     us = psutil.Process()
-    earlier, workers, hosts = set(us.children()), [], set()
+    earlier, workers, hosts = set(us.children(recursive=True)), [], set()
 
     def look():
-        workers.extend(child for child in us.children() if child not in earlier)
+        workers.extend(set(us.children(recursive=True)) - earlier)
         for process in (us, *workers):
             hosts.update(connection.laddr.ip for connection in process.net_connections())
-        workers[:] = [process for process in workers if process.net_connections()]
 
     at_output(monkeypatch, 1, look)
     succeed("parse", "in", "-o", "out", "--scheduler", "local", "--threads", 1)
     assert (tmp_path / "out/clean.conllu").read_bytes() == succeed("parse", CLEAN).stdout_bytes
     assert hosts == {"127.0.0.1"}
-    assert [process.is_running() for process in workers] == [False]
+    assert workers
+    for _ in range(10 * PATIENCE):
+        if not (workers := list(filter(is_alive, workers))):
+            break
+        time.sleep(0.1)
+    assert not workers
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def test_an_absent_scheduler_is_one_error(monkeypatch):
@@ -128,6 +144,17 @@ def test_an_absent_scheduler_is_one_error(monkeypatch):
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         message = refusal("parse", CLEAN, "--scheduler", address)
     assert message.startswith(f"{address}: cannot reach a Dask scheduler")
+
+
+def test_a_lost_scheduler_is_one_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster_client, "_CONNECT_SECONDS", 2)
+    source = corpus(tmp_path / "in", 3000)
+    with loopback_cluster(tmp_path, n_workers=1, processes=False, protocol="tcp://") as cluster:
+        address = cluster.scheduler_address
+        at_output(monkeypatch, 1, cluster.close)
+        message = refusal("parse", source, "-o", "out", "--mode", "base", "--scheduler", address)
+    assert message == f"{address}: lost the Dask scheduler"
+    assert not os.path.exists("out")
 
 
 def test_the_missing_extra_is_named(monkeypatch):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import tempfile
 import uuid
 from collections import deque
 from collections.abc import Generator, Iterator
@@ -11,28 +10,29 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
-import dask.config
-from distributed import Client, Future, KilledWorker, LocalCluster
+from distributed import Client, Future, KilledWorker
 from distributed.protocol.pickle import dumps
 
+from rcnnparse.cluster.local import local_cluster
 from rcnnparse.cluster.worker import JobPlugin, parse_piece
 from rcnnparse.errors import InputError
 from rcnnparse.formats.reader import rough_words
 from rcnnparse.streaming.job import Batch, Job, Output, Runner
 from rcnnparse.streaming.report import note
 
-PIECE_BATCHES = 20  # about 20,000 words, against which a task's overhead is small
+PIECE_BATCHES = 10  # about 10,000 words, against which a task's overhead is small
 
 _AHEAD = 3  # pieces under way for each worker thread
 _CONNECT_SECONDS = 10
-_LOOPBACK = "127.0.0.1"
 
 
 @contextmanager
 def connected(job: Job, address: str, local_workers: int) -> Iterator[Runner]:
     name = f"rcnnparse-{uuid.uuid4().hex}"
+    # It would log a traceback for each fault that `_explained` puts in one line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     with ExitStack() as stack:
-        place = _start_local(local_workers, stack) if address == "local" else address
+        place = stack.enter_context(local_cluster(local_workers)) if address == "local" else address
         try:
             client = stack.enter_context(
                 Client(place, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -40,27 +40,11 @@ def connected(job: Job, address: str, local_workers: int) -> Iterator[Runner]:
         except (OSError, ValueError) as error:
             raise InputError(f"{address}: cannot reach a Dask scheduler: {error}") from None
         stack.callback(_unregister, client, name)
-        with _explained(address):
+        with _explained(client, address):
             client.register_plugin(JobPlugin(job), name=name)
             if not client.nthreads():
                 note(f"Waiting for workers to join {address}")
         yield partial(_run, client, address, name, job.batch_words * PIECE_BATCHES)
-
-
-def _start_local(workers: int, stack: ExitStack) -> LocalCluster:
-    scratch = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-    stack.enter_context(dask.config.set({"temporary-directory": scratch}))
-    cluster = LocalCluster(
-        n_workers=workers,
-        threads_per_worker=1,
-        host=_LOOPBACK,
-        # Dask opens a status port even with no dashboard.
-        dashboard_address=f"{_LOOPBACK}:0",
-        scheduler_kwargs={"dashboard": False},
-        memory_limit=None,
-        silence_logs=logging.CRITICAL,
-    )
-    return stack.enter_context(cluster)
 
 
 def _unregister(client: Client, name: str) -> None:
@@ -75,7 +59,7 @@ def _run(
 ) -> Generator[Output, None, None]:
     pending: deque[Future] = deque()
     room = 0
-    with _explained(address):
+    with _explained(client, address):
         for number, piece in enumerate(_pieces(batches, piece_words)):
             # As bytes, since Dask would search every sentence for tasks and keys.
             pending.append(client.submit(parse_piece, name, dumps(piece), key=f"{name}-{number}"))
@@ -102,7 +86,7 @@ def _pieces(batches: Iterator[Batch], words: int) -> Iterator[list[Batch]]:
 
 
 @contextmanager
-def _explained(address: str) -> Iterator[None]:
+def _explained(client: Client, address: str) -> Iterator[None]:
     try:
         yield
     except KilledWorker:
@@ -113,5 +97,8 @@ def _explained(address: str) -> Iterator[None]:
         raise InputError(
             f"{address}: the scheduler and every worker need this release of rcnnparse ({error})"
         ) from None
-    except (CancelledError, OSError) as error:
+    except Exception as error:
+        # A client that is closing fails in many ways.
+        if client.status == "running" and not isinstance(error, CancelledError | OSError):
+            raise
         raise ConnectionError(f"{address}: lost the Dask scheduler") from error
