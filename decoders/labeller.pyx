@@ -114,6 +114,7 @@ cdef class Labeller:
         cdef int index, tree, word
         cdef size_t at = 0
         cdef vector[int] scores = vector[int](self.weights.classes)
+        self.weights.unpack()
         with nogil:
             for index in range(lists.batch.size):
                 sentence.load(lists.batch, index)

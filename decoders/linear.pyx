@@ -19,6 +19,7 @@ cdef class LinearModel:
     def __init__(self, Weights weights not None, double unit=1.0):
         if weights.classes != ACTIONS:
             raise ValueError("the parser's table must have one weight per action")
+        weights.unpack()
         self.weights = weights
         self.unit = unit
 

@@ -98,6 +98,7 @@ cdef class Tagger:
         cdef vector[int] sums = vector[int](self.tagset.width)
         cdef vector[float] scores = vector[float](self.tagset.width)
         cdef int sentence, start, end, row, count, i
+        self.weights.unpack()
         with nogil:
             for sentence in range(batch.size):
                 start, end = batch._offsets[sentence], batch._offsets[sentence + 1]

@@ -44,7 +44,7 @@ cdef enum:
 cdef class Weights:
     # A feature's weights for all classes lie side by side, from (hash & mask) on. The table is
     # longer than the mask by `classes`, so no row wraps around.
-    cdef readonly object table
+    cdef object _table, pending
     cdef int8_t* values
     cdef uint32_t mask
     cdef readonly int classes
@@ -52,6 +52,7 @@ cdef class Weights:
     cdef int64_t[::1] history
     cdef int64_t clock
 
+    cdef unpack(self)  # call before reading `values`
     cdef void fetch(self, const uint32_t* hashes, int count) noexcept nogil
     cdef void sum(self, const uint32_t* hashes, int count, int* scores) noexcept nogil
     cdef void update(self, const uint32_t* hashes, int count, int label, int change) noexcept nogil

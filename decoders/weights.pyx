@@ -12,8 +12,8 @@ cdef class Weights:
     def __init__(self, int bits, int classes):
         if not (2 <= bits <= 28 and 1 <= classes <= 1 << 20):
             raise ValueError("the weight table has an impossible size")
-        self.table = np.zeros((1 << bits) + (classes + CHUNK - 1) // CHUNK * CHUNK, np.int8)
-        cdef int8_t[::1] values = self.table
+        self._table = np.zeros((1 << bits) + (classes + CHUNK - 1) // CHUNK * CHUNK, np.int8)
+        cdef int8_t[::1] values = self._table
         self.values = &values[0]
         # Rows start at multiples of four, so a row of actions never straddles a cache line.
         self.mask = (1 << bits) - 4
@@ -23,17 +23,34 @@ cdef class Weights:
     def bits(self):
         return int(self.mask + 4).bit_length() - 1
 
+    @property
+    def table(self):
+        self.unpack()
+        return self._table
+
     def fill(self, const uint8_t[::1] gaps, const int8_t[::1] values):
-        """Set weights from their sparse form: each value lies its gap past the one before."""
-        cdef size_t slot = 0, size = len(self.table)
-        cdef Py_ssize_t i
+        """Take weights in their sparse form: each value lies its gap past the one before.
+
+        They are unpacked on first use, since most modes leave some of a model's tables alone.
+        """
         if gaps.shape[0] != values.shape[0]:
             raise ValueError("a weight table's gaps and values differ in number")
+        if np.sum(gaps, dtype=np.int64) >= len(self._table):
+            raise ValueError("a weight lies outside its table")
+        self.pending = gaps, values
+
+    cdef unpack(self):
+        # Holds the GIL throughout, so no thread sees half a table.
+        if self.pending is None:
+            return
+        cdef const uint8_t[::1] gaps
+        cdef const int8_t[::1] values
+        cdef Py_ssize_t i, slot = 0
+        gaps, values = self.pending
         for i in range(gaps.shape[0]):
             slot += gaps[i]
-            if slot >= size:
-                raise ValueError("a weight lies outside its table")
             self.values[slot] = values[i]
+        self.pending = None
 
     cdef void fetch(self, const uint32_t* hashes, int count) noexcept nogil:
         cdef int i

@@ -169,6 +169,15 @@ cdef class ContextScorer(NetworkScorer):
         return (self.log_chance(node.word, self.nodes[node.child].word)
                 + self.kernels.dot(&self.unit.score[0], z, self.width))
 
+    cdef void describe(self, int node, float* out) noexcept nogil:
+        # tanh(C[c] + W x_c): the phrase as a head sees it. x alone is the same for all leaves.
+        cdef const float* c = self.row(self.nodes[node].word) + 2 * self.unit.arc + self.width
+        cdef const float* wx = self.projection(node, False)
+        cdef int i
+        for i in range(self.width):
+            out[i] = c[i] + wx[i]
+        self.kernels.tanh(out, self.width)
+
     cdef inline float chance_of(self, int head, int child) noexcept nogil:
         return self.chance[self.cell(child, head)] if abs(head - child) <= WINDOW else 0
 

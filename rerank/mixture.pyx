@@ -10,10 +10,21 @@ import numpy as np
 
 
 cpdef enum:
-    EVIDENCE = 10  # numbers per arc
+    EVIDENCE = 14  # numbers per arc
 
-cdef double SOFTER = 3  # a second temperature lets trees far down the list speak
+# The ways to weigh a list's trees. Softer ones let trees far down the list speak.
+cdef enum:
+    SHARP
+    SOFT
+    BASE_ALONE
+    NETWORK_ALONE
+    VIEWS
+
 cdef double FLOOR = 1e-4  # keeps log-odds finite
+
+
+cdef struct Shares:
+    double of[<int>VIEWS]
 
 
 def mixture(TreeLists lists not None, double alpha):
@@ -21,71 +32,100 @@ def mixture(TreeLists lists not None, double alpha):
     return alpha * lists.network_scores + (1 - alpha) * lists.base_scores
 
 
-cdef inline double log_odds(double chance) noexcept nogil:
-    return log((chance + FLOOR) / (max(1 - chance, 0) + FLOOR))
-
-
-def arc_evidence(TreeLists chosen not None, TreeLists candidates not None,
-                 const double[::1] scores, const float[::1] log_chances, tagged):
+def arc_evidence(TreeLists chosen not None, TreeLists candidates not None, scores,
+                 const float[::1] log_chances, tagged):
     """A row for each entry of `chosen.heads`, for a calibrated model of whether it is right.
 
-    `scores` are the candidates'. `log_chances` are the network's own for the chosen arcs, or
-    None. `tagged` tells for each word whether its tags were given.
+    `scores` are the candidates' mixture. `log_chances` are the network's own for the chosen arcs,
+    or None. `tagged` tells for each word whether its tags were given.
     """
     cdef const unsigned char[::1] given = tagged.view(np.uint8)
     cdef bint has_chances = log_chances is not None
-    if (chosen.batch is not candidates.batch or scores.shape[0] != len(candidates)
+    if (chosen.batch is not candidates.batch or len(scores) != len(candidates)
             or given.shape[0] != chosen.batch.word_count
             or has_chances and log_chances.shape[0] != len(chosen.heads)):
         raise ValueError("the lists and scores do not belong together")
+    cdef const double[:, ::1] views = np.array(
+        [scores, scores / 3, candidates.base_scores / 2, candidates.network_scores / 2])
     result = np.zeros((len(chosen.heads), EVIDENCE))
     cdef double[:, ::1] evidence = result
-    cdef vector[double] weights, mass  # sharp and soft in turn, by tree and by head
-    cdef int sentence, length, first, last, tree, word, head, side
+    cdef vector[Shares] weights, mass  # of each tree, and of each head of one word
+    cdef Shares nothing
+    cdef int sentence, length, first, last, tree, word, head, view
     cdef size_t start = 0, at
-    cdef double best, own
-    cdef double total[2]
-    cdef double* row
+    nothing.of = [0, 0, 0, 0]
     with nogil:
         for sentence in range(chosen.batch.size):
             length = chosen.batch.length(sentence)
             first, last = candidates._first[sentence], candidates._first[sentence + 1]
-            best = scores[first]
-            for tree in range(first, last):
-                best = max(best, scores[tree])
-            weights.clear()
-            total[0] = total[1] = 0
-            for tree in range(first, last):
-                for side in range(2):
-                    weights.push_back(exp((scores[tree] - best) / (SOFTER if side else 1)))
-                    total[side] += weights.back()
-            mass.assign(2 * length + 2, 0)
+            weights.resize(last - first)
+            for view in range(VIEWS):
+                softmax(&views[view, first], weights, view)
+            mass.assign(length + 1, nothing)
             for word in range(length):
                 for tree in range(first, last):
                     head = candidates.tree(sentence, tree)[word]
-                    mass[2 * head] += weights[2 * (tree - first)]
-                    mass[2 * head + 1] += weights[2 * (tree - first) + 1]
+                    for view in range(VIEWS):
+                        mass[head].of[view] += weights[tree - first].of[view]
                 at = start + word
                 for tree in range(chosen._first[sentence], chosen._first[sentence + 1]):
                     head = chosen.tree(sentence, tree)[word]
-                    row = &evidence[at, 0]
-                    row[0] = log_odds(mass[2 * head] / total[0])
-                    row[1] = log_odds(mass[2 * head + 1] / total[1])
-                    row[2] = mass[2 * head + 1] == total[1]  # no candidate disagrees
-                    # A list hides doubts when it is long in the sentence and flat in its scores.
-                    row[3] = log(min(length, 100))
-                    row[4] = row[2] * log(total[0])
-                    row[5] = log(min(max(head - word - 1, word + 1 - head), 50)) if head else 0
-                    row[6] = given[chosen.batch._offsets[sentence] + word]
-                    if has_chances:
-                        own = log_odds(exp(log_chances[at]))
-                        row[7], row[8], row[9] = own, max(own, 0), own * row[2]
+                    describe_arc(&evidence[at, 0], &mass[head], word + 1, head, length,
+                                 given[chosen.batch._offsets[sentence] + word],
+                                 exp(log_chances[at]) if has_chances else 0.5)
                     at += length
                 for tree in range(first, last):
-                    head = candidates.tree(sentence, tree)[word]
-                    mass[2 * head] = mass[2 * head + 1] = 0
-            start += <size_t>length * (chosen._first[sentence + 1] - chosen._first[sentence])
+                    mass[candidates.tree(sentence, tree)[word]] = nothing
+            for tree in range(chosen._first[sentence], chosen._first[sentence + 1]):
+                spread_doubt(&evidence[start, 0], length)
+                start += length
     return result
+
+
+cdef void softmax(const double* scores, vector[Shares]& weights, int view) noexcept nogil:
+    cdef double best = scores[0], total = 0
+    cdef size_t tree
+    for tree in range(weights.size()):
+        best = max(best, scores[tree])
+    for tree in range(weights.size()):
+        weights[tree].of[view] = exp(scores[tree] - best)
+        total += weights[tree].of[view]
+    for tree in range(weights.size()):
+        weights[tree].of[view] /= total
+
+
+cdef inline double log_odds(double chance) noexcept nogil:
+    return log((chance + FLOOR) / (max(1 - chance, 0) + FLOOR))
+
+
+cdef void describe_arc(double* row, const Shares* shares, int word, int head, int length,
+                       bint tagged, double chance) noexcept nogil:
+    cdef int view
+    for view in range(VIEWS):
+        row[view] = log_odds(shares.of[view])
+    row[4] = shares.of[<int>SOFT] > 1 - 1e-9  # no candidate disagrees
+    row[5] = log(min(length, 100))  # the longer the sentence, the more doubts a list hides
+    row[6] = log(min(max(head - word, word - head), 50)) if head else 0
+    row[7] = tagged
+    row[8] = log_odds(chance)
+    row[9] = max(row[8], 0)
+    row[10] = row[8] * row[4]
+    row[11] = row[8] * row[<int>SHARP] / 5
+    row[12] = max(1 - shares.of[<int>SHARP], 0)
+    row[13] = 1 - chance
+
+
+cdef void spread_doubt(double* rows, int length) noexcept nogil:
+    # Errors come together, so the last two columns become the log of their sentence's mean.
+    cdef int column, word
+    cdef double total
+    for column in range(EVIDENCE - 2, EVIDENCE):
+        total = 0
+        for word in range(length):
+            total += rows[word * EVIDENCE + column]
+        total = log(total / length + 0.01)
+        for word in range(length):
+            rows[word * EVIDENCE + column] = total
 
 
 def confidence(const double[:, ::1] evidence, const int32_t[::1] classes,

@@ -45,6 +45,7 @@ cdef class NetworkScorer(SubtreeScorer):
     # What a network defines: the bare words' vectors, and the unit, which returns the arc's score.
     cdef int prepare(self) except -1 nogil
     cdef float compose(self, int node) noexcept nogil
+    cdef void describe(self, int node, float* out) noexcept nogil  # the vector that users get
 
     cdef size_t place(self, int head, int child) noexcept nogil
     cdef double walk(self, const int32_t* heads) except? -1 nogil

@@ -31,6 +31,9 @@ cdef class NetworkScorer(SubtreeScorer):
     cdef float compose(self, int node) noexcept nogil:
         return 0
 
+    cdef void describe(self, int node, float* out) noexcept nogil:
+        memcpy(out, self.phrase(node), self.width * sizeof(float))
+
     cdef int begin(self, int sentence) except -1 nogil:
         cdef int word
         self.start, self.length = self.batch._offsets[sentence], self.batch.length(sentence)
@@ -118,7 +121,6 @@ cdef class NetworkScorer(SubtreeScorer):
                 self.begin(sentence)
                 self.walk(lists.tree(sentence, lists._first[sentence]))
                 for word in range(1, self.length + 1):
-                    memcpy(&vectors[self.start + word - 1, 0],
-                           self.phrase(self.nodes[self.arcs[word]].child),
-                           self.width * sizeof(float))
+                    self.describe(self.nodes[self.arcs[word]].child,
+                                  &vectors[self.start + word - 1, 0])
         return result

@@ -88,7 +88,8 @@ def test_the_context_unit_and_its_labels():
     x4 = convolve(4, 3, bare, bare)
     x2 = convolve(2, 4, convolve(2, 1, bare, bare), x4)
     convolve(0, 2, bare, x2)
-    assert_agrees(network, sum(arc_scores), [bare, x2, bare, x4])
+    phrases = np.tanh(C[1:] + np.array([bare, x2, bare, x4]) @ W)
+    assert_agrees(network, sum(arc_scores), phrases)
     classes, chances = network.label(lists_of(BATCH, [HEADS]), rows)
     assert classes.tolist() == [labels[word] for word in range(1, 5)]
     assert_allclose(chances, [log_chances[word] for word in range(1, 5)], atol=1e-5)
