@@ -51,7 +51,7 @@ def arc_evidence(TreeLists chosen not None, TreeLists candidates not None, score
     cdef double[:, ::1] evidence = result
     cdef vector[Shares] weights, mass  # of each tree, and of each head of one word
     cdef Shares nothing
-    cdef int sentence, length, first, last, tree, word, head, view
+    cdef int sentence, length, first, last, tree, _tree, word, head, view
     cdef size_t start = 0, at
     nothing.of = [0, 0, 0, 0]
     with nogil:
@@ -76,7 +76,7 @@ def arc_evidence(TreeLists chosen not None, TreeLists candidates not None, score
                     at += length
                 for tree in range(first, last):
                     mass[candidates.tree(sentence, tree)[word]] = nothing
-            for tree in range(chosen._first[sentence], chosen._first[sentence + 1]):
+            for _tree in range(chosen._first[sentence], chosen._first[sentence + 1]):
                 spread_doubt(&evidence[start, 0], length)
                 start += length
     return result
