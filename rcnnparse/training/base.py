@@ -33,7 +33,7 @@ GOLD_SHARE = 0.4
 
 
 def train_tagger(examples: Examples, tagset: Tagset, seed: int) -> Weights:
-    weights = Weights(_table_bits(examples, 32), tagset.width)
+    weights = Weights(_table_bits(examples, 32, 23), tagset.width)
     tagger = Tagger(weights, tagset)
     for epoch in _epochs(examples, None, CLASSIFIER_EPOCHS, seed, "Tagger"):
         tagger.learn(epoch.batch)
@@ -41,7 +41,7 @@ def train_tagger(examples: Examples, tagset: Tagset, seed: int) -> Weights:
 
 
 def train_parser(examples: Examples, predicted_tags: Array, seed: int) -> Weights:
-    weights = Weights(_table_bits(examples, 64), ACTION_COUNT)
+    weights = Weights(_table_bits(examples, 64, 24), ACTION_COUNT)
     trainer = ParserTrainer(LinearModel(weights), TRAINING_BEAM, MARGIN)
     for epoch in _epochs(examples, predicted_tags, PARSER_EPOCHS, seed, "Base parser"):
         trainer.learn(epoch.batch, epoch.heads)
@@ -49,7 +49,7 @@ def train_parser(examples: Examples, predicted_tags: Array, seed: int) -> Weight
 
 
 def train_labeller(examples: Examples, predicted_tags: Array, classes: int, seed: int) -> Weights:
-    weights = Weights(_table_bits(examples, 32), classes)
+    weights = Weights(_table_bits(examples, 32, 23), classes)
     labeller = Labeller(weights)
     for epoch in _epochs(examples, predicted_tags, CLASSIFIER_EPOCHS, seed, "Labeller"):
         labeller.learn(epoch.batch, epoch.heads, epoch.classes)
@@ -88,8 +88,8 @@ def untagged(batch: Batch) -> Batch:
     return batch.with_tags(np.zeros_like(batch.tags))
 
 
-def _table_bits(examples: Examples, slots_per_word: int) -> int:
-    return int(np.clip((examples.batch.word_count * slots_per_word).bit_length(), 16, 25))
+def _table_bits(examples: Examples, slots_per_word: int, most_bits: int) -> int:
+    return int(np.clip((examples.batch.word_count * slots_per_word).bit_length(), 16, most_bits))
 
 
 def _epochs(

@@ -6,6 +6,7 @@ torch twin scores the gold tree and those rivals over their shared DAG.
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -82,6 +83,18 @@ class MaxMargin(Objective):
         return (rival + margin - gold).relu().mean()  # Eq. 10 and 11
 
 
+@dataclass(frozen=True)
+class BeamTraining:
+    rate: float = 3e-3
+    decay: float = 0.05
+    # p(h | c) soon knows the training trees by heart. Counting it for less between whole trees
+    # leaves the unit something to learn.
+    chance_weight: float = 0.2
+    # Whole trees cannot fix the level of the unit's scores, and as it drifts, hypotheses with
+    # different numbers of arcs stop being comparable. This penalty holds right arcs near 0.
+    anchor: float = 0.03
+
+
 class ThroughTheBeam(Objective):
     """The context network's: a softmax-margin loss against the trees of its own beam, which
     follow its weaknesses as fixed lists cannot, with head, label and tag classification."""
@@ -89,18 +102,15 @@ class ThroughTheBeam(Objective):
     twin: ContextTwin
     BEAM = 12
     MARGIN = 1.0  # per wrong head
-    # Whole trees cannot fix the level of the unit's scores, and as it drifts, hypotheses with
-    # different numbers of arcs stop being comparable. This holds right arcs near 0.
-    ANCHOR = 0.1
     WARM_UP = 0.03
     # The chances that a sentence shows no tags, UPOS alone, XPOS alone, or both.
     TAG_CHANCES = (0.55, 0.1, 0.08, 0.27)
 
     def __init__(
-        self, twin: ContextTwin, examples: Examples, rate: float, decay: float, batch_words: int
+        self, twin: ContextTwin, examples: Examples, settings: BeamTraining, batch_words: int
     ) -> None:
         self.twin, self.examples = twin, examples
-        self.rate, self.decay, self.batch_words = rate, decay, batch_words
+        self.settings, self.batch_words = settings, batch_words
         self._no_base = LinearModel(Weights(2, ACTION_COUNT))
         # Emulated bfloat16 is slower than float32. Torch has no public test in all its versions.
         self._bfloat16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
@@ -108,10 +118,10 @@ class ThroughTheBeam(Objective):
     def optimiser(self) -> torch.optim.Optimizer:
         weights = [weight for weight in self.twin.parameters() if weight.requires_grad]
         groups = [
-            {"params": [w for w in weights if w.ndim > 1], "weight_decay": self.decay},
+            {"params": [w for w in weights if w.ndim > 1], "weight_decay": self.settings.decay},
             {"params": [w for w in weights if w.ndim == 1], "weight_decay": 0},
         ]
-        return torch.optim.AdamW(groups, self.rate, betas=(0.9, 0.98), fused=True)
+        return torch.optim.AdamW(groups, self.settings.rate, betas=(0.9, 0.98), fused=True)
 
     def order(self, rng: np.random.Generator) -> Array:
         # Nearly by length, so that the encoder has little padding.
@@ -121,7 +131,7 @@ class ThroughTheBeam(Objective):
     def before_step(self, optimiser: torch.optim.Optimizer, progress: float) -> None:
         torch.nn.utils.clip_grad_norm_(self.twin.parameters(), 2.0, foreach=True)
         for group in optimiser.param_groups:
-            group["lr"] = self.rate * min(progress / self.WARM_UP + 0.01, 1.01 - progress)
+            group["lr"] = self.settings.rate * min(progress / self.WARM_UP + 0.01, 1.01 - progress)
 
     def loss(self, sentences: Array, rng: np.random.Generator) -> Tensor:
         twin, examples = self.twin, self.examples.select(sentences)
@@ -132,19 +142,26 @@ class ThroughTheBeam(Objective):
         batch = examples.batch
         with torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16):
             rows = twin.encode(batch)
-        scorer = twin.live().scorer(batch, rows.detach().cpu().numpy())
+        live = twin.live()
+        # Weighing the unit up ranks trees as weighing p(h | c) down does.
+        live.tensors = {
+            **live.tensors,
+            "score": live.tensors["score"] / self.settings.chance_weight,
+        }
+        scorer = live.scorer(batch, rows.detach().cpu().numpy())
         rivals = BeamDecoder(self._no_base, self.BEAM, scorer, 1).decode(batch, self.BEAM)
         lists, gold_entries = _with_gold(examples, rivals)
         dag = Dag(lists)
         gold_arcs = dag.arc_of[gold_entries]
         arc_scores, z = twin.compose(dag, batch, rows)
-        unit_scores = twin.rows_at(z, gold_arcs) @ twin.weights["score"]
-        log_chances = twin.rows_at(arc_scores, gold_arcs) - unit_scores
+        unit_scores = z @ twin.weights["score"]
+        log_chances = arc_scores - unit_scores
+        arc_scores = unit_scores + self.settings.chance_weight * log_chances
         label_scores = twin.label_scores(dag, gold_arcs, rows, z)
         total = (
             self._list_loss(lists, twin.tree_scores(dag, arc_scores), examples.heads)
-            - log_chances.sum()
-            + self.ANCHOR * unit_scores.square().sum()
+            - twin.rows_at(log_chances, gold_arcs).sum()
+            + self.settings.anchor * twin.rows_at(unit_scores, gold_arcs).square().sum()
             + self._cross_entropy(label_scores, examples.classes)
             + self._tag_loss(rows, np.where(shown | (tags == 0), -1, tags))
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
 import torch
@@ -16,12 +16,13 @@ from rcnnparse.rerank.networks import feature_keys
 from rcnnparse.rerank.twins import binary, paper
 from rcnnparse.rerank.twins.context import ContextTwin, Dropout, Sizes, new_context_network
 from rcnnparse.search import Search
-from rcnnparse.training.objectives import MaxMargin, Objective, ThroughTheBeam
+from rcnnparse.training.objectives import BeamTraining, MaxMargin, Objective, ThroughTheBeam
 from rcnnparse.training.treebank import Examples
 from rcnnparse.vectors import StaticVectors
 
 # Rarer forms and affixes share one embedding, which training thereby learns for unseen ones.
 MIN_FORM_COUNT, MIN_AFFIX_COUNT = 2, 5
+NOISE_TUNED_ON_WORDS = 205_000
 EMBEDDING_SCALE = 0.4  # the root mean square of the paper's and the binary network's word vectors
 
 
@@ -39,12 +40,12 @@ class Materials:
     rng: np.random.Generator
 
 
-def _searches(rerank_beam: int) -> tuple[Search, ...]:
-    """Until α is tuned, these values serve to compare epochs."""
+def _searches(dp_beam: int, k: int, in_beam: int) -> tuple[Search, ...]:
+    """Until α is tuned, these values of it serve to compare epochs."""
     return (
-        Search("rerank", "dp", rerank_beam, 64, 0.5),
+        Search("rerank", "dp", dp_beam, k, 0.5),
         Search("rerank", "beam", 32, 32, 0.5),
-        Search("in-beam", "beam", 8, 8, 0.6),
+        Search("in-beam", "beam", in_beam, in_beam, 0.5),
         Search("base", "beam", 8, 8, 0.0),
         Search("base", "dp", 16, 16, 0.0),
     )
@@ -54,12 +55,11 @@ def _searches(rerank_beam: int) -> tuple[Search, ...]:
 class ContextRecipe:
     sizes: Sizes = field(default_factory=Sizes)
     dropout: Dropout = field(default_factory=Dropout)
-    rate: float = 3e-3
-    decay: float = 0.05
+    training: BeamTraining = field(default_factory=BeamTraining)
     words_to_see: int = 6_000_000
     recursive: bool = True  # False holds W and U at zero, for the ablation
+    searches: tuple[Search, ...] = _searches(16, 64, 8)
 
-    searches = _searches(16)
     judged_in = "in-beam"
     takes_vectors = True
 
@@ -80,28 +80,32 @@ class ContextRecipe:
                 self.sizes, keys, materials.tagset, materials.classes, width, materials.rng
             )
         ).to(materials.device)
-        twin.dropout = self.dropout
+        # The more data, the less noise is needed.
+        ease = min(1, NOISE_TUNED_ON_WORDS / batch.word_count) ** 0.4
+        twin.dropout = Dropout(*(rate * ease for rate in astuple(self.dropout)))
         if not self.recursive:
             for name in ("from_child", "from_head"):
                 twin.weights[name].requires_grad_(False).zero_()
         # A small treebank needs smaller batches to get enough steps.
         batch_words = int(np.clip(batch.word_count // 100, 50, 1000))
-        return ThroughTheBeam(twin, examples, self.rate, self.decay, batch_words)
+        return ThroughTheBeam(twin, examples, self.training, batch_words)
 
 
-# A transformer has seen the context already, so fewer layers and epochs follow it.
+# A transformer has seen the context already, so fewer layers and epochs follow it. Beside its
+# cost any search is cheap, and the network is good enough to pick from very long lists.
 ENCODER_RECIPE = ContextRecipe(
-    Sizes(features=64, vectors=384, lstm=256, layers=2, hidden=384, arc=128, label=128),
+    Sizes(features=64, vectors=384, lstm=256, layers=2, hidden=384, arc=128, unit=64, label=128),
     replace(Dropout(), word=0.4, vector=0.05),
-    rate=2e-3,
+    BeamTraining(rate=2e-3, chance_weight=1, anchor=0.1),
     words_to_see=3_000_000,
+    searches=_searches(256, 1024, 16),
 )
 
 
 @dataclass(frozen=True)
 class PaperRecipe:
     word_size = paper.WORD_SIZE
-    searches = _searches(16)
+    searches = _searches(16, 64, 8)
     judged_in = "rerank"
     takes_vectors = False
 

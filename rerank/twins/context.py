@@ -36,9 +36,9 @@ class Sizes:
     lstm: int = 160
     layers: int = 3
     hidden: int = 320
-    arc: int = 112
-    unit: int = 64
-    label: int = 96
+    arc: int = 96
+    unit: int = 96
+    label: int = 80
 
 
 @dataclass(frozen=True)
