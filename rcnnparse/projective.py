@@ -24,8 +24,10 @@ def lift(heads: Sequence[int]) -> list[int]:
     """The tree with each non-projective arc moved up to an ancestor, shortest arc first."""
     lifted = list(heads)
     while crossing := _non_projective(lifted):
-        word = min(crossing, key=lambda word: abs(lifted[word - 1] - word))
-        lifted[word - 1] = lifted[lifted[word - 1] - 1]
+        # Lifting one arc never mends another, so a round may take them all. None reaches the root:
+        # the root's word dominates everything, and its arcs do not cross.
+        for word in sorted(crossing, key=lambda word: abs(lifted[word - 1] - word)):
+            lifted[word - 1] = lifted[lifted[word - 1] - 1]
     return lifted
 
 

@@ -14,7 +14,7 @@ from rcnnparse import Parser
 from rcnnparse.rerank.networks import NETWORKS
 from rcnnparse.rerank.twins import twin_of
 from rcnnparse.rerank.twins.device import TorchNetwork
-from rcnnparse.training.objectives import MaxMargin, ThroughTheBeam
+from rcnnparse.training.objectives import BeamTraining, MaxMargin, ThroughTheBeam
 from rcnnparse.training.treebank import Examples
 
 aten = torch.ops.aten
@@ -83,7 +83,7 @@ def test_a_training_step_leaves_no_tensor_on_the_cpu(network):
     twin = twin_of(random_network(network, 0, 5)).to("meta").train()
     examples = Examples(batch, random_lists(batch, 1).heads, np.ones(8, np.int32))
     if network == "context":
-        objective = ThroughTheBeam(twin, examples, 0.1, 0.1, 10)
+        objective = ThroughTheBeam(twin, examples, BeamTraining(), 10)
     else:
         objective = MaxMargin(twin, examples, list(map(random_lists(batch, 3, 1).of, range(3))))
     with LikeAGpu():
