@@ -5,11 +5,12 @@ Each word's vector is quantised on its own, so its result cannot depend on the r
 
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t
 from libc.string cimport memcpy
+from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
 
 from rcnnparse.decoders.batch cimport Batch
-from rcnnparse.decoders.search cimport poll_signals
-from rcnnparse.rerank.kernels cimport PANEL, Kernels, active
+from rcnnparse.decoders.search cimport Precedes, poll_signals
+from rcnnparse.rerank.kernels cimport PANEL, active
 
 import numpy as np
 
@@ -22,10 +23,18 @@ cdef enum:
     RUN = 256  # words taken through all the layers together, so that they stay in the cache
 
 
+cdef struct Span:  # a sentence; the names are those that `Precedes` sorts by
+    int score  # its length
+    int order  # its first word
+
+
 cdef struct Scratch:
+    float factors[<int>BLOCK]
+    vector[Span] spans
+    vector[float*] targets
     vector[int16_t] inputs
     vector[int32_t] sums
-    vector[float] gates, mixed, cell, hidden
+    vector[float] gates, cell, hidden
 
 
 cdef class Dense:
@@ -55,30 +64,43 @@ cdef class Dense:
             bias = np.zeros(self.outputs, np.float32)
         self.bias = require_shape("a layer's bias", bias, self.outputs)
 
-    cdef int apply(self, const float* x, int rows, const float* bias, float* out, size_t stride,
+    cdef int apply(self, const float* x, int rows, float* out, size_t stride,
                    Scratch* scratch) except -1 nogil:
-        # A `bias` replaces the layer's own. Output rows are `stride` apart.
-        cdef const Kernels* kernels = active()
-        cdef float factors[BLOCK]
-        cdef int done = 0, count, row
+        # Output rows are `stride` apart.
+        cdef int row
+        for row in range(rows):
+            if row % BLOCK == 0:
+                self.multiply(x + <size_t>row * self.inputs, min(<int>BLOCK, rows - row), scratch)
+            self.finish(row % BLOCK, &self.bias[0], out + row * stride, scratch)
+        return 0
+
+    cdef int add_to(self, const float* x, int rows, float** targets,
+                    Scratch* scratch) except -1 nogil:
+        cdef int row
+        for row in range(rows):
+            if row % BLOCK == 0:
+                self.multiply(x + <size_t>row * self.inputs, min(<int>BLOCK, rows - row), scratch)
+            self.finish(row % BLOCK, targets[row], targets[row], scratch)
+        return 0
+
+    cdef int multiply(self, const float* x, int rows, Scratch* scratch) except -1 nogil:
+        cdef int row
         if scratch.inputs.size() < <size_t>BLOCK * self.even_inputs:
             scratch.inputs.resize(<size_t>BLOCK * self.even_inputs)
         if scratch.sums.size() < <size_t>BLOCK * self.padded_outputs:
             scratch.sums.resize(<size_t>BLOCK * self.padded_outputs)
-        while done < rows:
-            count = min(<int>BLOCK, rows - done)
-            for row in range(count):
-                factors[row] = kernels.quantise(
-                    x + <size_t>(done + row) * self.inputs, self.inputs, self.limit,
-                    &scratch.inputs[row * self.even_inputs])
-            kernels.multiply(scratch.inputs.data(), count, self.even_inputs, &self.packed[0],
-                             self.padded_outputs, scratch.sums.data())
-            for row in range(count):
-                kernels.rescale(&scratch.sums[row * self.padded_outputs], factors[row],
-                                &self.scales[0], bias if bias != NULL else &self.bias[0],
-                                self.outputs, out + (done + row) * stride)
-            done += count
+        for row in range(rows):
+            scratch.factors[row] = active().quantise(
+                x + row * self.inputs, self.inputs, self.limit,
+                &scratch.inputs[row * self.even_inputs])
+        active().multiply(scratch.inputs.data(), rows, self.even_inputs, &self.packed[0],
+                          self.padded_outputs, scratch.sums.data())
         return 0
+
+    cdef inline void finish(self, int row, const float* bias, float* out,
+                            Scratch* scratch) noexcept nogil:
+        active().rescale(&scratch.sums[row * self.padded_outputs], scratch.factors[row],
+                         &self.scales[0], bias, self.outputs, out)
 
 
 cdef class Lstm:
@@ -96,31 +118,44 @@ cdef class Lstm:
 
     cdef int run(self, const float* x, const int32_t* offsets, int sentences, bint backward,
                  float* out, Scratch* scratch) except -1 nogil:
-        # Adds each word's state to its half of a row of `out`.
+        # Adds each word's state to its half of a row of `out`. The sentences step together, so
+        # that each weight is loaded once for several of them.
         cdef int size = self.size, words = offsets[sentences] - offsets[0]
-        cdef int sentence, step, length, i
+        cdef int lane, step = 0, i
         cdef size_t word
-        cdef const float* gates
+        cdef const Span* span
+        cdef float* gates
+        cdef float* hidden
         cdef float* target
         if scratch.gates.size() < <size_t>words * 4 * size:
             scratch.gates.resize(<size_t>words * 4 * size)
-        scratch.mixed.resize(4 * size)
-        scratch.hidden.resize(size)
-        cdef float* hidden = scratch.hidden.data()
-        self.input.apply(x, words, NULL, scratch.gates.data(), 4 * size, scratch)
-        for sentence in range(sentences):
-            length = offsets[sentence + 1] - offsets[sentence]
-            scratch.cell.assign(size, 0)
-            for step in range(length):
-                word = offsets[sentence] - offsets[0] + (length - 1 - step if backward else step)
-                gates = &scratch.gates[word * 4 * size]
-                if step:
-                    self.recurrent.apply(hidden, 1, gates, scratch.mixed.data(), 0, scratch)
-                    gates = scratch.mixed.data()
-                active().lstm_cell(gates, size, scratch.cell.data(), hidden)
+        scratch.hidden.resize(sentences * size)
+        scratch.cell.assign(sentences * size, 0)
+        scratch.spans.clear()
+        for lane in range(sentences):
+            scratch.spans.push_back(
+                Span(offsets[lane + 1] - offsets[lane], offsets[lane] - offsets[0]))
+        sort(scratch.spans.begin(), scratch.spans.end(), Precedes())
+        self.input.apply(x, words, scratch.gates.data(), 4 * size, scratch)
+        while not scratch.spans.empty():
+            scratch.targets.clear()
+            for lane in range(<int>scratch.spans.size()):
+                span = &scratch.spans[lane]
+                word = span.order + (span.score - 1 - step if backward else step)
+                scratch.targets.push_back(&scratch.gates[word * 4 * size])
+            if step:
+                self.recurrent.add_to(scratch.hidden.data(), scratch.targets.size(),
+                                      scratch.targets.data(), scratch)
+            for lane in range(<int>scratch.spans.size()):
+                gates, hidden = scratch.targets[lane], &scratch.hidden[lane * size]
+                active().lstm_cell(gates, size, &scratch.cell[lane * size], hidden)
+                word = (gates - scratch.gates.data()) // (4 * size)
                 target = out + (2 * word + backward) * size
                 for i in range(size):
                     target[i] += hidden[i]
+            step += 1
+            while not scratch.spans.empty() and scratch.spans.back().score == step:
+                scratch.spans.pop_back()
         return 0
 
 
@@ -177,15 +212,15 @@ cdef class Encoder:
                 x.assign(<size_t>words * self.width, 0)
                 self.embed(&rows[start, 0], words, rows.shape[1], x.data())
                 if has_vectors:
-                    self.vectors.apply(&vectors[start, 0], words, NULL, &x[self.table.shape[1]],
+                    self.vectors.apply(&vectors[start, 0], words, &x[self.table.shape[1]],
                                        self.width, &scratch)
                 y.assign(<size_t>words * self.hidden.inputs, 0)
                 run_layers(self.first, x, y, &batch._offsets[first], last - first, &scratch)
                 x.resize(<size_t>words * self.hidden.outputs)
-                self.hidden.apply(y.data(), words, NULL, x.data(), self.hidden.outputs, &scratch)
+                self.hidden.apply(y.data(), words, x.data(), self.hidden.outputs, &scratch)
                 for i in range(x.size()):
                     x[i] = max(x[i], self.leak * x[i])
-                self.output.apply(x.data(), words, NULL, &out[start, 0], out.shape[1], &scratch)
+                self.output.apply(x.data(), words, &out[start, 0], out.shape[1], &scratch)
                 poll_signals(&work, 20 * words)
                 first = last
 

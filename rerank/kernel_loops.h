@@ -72,9 +72,10 @@ KERNEL inline void multiply_rows(const int16_t* x, int rows, int inputs, const i
                                 out + whole * outputs);
 }
 
+// `bias` may be `out` itself.
 KERNEL inline void rescale(const int32_t* __restrict sums, float scale,
-                           const float* __restrict scales, const float* __restrict bias, int size,
-                           float* __restrict out) {
+                           const float* __restrict scales, const float* bias, int size,
+                           float* out) {
     for (int i = 0; i < size; i++) out[i] = sums[i] * scale * scales[i] + bias[i];
 }
 
