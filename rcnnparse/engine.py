@@ -102,8 +102,8 @@ class Engine:
         """The `count` best candidates, labelled."""
         scores = mixture(candidates, search.alpha)
         chosen = candidates.top(scores, count)
-        classes, log_chances = self._label(encoded, chosen)
-        evidence = arc_evidence(chosen, candidates, scores, log_chances, encoded.tagged)
+        classes, beliefs = self._label(encoded, chosen)
+        evidence = arc_evidence(chosen, candidates, scores, beliefs, encoded.tagged)
         weights = self.model.calibration.get(search.name)
         chances = None if weights is None else confidence(evidence, classes, weights)
         return Analysis(chosen, mixture(chosen, search.alpha), classes, evidence, chances)

@@ -33,6 +33,7 @@ cdef enum:
 
 # No single belief of the encoder may rule an action out altogether.
 cdef float TRUST = 0.999
+cdef float MAX_LEAD = 7  # a label that leads by this much is as good as certain
 
 
 cdef class ContextUnit:
@@ -203,14 +204,17 @@ cdef class ContextScorer(NetworkScorer):
         return logf(kept * (1 - TRUST * self.chance_of(s1, s0) * self.is_complete(s0, view.next)))
 
     def label(self, TreeLists lists not None):
-        """For each entry of `lists.heads`: its class, 0 at the root alone, and log p(h | c)."""
+        """For each entry of `lists.heads`: its class, 0 at the root alone, and three beliefs:
+        log p(h | c), v . z, and the class's lead over the next."""
         self.check(lists)
-        labels, chances = np.zeros(len(lists.heads), np.int32), np.zeros(len(lists.heads), "f4")
+        labels = np.zeros(len(lists.heads), np.int32)
+        result = np.zeros((len(lists.heads), 3), np.float32)
         cdef int32_t[::1] classes = labels
-        cdef float[::1] log_chances = chances
+        cdef float[:, ::1] beliefs = result
         cdef vector[float] hidden = vector[float](self.unit.label + self.width)
         cdef vector[float] scores = vector[float](self.unit.label_bias.shape[0])
         cdef vector[int32_t] known  # each node's class, since the trees of a list share most arcs
+        cdef vector[float] leads
         cdef const int32_t* heads
         cdef int sentence, tree, word, node
         cdef size_t at = 0
@@ -218,20 +222,25 @@ cdef class ContextScorer(NetworkScorer):
             for sentence in range(self.batch.size):
                 self.begin(sentence)
                 known.clear()
+                leads.clear()
                 for tree in range(lists._first[sentence], lists._first[sentence + 1]):
                     heads = lists.tree(sentence, tree)
                     self.walk(heads)
                     known.resize(self.nodes.size())
+                    leads.resize(self.nodes.size())
                     for word in range(1, self.length + 1):
                         node = self.arcs[word]
                         if heads[word - 1] and not known[node]:
-                            known[node] = self.classify(node, hidden.data(), scores.data())
+                            known[node] = self.classify(
+                                node, hidden.data(), scores.data(), &leads[node])
                         classes[at] = known[node]
-                        log_chances[at] = self.log_chance(heads[word - 1], word)
+                        beliefs[at, 0] = self.log_chance(heads[word - 1], word)
+                        beliefs[at, 1] = self.nodes[node].gain - beliefs[at, 0]
+                        beliefs[at, 2] = leads[node]
                         at += 1
-        return labels, chances
+        return labels, result
 
-    cdef int classify(self, int index, float* hidden, float* scores) noexcept nogil:
+    cdef int classify(self, int index, float* hidden, float* scores, float* lead) noexcept nogil:
         cdef const Node* node = &self.nodes[index]
         cdef int size = self.unit.label, start = 2 * (self.unit.arc + self.width), i
         cdef int outputs = self.unit.label_bias.shape[0], best = min(1, self.unit.classes - 1)
@@ -246,4 +255,8 @@ cdef class ContextScorer(NetworkScorer):
         for i in range(2, self.unit.classes):
             if scores[i] > scores[best]:
                 best = i
+        lead[0] = MAX_LEAD
+        for i in range(1, self.unit.classes):
+            if i != best:
+                lead[0] = min(lead[0], scores[best] - scores[i])
         return best

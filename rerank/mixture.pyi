@@ -8,7 +8,7 @@ def arc_evidence(
     chosen: TreeLists,
     candidates: TreeLists,
     scores: Array,
-    log_chances: Array | None,
+    beliefs: Array | None,
     tagged: Array,
 ) -> Array: ...
 def confidence(evidence: Array, classes: Array, weights: Array) -> Array: ...

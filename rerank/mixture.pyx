@@ -10,7 +10,7 @@ import numpy as np
 
 
 cpdef enum:
-    EVIDENCE = 14  # numbers per arc
+    EVIDENCE = 17  # numbers per arc
 
 # The ways to weigh a list's trees. Softer ones let trees far down the list speak.
 cdef enum:
@@ -21,6 +21,7 @@ cdef enum:
     VIEWS
 
 cdef double FLOOR = 1e-4  # keeps log-odds finite
+cdef float[3] NO_BELIEFS = [log(0.5), 0, 0]
 
 
 cdef struct Shares:
@@ -33,17 +34,17 @@ def mixture(TreeLists lists not None, double alpha):
 
 
 def arc_evidence(TreeLists chosen not None, TreeLists candidates not None, scores,
-                 const float[::1] log_chances, tagged):
+                 const float[:, ::1] beliefs, tagged):
     """A row for each entry of `chosen.heads`, for a calibrated model of whether it is right.
 
-    `scores` are the candidates' mixture. `log_chances` are the network's own for the chosen arcs,
-    or None. `tagged` tells for each word whether its tags were given.
+    `scores` are the candidates' mixture. `beliefs` are the context network's about the chosen
+    arcs, or None. `tagged` tells for each word whether its tags were given.
     """
     cdef const unsigned char[::1] given = tagged.view(np.uint8)
-    cdef bint has_chances = log_chances is not None
+    cdef bint has_beliefs = beliefs is not None
     if (chosen.batch is not candidates.batch or len(scores) != len(candidates)
             or given.shape[0] != chosen.batch.word_count
-            or has_chances and log_chances.shape[0] != len(chosen.heads)):
+            or has_beliefs and (beliefs.shape[0], beliefs.shape[1]) != (len(chosen.heads), 3)):
         raise ValueError("the lists and scores do not belong together")
     cdef const double[:, ::1] views = np.array(
         [scores, scores / 3, candidates.base_scores / 2, candidates.network_scores / 2])
@@ -72,7 +73,7 @@ def arc_evidence(TreeLists chosen not None, TreeLists candidates not None, score
                     head = chosen.tree(sentence, tree)[word]
                     describe_arc(&evidence[at, 0], &mass[head], word + 1, head, length,
                                  given[chosen.batch._offsets[sentence] + word],
-                                 exp(log_chances[at]) if has_chances else 0.5)
+                                 &beliefs[at, 0] if has_beliefs else &NO_BELIEFS[0])
                     at += length
                 for tree in range(first, last):
                     mass[candidates.tree(sentence, tree)[word]] = nothing
@@ -99,7 +100,8 @@ cdef inline double log_odds(double chance) noexcept nogil:
 
 
 cdef void describe_arc(double* row, const Shares* shares, int word, int head, int length,
-                       bint tagged, double chance) noexcept nogil:
+                       bint tagged, const float* beliefs) noexcept nogil:
+    cdef double chance = exp(beliefs[0])
     cdef int view
     for view in range(VIEWS):
         row[view] = log_odds(shares.of[view])
@@ -111,8 +113,9 @@ cdef void describe_arc(double* row, const Shares* shares, int word, int head, in
     row[9] = max(row[8], 0)
     row[10] = row[8] * row[4]
     row[11] = row[8] * row[<int>SHARP] / 5
-    row[12] = max(1 - shares.of[<int>SHARP], 0)
-    row[13] = 1 - chance
+    row[12], row[13], row[14] = beliefs[1], max(beliefs[1], 0), beliefs[2]
+    row[15] = max(1 - shares.of[<int>SHARP], 0)
+    row[16] = 1 - chance
 
 
 cdef void spread_doubt(double* rows, int length) noexcept nogil:

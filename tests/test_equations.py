@@ -90,9 +90,10 @@ def test_the_context_unit_and_its_labels():
     convolve(0, 2, bare, x2)
     phrases = np.tanh(C[1:] + np.array([bare, x2, bare, x4]) @ W)
     assert_agrees(network, sum(arc_scores), phrases)
-    classes, chances = network.label(lists_of(BATCH, [HEADS]), rows)
+    classes, beliefs = network.label(lists_of(BATCH, [HEADS]), rows)
     assert classes.tolist() == [labels[word] for word in range(1, 5)]
-    assert_allclose(chances, [log_chances[word] for word in range(1, 5)], atol=1e-5)
+    assert_allclose(beliefs[:, 0], [log_chances[word] for word in range(1, 5)], atol=1e-5)
+    assert_allclose(beliefs[:, :2].sum(), sum(arc_scores), atol=1e-5)
 
 
 def test_the_context_encoder():
