@@ -82,10 +82,13 @@ def train(folder, treebank=None, dev=None, without=(), **options) -> Path:
     """`rcnnparse.train` with tiny sizes. Returns the model file, which is in `folder`."""
     from rcnnparse.rerank.twins.context import Dropout, Sizes
     from rcnnparse.training import recipes
+    from rcnnparse.training.objectives import BeamTraining
 
     sizes = Sizes(features=32, vectors=8, lstm=16, layers=2, hidden=32, arc=16, unit=16, label=16)
     dropout = Dropout(word=0.02, vector=0.02, inputs=0.02, layers=0.02, recurrent=0.02)
-    context = replace(recipes.RECIPES["context"], sizes=sizes, dropout=dropout, rate=0.02)
+    context = replace(
+        recipes.RECIPES["context"], sizes=sizes, dropout=dropout, training=BeamTraining(rate=0.02)
+    )
     folder = Path(folder)
     folder.mkdir(exist_ok=True)
     with (
