@@ -25,6 +25,8 @@ from rcnnparse.training.treebank import Examples
 from rcnnparse.tree import Tree
 
 ALPHAS = np.arange(201) / 200  # Section 7.2: steps of 0.005
+WIDENING_GAIN = 0.3  # the UAS that is worth about half as much time again
+WIDEST_DEFAULT = 64
 
 
 def base_unit(weights: Weights, dev: Examples) -> float:
@@ -48,10 +50,7 @@ def base_unit(weights: Weights, dev: Examples) -> float:
 
 def best_alpha(lists: Sequence[TreeLists], heads: Array) -> float:
     """The α with which re-ranking these lists leaves the fewest wrong heads."""
-    wrong = [
-        sum(each.top(mixture(each, alpha), 1).errors(heads).sum() for each in lists)
-        for alpha in ALPHAS
-    ]
+    wrong = [_wrong_heads(lists, alpha, heads) for alpha in ALPHAS]
     tied = ALPHAS[wrong == np.min(wrong)]
     return float(tied[len(tied) // 2])
 
@@ -111,11 +110,13 @@ class DevSet:
 
 
 def tune(model: Model, dev: DevSet) -> Model:
-    """The model with each search's α and calibration, the choice of lowering, and dev scores."""
+    """The model with its default width, each α and calibration, lowering, and dev scores."""
     engine = Engine(model, uses_network=False)
     encodings = {mode: dev.encodings(engine, mode) for mode in ("base", "rerank")}
     runs = {}
     for search in model.searches:
+        if search is model.searches[0]:
+            search = _widened(engine, encodings["rerank"], search, dev.heads)
         both = encodings["base" if search.mode == "base" else "rerank"]
         search = replace(search, alpha=tuned_alpha(engine, both, search, dev.heads))
         runs[search] = [(encoded, engine.candidates(encoded, search)) for encoded in both]
@@ -141,6 +142,26 @@ def tune(model: Model, dev: DevSet) -> Model:
         )
     about = {**model.about, "dev_scores": dev_scores}
     return replace(engine.model, searches=tuple(runs), calibration=calibration, about=about)
+
+
+def _widened(engine: Engine, encodings: list[Encoded], search: Search, heads: Array) -> Search:
+    """The default search, doubled while that pays. Long sentences need wider ones."""
+
+    def accuracy(search: Search) -> float:
+        lists = [engine.candidates(encoded, search) for encoded in encodings]
+        alpha = best_alpha(lists, heads)
+        return 100 - 100 * _wrong_heads(lists, alpha, heads) / (len(lists) * len(heads))
+
+    if search.beam >= WIDEST_DEFAULT:
+        return search
+    wider = replace(search, beam=2 * search.beam, k=2 * search.k)
+    if accuracy(wider) - accuracy(search) < WIDENING_GAIN:
+        return search
+    return _widened(engine, encodings, wider, heads)
+
+
+def _wrong_heads(lists: Sequence[TreeLists], alpha: float, heads: Array) -> int:
+    return sum(each.top(mixture(each, alpha), 1).errors(heads).sum() for each in lists)
 
 
 def _logistic_fit(evidence: Array, classes: Array, right: Array, class_count: int) -> Array:
