@@ -1,6 +1,6 @@
 """Score parsing from raw text: a treebank's paragraphs in, the official scorer's F1 out.
 
-python bench/raw_text.py DATA_FOLDER [--split dev|test] [--model M]
+python bench/raw_text.py TREEBANK_FOLDER [--split dev|test] [--model M]
 """
 
 from __future__ import annotations
