@@ -45,7 +45,7 @@ class Network(ABC):
         return None
 
     def label(self, lists: TreeLists, rows: Array) -> tuple[Array, Array] | None:
-        """Each arc's class, and the beliefs that its confidence draws on, if this network labels."""
+        """Each arc's class, and the beliefs that its confidence uses, if this network labels."""
         return None
 
 
