@@ -17,10 +17,11 @@ build: $(VENV)/for-development
 test: build
 	$(BIN)/python -m pytest
 
+# cython-lint finds pycodestyle on the PATH.
 lint: $(VENV)/for-development
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	@$(BIN)/cython-lint $(CYTHON)
+	@PATH="$(BIN):$$PATH" cython-lint $(CYTHON)
 	$(BIN)/mypy
 
 SANITIZED = build/sanitize
