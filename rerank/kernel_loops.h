@@ -2,6 +2,10 @@
 
 typedef float Floats __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
 
+// Python builds with -fwrapv, under which GCC cannot turn sums of `int` indices into pointer
+// steps. So loops that add to an index count in Index.
+using Index = std::ptrdiff_t;
+
 // Scales x into [-limit, limit], and returns the factor that undoes it.
 KERNEL inline float quantise(const float* __restrict x, int size, int limit,
                              int16_t* __restrict out) {
@@ -27,12 +31,11 @@ KERNEL inline float quantise(const float* __restrict x, int size, int limit,
 
 // Weights are packed as [outputs / 16][inputs / 2][16][2].
 template <int ROWS, int REGISTERS>
-KERNEL inline void tile(const int16_t* x, int inputs, const int8_t* weights, int first,
-                        int outputs, int32_t* out) {
+KERNEL inline void tile(const int16_t* x, Index inputs, const int8_t* weights, Index first,
+                        Index outputs, int32_t* out) {
     Sums sums[ROWS][REGISTERS] = {};
-    const int8_t* strips =
-        weights + static_cast<size_t>(first - first % 16) * inputs + first % 16 * 2;
-    for (int k = 0; k < inputs; k += 2) {
+    const int8_t* strips = weights + (first - first % 16) * inputs + first % 16 * 2;
+    for (Index k = 0; k < inputs; k += 2) {
         Pairs w[REGISTERS];
 #pragma GCC unroll 8
         for (int j = 0; j < REGISTERS; j++)
@@ -94,12 +97,12 @@ KERNEL inline float tanh_of(float x) {
 // PyTorch's order of gates: input, forget, candidate, output.
 KERNEL inline void lstm_cell(const float* __restrict gates, int size, float* __restrict cell,
                              float* __restrict hidden) {
-    for (int i = 0; i < size; i++) {
+    for (Index i = 0; i < size; i++) {
         const float input = 0.5f + 0.5f * tanh_of(0.5f * gates[i]);
         const float forget = 0.5f + 0.5f * tanh_of(0.5f * gates[size + i]);
         cell[i] = forget * cell[i] + input * tanh_of(gates[2 * size + i]);
     }
-    for (int i = 0; i < size; i++)
+    for (Index i = 0; i < size; i++)
         hidden[i] = (0.5f + 0.5f * tanh_of(0.5f * gates[3 * size + i])) * tanh_of(cell[i]);
 }
 
@@ -108,7 +111,7 @@ KERNEL inline void add_columns(const float* x, int inputs, const float* matrix, 
                                float* out) {
     Floats sums[SIZE / WIDTH];
     for (int j = 0; j < SIZE / WIDTH; j++) sums[j] = reinterpret_cast<Floats*>(out)[j];
-    for (int i = 0; i < inputs; i++)
+    for (Index i = 0; i < inputs; i++)
         for (int j = 0; j < SIZE / WIDTH; j++)
             sums[j] += x[i] * reinterpret_cast<const Floats*>(matrix + i * outputs)[j];
     for (int j = 0; j < SIZE / WIDTH; j++) reinterpret_cast<Floats*>(out)[j] = sums[j];
@@ -131,7 +134,7 @@ KERNEL inline void tanh_in_place(float* x, int size) {
 
 KERNEL inline float dot(const float* a, const float* b, int size) {
     Floats sums[LANES / WIDTH] = {};
-    for (int i = 0; i < size; i += LANES)
+    for (Index i = 0; i < size; i += LANES)
         for (int j = 0; j < LANES / WIDTH; j++)
             sums[j] += reinterpret_cast<const Floats*>(a + i)[j] *
                        reinterpret_cast<const Floats*>(b + i)[j];
