@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 
 import pytest
 from commands import CLEAN, INPUTS, PATIENCE, refusal, started, succeed
@@ -78,6 +79,25 @@ def test_train_makes_a_model_that_info_describes(tmp_path):
     search = next(search for search in facts["settings"] if search["mode"] == "rerank")
     stored = facts["dev_scores"][f"rerank/{search['decoder']}"]["gold_tags"]["uas"]
     assert round(scores(MALT, tmp_path / "parsed")["uas"], 2) == stored
+
+
+def test_train_resumes_after_a_kill(tmp_path):
+    command = "train", MALT, "--dev", MALT, "--network=paper", "--epochs=2", "-o"
+    unbroken, resumed = tmp_path / "unbroken", tmp_path / "resumed"
+    die_in_second_epoch = f"""
+import os
+from rcnnparse.training.stages import Stages
+judge = Stages._judge
+def judge_or_die(*arguments):
+    return judge(*arguments) if arguments[-1] == 1 else os.kill(os.getpid(), {signal.SIGKILL:d})
+Stages._judge = judge_or_die"""
+    with started(*command, resumed, prelude=die_in_second_epoch) as process:
+        assert process.wait(PATIENCE) == -signal.SIGKILL
+    assert not resumed.exists()
+    progress = succeed(*command, resumed, "--resume").stderr
+    assert "Epoch 2/2" in progress and "Epoch 1/2: dev" not in progress
+    succeed(*command, unbroken)
+    assert resumed.read_bytes() == unbroken.read_bytes()
 
 
 def test_train_checks_before_it_starts(tmp_path):
