@@ -11,7 +11,7 @@ import rcnnparse
 from rcnnparse import InputError, ModelError, Parser
 from rcnnparse.modelfile import load_model
 from rcnnparse.rerank.networks import NETWORKS
-from rcnnparse.training import base
+from rcnnparse.training import base, tuning
 from rcnnparse.training.checkpoints import Checkpoints
 from rcnnparse.training.objectives import MaxMargin, ThroughTheBeam
 
@@ -70,6 +70,13 @@ def test_a_seed_fixes_the_bytes_even_across_interruptions(network, tmp_path, mon
     assert resumed.read_bytes() == unbroken
     scores = (model.network.tensors["score"] for model in (load_model(resumed), other))
     assert not np.array_equal(*scores)
+
+
+@pytest.mark.parametrize(("least_gain", "widths"), [(101, (16, 64)), (-101, (64, 256))])
+def test_the_default_search_widens_while_it_pays(least_gain, widths, tmp_path, monkeypatch):
+    monkeypatch.setattr(tuning, "WIDENING_GAIN", least_gain)
+    default = load_model(train(tmp_path, network="paper", epochs=1)).searches[0]
+    assert (default.beam, default.k) == widths
 
 
 def test_resume_refuses_a_checkpoint_of_other_work(tmp_path, monkeypatch):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -63,13 +64,11 @@ def tuned_alpha(
         return 0.0
     if search.mode == "rerank":
         return best_alpha([engine.candidates(each, search) for each in encodings], heads)
-    wrong: dict[int, int] = {}
 
+    @cache
     def wrong_heads(step: int) -> int:
-        if step not in wrong:
-            trial = replace(search, alpha=ALPHAS[step], k=1)
-            wrong[step] = sum(engine.candidates(e, trial).errors(heads).sum() for e in encodings)
-        return wrong[step]
+        trial = replace(search, alpha=ALPHAS[step], k=1)
+        return sum(engine.candidates(each, trial).errors(heads).sum() for each in encodings)
 
     best = min(range(0, 201, 40), key=wrong_heads)
     for stride in (20, 10, 5, 2, 1):
@@ -147,17 +146,18 @@ def tune(model: Model, dev: DevSet) -> Model:
 def _widened(engine: Engine, encodings: list[Encoded], search: Search, heads: Array) -> Search:
     """The default search, doubled while that pays. Long sentences need wider ones."""
 
+    @cache
     def accuracy(search: Search) -> float:
         lists = [engine.candidates(encoded, search) for encoded in encodings]
         alpha = best_alpha(lists, heads)
         return 100 - 100 * _wrong_heads(lists, alpha, heads) / (len(lists) * len(heads))
 
-    if search.beam >= WIDEST_DEFAULT:
-        return search
-    wider = replace(search, beam=2 * search.beam, k=2 * search.k)
-    if accuracy(wider) - accuracy(search) < WIDENING_GAIN:
-        return search
-    return _widened(engine, encodings, wider, heads)
+    while search.beam < WIDEST_DEFAULT:
+        wider = replace(search, beam=2 * search.beam, k=2 * search.k)
+        if accuracy(wider) - accuracy(search) < WIDENING_GAIN:
+            break
+        search = wider
+    return search
 
 
 def _wrong_heads(lists: Sequence[TreeLists], alpha: float, heads: Array) -> int:
