@@ -2,7 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(abspath $(VENV))/bin
 
-CYTHON = $(wildcard rcnnparse/*.pyx decoders/*.pyx decoders/*.pxd rerank/*.pyx rerank/*.pxd)
+CYTHON = $(wildcard $(foreach folder,rcnnparse/text rcnnparse/parsing rcnnparse/model decoders rerank, \
+	$(folder)/*.pyx $(folder)/*.pxd))
 COMPILED = setup.py $(CYTHON) $(wildcard rerank/*.h)
 
 .PHONY: run build test lint sanitize check-install

@@ -13,7 +13,7 @@ FLAGS = ["-std=c++17", "-O3", "-g0", "-fno-trapping-math", "-fno-math-errno", "-
 EXTRA_FLAGS = os.environ.get("EXTRA_FLAGS", "").split()
 
 # Paths go through the links in rcnnparse/, so that modules get their installed names.
-FOLDERS = [Path("rcnnparse"), Path("rcnnparse/decoders"), Path("rcnnparse/rerank")]
+FOLDERS = [Path("rcnnparse", name) for name in ("text", "parsing", "model", "decoders", "rerank")]
 
 extensions = [
     Extension(

@@ -11,8 +11,8 @@ from typing import Any
 
 import click
 
-from rcnnparse import Parser
-from rcnnparse.search import MODES
+from rcnnparse.model.search import MODES
+from rcnnparse.parsing.pipeline import Pipeline
 
 from .cold_start import cold_starts
 from .harness import benchmark, common_options, machine, print_table, read_split
@@ -42,7 +42,7 @@ def main(
     gold = read_split(data_folder, split, limit)
     udpipe_path, spacy_path = (peer_path(data_folder, peer) for peer in (UDPIPE, SPACY))
     systems = [*_our_systems(model), udpipe_system(udpipe_path), spacy_system(spacy_path)]
-    slow = [ours("en-accurate", Parser.load("en-accurate"), "own")] if accurate else []
+    slow = [ours("en-accurate", Pipeline.load("en-accurate"), "own")] if accurate else []
     report: dict[str, Any] = {
         "machine": machine(),
         "model": model,
@@ -70,12 +70,12 @@ def main(
 
 def _our_systems(model: str) -> Iterator[System]:
     """Each mode as the model has tuned it, then in-beam at the other widths."""
-    parsers = {mode: Parser.load(model, mode=mode) for mode in MODES}
+    parsers = {mode: Pipeline.load(model, mode=mode) for mode in MODES}
     for tags in ("gold", "own"):
         yield from (ours(mode, parser, tags) for mode, parser in parsers.items())
     for beam in _IN_BEAM_WIDTHS:
-        if beam != parsers["in-beam"]._search.beam:
-            yield ours("in-beam", Parser.load(model, mode="in-beam", beam=beam), "own")
+        if beam != parsers["in-beam"].search.beam:
+            yield ours("in-beam", Pipeline.load(model, mode="in-beam", beam=beam), "own")
 
 
 def _print_runs(runs: list[Row]) -> None:

@@ -14,7 +14,7 @@ import torch
 from rcnnparse import Parser, evaluate, read
 from rcnnparse.limits import MAX_WORDS
 from rcnnparse.training.recipes import ContextRecipe
-from rcnnparse.training.stages import Job, Stages
+from rcnnparse.training.stages import Stages, TrainingJob
 from rcnnparse.training.treebank import read_gold
 
 
@@ -34,7 +34,7 @@ def dev_scores(model: Path, dev: Path, alpha: float | None) -> list[float]:
 def main(treebank: Path, vectors: str, epochs: int, seeds: int) -> None:
     files = treebank / "train.conllu", treebank / "dev.conllu"
     train, dev = (read_gold(path, None, None, MAX_WORDS) for path in files)
-    whole = Job(train, dev, ContextRecipe(), embeddings=vectors, epochs=epochs)
+    whole = TrainingJob(train, dev, ContextRecipe(), embeddings=vectors, epochs=epochs)
     variants = {
         "Whole network": whole,
         "Without the recursive terms": replace(whole, recipe=ContextRecipe(recursive=False)),

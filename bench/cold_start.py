@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import rcnnparse
-from rcnnparse.modelfile import BUNDLED
+from rcnnparse.model.file import BUNDLED
 
 from .measures import Row
 from .systems import SPACY

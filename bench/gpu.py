@@ -6,9 +6,10 @@ from pathlib import Path
 
 import click
 
-from rcnnparse import Parser, Tree, evaluate
-from rcnnparse.devices import torch_device
-from rcnnparse.engine import CPU_BATCH_WORDS, GPU_BATCH_WORDS
+from rcnnparse import Tree, evaluate
+from rcnnparse.parsing.devices import torch_device
+from rcnnparse.parsing.engine import CPU_BATCH_WORDS, GPU_BATCH_WORDS
+from rcnnparse.parsing.pipeline import Pipeline
 
 from .harness import benchmark, common_options, machine, print_table, race, read_split
 
@@ -59,7 +60,7 @@ def main(
     setups = [("cpu", CPU_BATCH_WORDS), *((device, size) for size in batch_sizes)]
     worst = 100.0
     for mode in ("rerank", "in-beam"):
-        parsers = {name: Parser.load(model, mode=mode, device=name) for name in ("cpu", device)}
+        parsers = {name: Pipeline.load(model, mode=mode, device=name) for name in ("cpu", device)}
         for name, size in setups:  # warm, at each batch's size
             _parse(parsers[name], sentences[: len(sentences) // copies], size, max(thread_counts))
         runs = {
@@ -105,9 +106,9 @@ def agreement(expected: Sequence[Tree], found: Sequence[Tree]) -> tuple[float, f
 
 
 def _parse(
-    parser: Parser, sentences: Sequence[Sequence[str]], batch_words: int, threads: int
+    parser: Pipeline, sentences: Sequence[Sequence[str]], batch_words: int, threads: int
 ) -> list[Tree]:
-    parser._engine.batch_words = batch_words
+    parser.engine.batch_words = batch_words
     return list(parser.parse_many(sentences, threads))
 
 

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rcnnparse import Parser, evaluate
+from rcnnparse import evaluate
+from rcnnparse.model.search import Search
+from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.search import Search
 from rcnnparse.sentence import Sentence
 
 from .harness import WARM_UP_SENTENCES, race
@@ -43,9 +44,9 @@ def errors_among_doubted(confidence: Array, right: Array) -> float | None:
 
 def compare_decoders(model: str, gold: Sequence[Sentence], rounds: int) -> list[Row]:
     """The base parser's k-best lists with gold tags. Only search and extraction are timed."""
-    parser = Parser.load(model, mode="base")
-    engine = parser._engine
-    encoded = engine.encode(list(map(parser._requests.from_sentence, gold)), "base")
+    pipeline = Pipeline.load(model, mode="base")
+    engine = pipeline.engine
+    encoded = engine.encode(list(map(pipeline.requests.from_sentence, gold)), "base")
     searches = [Search("base", decoder, beam, ORACLE_K, 0.0) for decoder, beam in _DECODERS]
     timed = race({s: partial(engine.candidates, encoded, s) for s in searches}, rounds)
     heads = _gold_heads(gold)

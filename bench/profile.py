@@ -13,12 +13,12 @@ import click
 import numpy as np
 from threadpoolctl import threadpool_info
 
-import rcnnparse.engine
-from rcnnparse import Parser
+import rcnnparse.parsing.engine
 from rcnnparse.decoders.batch import Batch
+from rcnnparse.model.search import MODES
+from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.rerank import kernels
 from rcnnparse.rerank.networks import ContextNetwork
-from rcnnparse.search import MODES
 
 from .harness import (
     WARM_UP_SENTENCES,
@@ -66,23 +66,23 @@ class Stopwatch:
 @benchmark
 def main(data_folder: Path, split: str, model: str, limit: int | None, rounds: int) -> None:
     sentences = [sentence.tokens for sentence in read_split(data_folder, split, limit)]
-    parsers = {mode: Parser.load(model, mode=mode) for mode in MODES}
+    parsers = {mode: Pipeline.load(model, mode=mode) for mode in MODES}
     click.echo(f"`en_ewt` {split}, own tags. One thread, best of {rounds}, on {machine()}.\n")
     _print_stages(parsers, sentences, rounds)
     parser = parsers["in-beam"]
-    if isinstance(network := parser._engine.network, ContextNetwork):
-        requests = list(map(parser._requests.from_tokens, sentences[:_ENCODER_SENTENCES]))
-        _print_arithmetic(network, parser._engine.encode(requests, "in-beam").batch, rounds)
+    if isinstance(network := parser.engine.network, ContextNetwork):
+        requests = list(map(parser.requests.from_tokens, sentences[:_ENCODER_SENTENCES]))
+        _print_arithmetic(network, parser.engine.encode(requests, "in-beam").batch, rounds)
 
 
-def _stages(parser: Parser) -> dict[str, list[tuple[Any, str]]]:
+def _stages(parser: Pipeline) -> dict[str, list[tuple[Any, str]]]:
     """The functions that make up each stage of a real parse, as an owner and a name."""
-    engine, network, module = parser._engine, parser._engine.network, rcnnparse.engine
+    engine, network, module = parser.engine, parser.engine.network, rcnnparse.parsing.engine
     # A Hugging Face encoder, where the model has one, runs before ours.
     pretrained = [(engine, "_encoder")] if engine._encoder else []
     return {
         _LOOK_UP: [
-            (parser._requests, "from_item"),
+            (parser.requests, "from_item"),
             (engine, "encode"),
             (network, "embedding_rows"),
         ],
@@ -97,7 +97,7 @@ def _stages(parser: Parser) -> dict[str, list[tuple[Any, str]]]:
     }
 
 
-def _profile(parser: Parser, sentences: Sentences) -> dict[str, float]:
+def _profile(parser: Pipeline, sentences: Sentences) -> dict[str, float]:
     watch, stages = Stopwatch(), _stages(parser)
     with ExitStack() as patches:
         for stage, functions in stages.items():
@@ -108,7 +108,7 @@ def _profile(parser: Parser, sentences: Sentences) -> dict[str, float]:
     return {stage: watch.seconds[stage] for stage in stages}
 
 
-def _print_stages(parsers: dict[str, Parser], sentences: Sentences, rounds: int) -> None:
+def _print_stages(parsers: dict[str, Pipeline], sentences: Sentences, rounds: int) -> None:
     for parser in parsers.values():
         _profile(parser, sentences[:WARM_UP_SENTENCES])
     runs = {mode: partial(_profile, parser, sentences) for mode, parser in parsers.items()}

@@ -22,8 +22,8 @@ from pathlib import Path
 
 from rcnnparse import Parser, read
 from rcnnparse.cli import main as command_line
+from rcnnparse.model.search import MODES
 from rcnnparse.parser import Tokens
-from rcnnparse.search import MODES
 
 SHORT, LONG = 200, 2000
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from rcnnparse import InputError, Parser, Tree
+from rcnnparse import InputError, Tree
+from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.sentence import Sentence
 
 UDPIPE, SPACY = "UDPipe 1", "spaCy"
@@ -25,12 +26,12 @@ class System:
     beam: int | None = None
 
 
-def ours(name: str, parser: Parser, tags: str) -> System:
+def ours(name: str, parser: Pipeline, tags: str) -> System:
     def parse(sentences: Sequence[Sentence]) -> list[Tree]:
         items = sentences if tags == "gold" else [sentence.tokens for sentence in sentences]
         return list(parser.parse_many(items))
 
-    search = parser._search
+    search = parser.search
     settings = f"{'DP' if search.decoder == 'dp' else 'beam'} {search.beam}"
     if search.mode == "rerank":
         settings += f", {search.k}-best"

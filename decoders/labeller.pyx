@@ -5,7 +5,7 @@ from libc.stdlib cimport abs
 from libcpp.vector cimport vector
 
 from rcnnparse.decoders.batch cimport Batch
-from rcnnparse.decoders.transitions cimport Sentence, Token
+from rcnnparse.decoders.transitions cimport TokenTable, Token
 from rcnnparse.decoders.trees cimport TreeLists
 from rcnnparse.decoders.weights cimport MAX_FEATURES, Features, Weights, add1, add2, add3, add4
 
@@ -24,7 +24,7 @@ cdef struct Family:  # 0 where there is no such word
     uint32_t child_tags  # a set of coarse tags
 
 
-cdef int find_families(const int32_t* heads, Sentence sentence,
+cdef int find_families(const int32_t* heads, TokenTable sentence,
                        vector[Family]& families) except -1 nogil:
     cdef int word
     cdef Family* parent
@@ -109,7 +109,7 @@ cdef class Labeller:
         self.run(TreeLists.single(batch, heads), labels, True)
 
     cdef run(self, TreeLists lists, int32_t[::1] labels, bint learning):
-        cdef Sentence sentence = Sentence()
+        cdef TokenTable sentence = TokenTable()
         cdef vector[Family] families
         cdef int index, tree, word
         cdef size_t at = 0

@@ -1,7 +1,7 @@
 from libc.stdint cimport int32_t, uint32_t
 from libcpp.vector cimport vector
 
-from rcnnparse.decoders.transitions cimport Sentence, View
+from rcnnparse.decoders.transitions cimport TokenTable, View
 from rcnnparse.decoders.weights cimport Weights
 
 
@@ -14,8 +14,8 @@ cdef class LinearModel:
     # Search adds integers, so equal derivations tie exactly; reported scores are times `unit`.
     cdef readonly double unit
 
-    cdef int score(self, const View* views, int count, Sentence sentence,
+    cdef int score(self, const View* views, int count, TokenTable sentence,
                    vector[uint32_t]& hashes, vector[ActionScores]& scores) except -1 nogil
 
 
-cdef int replay(const vector[char]& actions, Sentence sentence, vector[View]& views) except -1 nogil
+cdef int replay(const vector[char]& actions, TokenTable sentence, vector[View]& views) except -1 nogil

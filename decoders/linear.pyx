@@ -23,7 +23,7 @@ cdef class LinearModel:
         self.weights = weights
         self.unit = unit
 
-    cdef int score(self, const View* views, int count, Sentence sentence,
+    cdef int score(self, const View* views, int count, TokenTable sentence,
                    vector[uint32_t]& hashes, vector[ActionScores]& scores) except -1 nogil:
         cdef const int8_t* values = self.weights.values
         cdef uint32_t mask = self.weights.mask
@@ -59,7 +59,7 @@ cdef class LinearModel:
         """The score that a decoder would give each tree."""
         result = np.zeros(len(lists))
         cdef double[::1] totals = result
-        cdef Sentence sentence = Sentence()
+        cdef TokenTable sentence = TokenTable()
         cdef vector[char] actions
         cdef vector[View] views
         cdef vector[uint32_t] hashes
@@ -80,7 +80,7 @@ cdef class LinearModel:
         return result
 
 
-cdef int replay(const vector[char]& actions, Sentence sentence,
+cdef int replay(const vector[char]& actions, TokenTable sentence,
                 vector[View]& views) except -1 nogil:
     """Fill `views` with the state before each action."""
     cdef vector[int] shifts  # for each item on the stack, the step that began it

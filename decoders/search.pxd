@@ -2,7 +2,7 @@ from libc.stdint cimport int64_t, uint32_t
 from libcpp.vector cimport vector
 
 from rcnnparse.decoders.linear cimport ActionScores, LinearModel
-from rcnnparse.decoders.transitions cimport Sentence, View
+from rcnnparse.decoders.transitions cimport TokenTable, View
 from rcnnparse.decoders.trees cimport TreeCollector
 
 
@@ -10,7 +10,7 @@ from rcnnparse.decoders.trees cimport TreeCollector
 cdef class Decoder:
     cdef LinearModel model
     cdef int width
-    cdef Sentence sentence
+    cdef TokenTable sentence
     cdef vector[View] views  # of every state so far, step after step
     cdef vector[ActionScores] scores  # of the current step's states
     cdef vector[uint32_t] hashes

@@ -9,7 +9,7 @@ cdef class Decoder:
             raise ValueError("the beam must hold at least one state")
         self.model = model
         self.width = width
-        self.sentence = Sentence()
+        self.sentence = TokenTable()
 
     def decode(self, Batch batch not None, int k):
         """Up to `k` distinct trees for each sentence, best first."""

@@ -53,7 +53,7 @@ cdef struct View:
     uint32_t s2_tag
 
 
-cdef class Sentence:
+cdef class TokenTable:
     # tokens[-1] to tokens[length + 3] can be read; those outside the sentence are markers.
     cdef vector[Token] padded
     cdef const Token* tokens
@@ -81,7 +81,7 @@ cdef inline int barrier_above(const Token* tokens, const Item* item) noexcept no
     return item.head if 0 <= tokens[item.head].required < item.head else item.barrier
 
 
-cdef inline bint is_legal(const View* view, int action, Sentence sentence) noexcept nogil:
+cdef inline bint is_legal(const View* view, int action, TokenTable sentence) noexcept nogil:
     # Exact: an action is legal just when some tree with all the required arcs can still follow.
     cdef const Token* tokens = sentence.tokens
     cdef const Token* top = &tokens[view.s0.head]

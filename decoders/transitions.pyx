@@ -8,7 +8,7 @@ cdef enum:
     AFTER = 2
 
 
-cdef class Sentence:
+cdef class TokenTable:
     cdef int load(self, Batch batch, int index) except -1 nogil:
         cdef int length = batch.length(index), word, row, head
         cdef uint32_t upos, xpos

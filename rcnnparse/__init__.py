@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 try:
-    import rcnnparse.wordforms  # noqa: F401
+    import rcnnparse.decoders.wordforms  # noqa: F401
 except ModuleNotFoundError as error:
     if not (error.name or "").startswith("rcnnparse."):
         raise

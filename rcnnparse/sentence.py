@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import NamedTuple
 
 from rcnnparse.errors import InputError
@@ -41,6 +41,9 @@ class Sentence:
     file: str = field(default="<text>", compare=False)
     line: int = field(default=1, compare=False)
     word_lines: Sequence[int] = field(default=(), compare=False)
+    # For raw text: each word's start and end in it, and the id of its document if it has one.
+    spans: tuple[tuple[int, int], ...] | None = field(default=None, compare=False)
+    doc_id: str | None = field(default=None, compare=False)
 
     @classmethod
     def from_words(
@@ -52,6 +55,7 @@ class Sentence:
         misc: Iterable[str] | None = None,
         file: str = "<text>",
         line: int = 1,
+        spans: tuple[tuple[int, int], ...] | None = None,
     ) -> Sentence:
         """An untagged sentence. Comments are whole lines, with their "#"."""
         words = tuple(tokens)
@@ -69,6 +73,7 @@ class Sentence:
             multiword=tuple(Multiword(*token) for token in multiword),
             file=file,
             line=line,
+            spans=spans,
         )
 
     def __len__(self) -> int:
@@ -129,6 +134,17 @@ class Sentence:
 
     def _error(self, word: int, cause: str) -> InputError:
         return InputError(f"{self.place_of(word)}: {cause}")
+
+
+def _restore(sentence: Sentence, state: list[object]) -> None:
+    """Unpickle. A field that is newer than the pickle takes its default."""
+    for index, member in enumerate(fields(sentence)):
+        value = state[index] if index < len(state) else member.default
+        object.__setattr__(sentence, member.name, value)
+
+
+# Set here, because Python 3.10's `dataclass` would replace a method of this name.
+Sentence.__setstate__ = _restore  # type: ignore[attr-defined]
 
 
 def is_number(text: str) -> bool:

@@ -16,9 +16,10 @@ from spacy.util import minibatch
 
 from rcnnparse.errors import InputError
 from rcnnparse.limits import MAX_WORDS
-from rcnnparse.modelfile import BUNDLED, read_model_file
+from rcnnparse.model.file import BUNDLED, ModelSource, read_model_file
+from rcnnparse.model.search import checked_width
 from rcnnparse.parser import Parser
-from rcnnparse.search import checked_width
+from rcnnparse.parsing.pipeline import Settings
 from rcnnparse.sentence import Sentence
 from rcnnparse.tree import Tree
 
@@ -72,8 +73,9 @@ def make_component(
     if is_english:
         # spaCy's English rules look for "dobj" and "pobj"; its other languages' know UD.
         nlp.vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
-    search = {"mode": mode, "decoder": decoder, "beam": beam, "k": k, "alpha": alpha}
-    settings = search | {"device": device, "max_words": max_words}
+    settings = Settings(
+        mode=mode, decoder=decoder, beam=beam, k=k, alpha=alpha, device=device, max_words=max_words
+    )
     return Component(name, model, settings, threads, retag, is_english)
 
 
@@ -82,7 +84,7 @@ class Component(Pipe):
         self,
         name: str,
         model: str,
-        settings: dict[str, Any],
+        settings: Settings,
         threads: int,
         retag: bool,
         is_english: bool,
@@ -93,15 +95,15 @@ class Component(Pipe):
         self._retag, self._is_english = retag, is_english
         # A missing file is no error yet: `spacy.load` goes on to hand over its saved copy.
         if model in BUNDLED or os.path.exists(model):
-            self.parser = Parser(self._source, settings)
+            self._adopt(*self._source)
 
     @cached_property
     def parser(self) -> Parser:
         return Parser(self._source, self._settings)
 
     @cached_property
-    def _source(self) -> tuple[str, bytes | None]:
-        return (self._model, None) if self._model in BUNDLED else read_model_file(self._model)
+    def _source(self) -> ModelSource:
+        return ModelSource.of(self._model)
 
     def __call__(self, doc: Doc) -> Doc:
         self._parse([doc])
@@ -134,9 +136,9 @@ class Component(Pipe):
             return self
         return self._adopt(*read_model_file(saved))
 
-    def _adopt(self, name: str, data: bytes) -> "Component":
-        self.parser = Parser((name, data), self._settings)
-        self._source = name, data
+    def _adopt(self, name: str, data: bytes | None) -> "Component":
+        source = ModelSource(name, data)
+        self.parser, self._source = Parser(source, self._settings), source
         return self
 
     def _parse(self, docs: Sequence[Doc]) -> None:
@@ -203,7 +205,7 @@ def _guessed_starts(doc: Doc, is_english: bool) -> set[int]:
                 starts.add(token.idx)
                 pending = False
         return starts
-    from rcnnparse.text import split_text
+    from rcnnparse.text.reader import split_text
 
     text = doc.text.replace("\0", " ")
     starts, offset = set(), 0

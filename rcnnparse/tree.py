@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class Tree:
     """An immutable dependency tree. As in CoNLL, words count from 1 and 0 is the root.
 
-    A missing tag or label is "_". Trees are equal when all but their `source` is equal.
+    A missing lemma, tag or label is "_". Trees are equal when all but their `source` is equal.
     """
 
     # One tuple behind read-only properties is several times faster to build than a frozen
@@ -32,7 +32,15 @@ class Tree:
         network_score: float | None,
         confidence: tuple[float, ...] | None = None,
         source: Sentence | None = None,
+        lemmas: tuple[str, ...] | None = None,
+        feats: tuple[str, ...] | None = None,
+        label_confidence: tuple[float, ...] | None = None,
     ) -> None:
+        """Lemmas or features that are left out are the source's, or else blank."""
+        if lemmas is None:
+            lemmas = source.lemmas if source else ("_",) * len(tokens)
+        if feats is None:
+            feats = source.feats if source else ("_",) * len(tokens)
         self._values = (
             tokens,
             upos,
@@ -43,6 +51,9 @@ class Tree:
             base_score,
             network_score,
             confidence,
+            lemmas,
+            feats,
+            label_confidence,
         )
         self._source = source
 
@@ -92,6 +103,26 @@ class Tree:
         return self._values[8]
 
     @property
+    def lemmas(self) -> tuple[str, ...]:
+        """Each word's lemma."""
+        return self._values[9]
+
+    @property
+    def feats(self) -> tuple[str, ...]:
+        """Each word's features, as in CoNLL-U: "Number=Sing|Person=3"."""
+        return self._values[10]
+
+    @property
+    def label_confidence(self) -> tuple[float, ...] | None:
+        """For each word, the probability that its head and its label are both right."""
+        return self._values[11]
+
+    @property
+    def spans(self) -> tuple[tuple[int, int], ...] | None:
+        """For raw text, each word's start and end in the string that was parsed."""
+        return self._source.spans if self._source else None
+
+    @property
     def source(self) -> Sentence | None:
         """The sentence from `read` that was parsed, if there was one."""
         return self._source
@@ -106,7 +137,7 @@ class Tree:
         return hash(self._values)
 
     def __reduce__(self) -> tuple[type[Tree], tuple[object, ...]]:
-        return Tree, (*self._values, self._source)
+        return Tree, (*self._values[:9], self._source, *self._values[9:])
 
     def __repr__(self) -> str:
         return (
@@ -139,7 +170,7 @@ class Tree:
 
     def to_svg(self) -> str:
         """A self-contained arc diagram."""
-        from rcnnparse.svg import draw
+        from rcnnparse.formats.svg import draw
 
         tags = self.xpos if set(self.upos) == {"_"} else self.upos
         return draw(self.tokens, tags, self.heads, self.labels)

@@ -4,7 +4,7 @@
 set -eu
 treebank=$1 work=$2
 recipes=$(dirname "$0")
-models=$recipes/../rcnnparse/models
+models=$recipes/../rcnnparse/model/bundled
 licence="CC BY-SA 4.0. Trained on UD English-EWT (Silveira et al. 2014), annotations © Stanford University."
 mkdir -p "$work"
 

@@ -15,7 +15,7 @@ from tqdm import tqdm
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from rcnnparse import InputError, read
-from rcnnparse.text import split_text
+from rcnnparse.text.reader import split_text
 
 GENERATOR = "distilbert/distilgpt2"
 PROMPT_TOKENS, NEW_TOKENS, BATCH = 5, 56, 192

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from rcnnparse.embeddings import reduce_width
+from rcnnparse.pretrained.textfile import reduce_width
 
 WIDTH = 128
 WORD = re.compile(r"[a-z0-9à-öø-ÿ]+")

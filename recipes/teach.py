@@ -13,14 +13,14 @@ from pathlib import Path
 import click
 
 from rcnnparse import Tree, write
-from rcnnparse.engine import Engine
-from rcnnparse.inventory import batch_of
 from rcnnparse.limits import MAX_WORDS
-from rcnnparse.modelfile import load_model
-from rcnnparse.request import RequestMaker
-from rcnnparse.search import choose_search
-from rcnnparse.transformer import TransformerVectors
-from rcnnparse.vectors import EncoderVectors
+from rcnnparse.model.file import load_model
+from rcnnparse.model.inventory import batch_of
+from rcnnparse.model.search import choose_search
+from rcnnparse.parsing.engine import Engine
+from rcnnparse.parsing.request import RequestMaker
+from rcnnparse.pretrained.transformer import TransformerVectors
+from rcnnparse.pretrained.vectors import EncoderVectors
 
 BATCH = 1000
 

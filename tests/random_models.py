@@ -10,9 +10,9 @@ from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.decoders.weights import Weights
-from rcnnparse.inventory import batch_of
+from rcnnparse.decoders.wordforms import hash_words
+from rcnnparse.model.inventory import batch_of
 from rcnnparse.rerank.networks import feature_keys
-from rcnnparse.wordforms import hash_words
 
 WORDS = [first + second for first in "abcd" for second in "wxyz"]
 UPOS, XPOS, CLASSES = 3, 4, 5

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rcnnparse import atomic
-from rcnnparse.atomic import replace_on_success
 from rcnnparse.errors import InputError
+from rcnnparse.formats import atomic
+from rcnnparse.formats.atomic import replace_on_success
 
 
 @pytest.fixture(params=["unnamed", "named"])
@@ -22,7 +22,7 @@ def old(request, tmp_path, monkeypatch):
 
 def run_writer(path, body, **options):
     code = (
-        "import os, resource, sys; from rcnnparse.atomic import replace_on_success\n"
+        "import os, resource, sys; from rcnnparse.formats.atomic import replace_on_success\n"
         f"with replace_on_success(sys.argv[1]) as file: {body}"
     )
     return subprocess.run([sys.executable, "-c", code, path], stderr=subprocess.PIPE, **options)

@@ -6,8 +6,8 @@ import shutil
 import pytest
 from commands import CLEAN, corpus, refusal, run, succeed, visible_files
 
-from rcnnparse.streaming import ledger
-from rcnnparse.streaming.job import BatchParser
+from rcnnparse.jobs import ledger
+from rcnnparse.jobs.job import BatchParser
 
 
 @pytest.fixture(autouse=True)

@@ -212,7 +212,7 @@ def test_text_is_split_as_the_library_splits_it():
 
 
 def test_text_needs_an_english_model(monkeypatch):
-    monkeypatch.setattr("rcnnparse.model.Model.is_english", property(lambda self: False))
+    monkeypatch.setattr("rcnnparse.model.model.Model.is_english", property(lambda self: False))
     assert "needs tokens" in refusal("parse", "--text", input="Hallo.")
 
 

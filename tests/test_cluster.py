@@ -13,9 +13,9 @@ import pytest
 from commands import CLEAN, PATIENCE, corpus, refusal, run, succeed, visible_files
 from distributed import Client, LocalCluster
 
-from rcnnparse.cluster import client as cluster_client
-from rcnnparse.modelfile import read_model_file
-from rcnnparse.streaming.report import Report
+from rcnnparse.jobs.cluster import client as cluster_client
+from rcnnparse.jobs.report import Report
+from rcnnparse.model.file import read_model_file
 
 
 def loopback_cluster(folder, **options):

@@ -17,9 +17,10 @@ from click.testing import CliRunner
 from enumeration import projective_trees, random_projective_tree
 
 import rcnnparse
-from rcnnparse import InputError, Parser, engine
+from rcnnparse import InputError, Parser
 from rcnnparse.cli import main
-from rcnnparse.modelfile import load_model, model_to_bytes
+from rcnnparse.model.file import load_model, model_to_bytes
+from rcnnparse.parsing import engine
 
 INPUTS = Path(__file__).parent / "inputs"
 SETTINGS = ("mode", "decoder", "beam", "k", "alpha")

@@ -7,11 +7,11 @@ import tiny_treebank
 import rcnnparse
 from rcnnparse.comparison.bootstrap import Bootstrap
 from rcnnparse.comparison.calibration import reliability
-from rcnnparse.comparison.gold import Gold
+from rcnnparse.comparison.gold import GoldArrays
 from rcnnparse.comparison.plan import Plan
 from rcnnparse.comparison.sweep import Tally, batch_spans
 from rcnnparse.comparison.verdict import Judge
-from rcnnparse.search import Search
+from rcnnparse.model.search import Search
 
 TUNED = (
     Search("rerank", "dp", 4, 64, 0.5),
@@ -51,7 +51,7 @@ def test_the_seed_decides_the_interval():
 def verdict(folder, missed, seconds=lambda search: search.beam, sentences=40):
     """`missed(search, number)` is a run's number of wrong heads in a sentence."""
     path = tiny_treebank.write(folder / "gold.conllu", tiny_treebank.sentences(sentences))
-    gold, plan = Gold(list(rcnnparse.read(path)), True), Plan(TUNED, [2, 4])
+    gold, plan = GoldArrays(list(rcnnparse.read(path)), True), Plan(TUNED, [2, 4])
     tallies = {}
     for search in plan.searches:
         right = [words - missed(search, number) for number, words in enumerate(gold.words)]

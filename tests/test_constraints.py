@@ -6,9 +6,9 @@ from enumeration import arc_sets, is_tree, random_projective_tree, trees_with
 from random_models import heads_of, random_batch, random_linear, random_network
 
 from rcnnparse import InputError
-from rcnnparse.arcs import checked_arcs, checked_tree
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.decoders.dp import DpDecoder
+from rcnnparse.parsing.arcs import checked_arcs, checked_tree
 
 UNBOUNDED = 100_000
 every_search = pytest.mark.parametrize("search", ["beam", "dp", "context", "paper", "binary"])

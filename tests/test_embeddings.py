@@ -3,8 +3,8 @@ import gzip
 import numpy as np
 import pytest
 
-from rcnnparse.embeddings import read_embeddings, reduce_width
 from rcnnparse.errors import InputError
+from rcnnparse.pretrained.textfile import read_embeddings, reduce_width
 
 GLOVE = "the 1 2.5\nNew York -3 4e-1\n7 0 1\nApollo 11 5 6\n\u00a0 7 8\n".encode()
 WORD2VEC = b"5 2\n" + GLOVE

@@ -11,14 +11,14 @@ from itertools import count
 import pytest
 from commands import CLEAN, PATIENCE, corpus, started, succeed
 
-from rcnnparse.streaming.threads import map_in_order
+from rcnnparse.streams import map_in_order
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and pipes")
 
 # The second batch goes into compiled code that never looks for a signal and never returns.
 STUCK = """
 import hashlib, signal, sys
-from rcnnparse.streaming.job import BatchParser
+from rcnnparse.jobs.job import BatchParser
 signal.signal(signal.SIGINT, signal.default_int_handler)
 parse = BatchParser.__call__
 def stuck(self, batch):

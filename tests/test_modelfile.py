@@ -11,7 +11,7 @@ from enumeration import is_tree
 
 from rcnnparse import ModelError, Parser
 from rcnnparse.decoders.weights import Weights
-from rcnnparse.modelfile import (
+from rcnnparse.model.file import (
     FORMAT_VERSION,
     dense,
     load_model,

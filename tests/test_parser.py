@@ -9,8 +9,8 @@ from tiny_treebank import column, sentences, write
 
 import rcnnparse
 from rcnnparse import InputError, Parser
-from rcnnparse.modelfile import load_model
-from rcnnparse.search import Search, choose_search
+from rcnnparse.model.file import load_model
+from rcnnparse.model.search import Search, choose_search
 
 SEARCHES = ["base/beam", "base/dp", "rerank/beam", "rerank/dp", "in-beam/beam"]
 WORDS = sentences(1, seed=7)[0]

@@ -2,7 +2,7 @@
 
 from enumeration import all_trees, ancestors, is_projective, is_tree
 
-from rcnnparse.projective import lift, lower
+from rcnnparse.parsing.projective import lift, lower
 
 # A hearing is scheduled on the issue today: "issue" belongs to "hearing".
 HEADS = [2, 4, 4, 0, 7, 7, 2, 4]

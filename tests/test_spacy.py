@@ -17,8 +17,8 @@ from spacy.util import ignore_error
 
 import rcnnparse.spacy_component  # noqa: F401  (registers the factory, as the entry point does)
 from rcnnparse import InputError, ModelError, Parser
-from rcnnparse.engine import Engine
-from rcnnparse.modelfile import load_model, model_to_bytes
+from rcnnparse.model.file import load_model, model_to_bytes
+from rcnnparse.parsing.engine import Engine
 
 TEXT = "Maria Lopez sold her old car to the baker. He didn't like it."
 TOY_TEXT = "the dog saw a cat."

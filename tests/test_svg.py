@@ -1,6 +1,6 @@
 from xml.etree import ElementTree
 
-from rcnnparse.svg import draw
+from rcnnparse.formats.svg import draw
 
 
 def texts(svg):

@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from rcnnparse.errors import InputError
 from rcnnparse.formats import Skipped, write
 from rcnnparse.limits import MAX_LINE_BYTES
-from rcnnparse.text import read_text_batches, split_text
+from rcnnparse.text.reader import read_text_batches, split_text
 from rcnnparse.tree import Tree
 
 FAMILY = "👨\u200d👩\u200d👧"

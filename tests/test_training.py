@@ -9,7 +9,7 @@ from tiny_treebank import LEXICON, Word, column, sentences, train, write
 
 import rcnnparse
 from rcnnparse import InputError, ModelError, Parser
-from rcnnparse.modelfile import load_model
+from rcnnparse.model.file import load_model
 from rcnnparse.rerank.networks import NETWORKS
 from rcnnparse.training import base, tuning
 from rcnnparse.training.checkpoints import Checkpoints

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 import tiny_encoder
 
-from rcnnparse import transformer
 from rcnnparse.errors import InputError, ModelError
-from rcnnparse.transformer import TransformerVectors
+from rcnnparse.pretrained import transformer
+from rcnnparse.pretrained.transformer import TransformerVectors
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -233,7 +233,7 @@ def test_code_in_the_folder_is_not_run(copy):
 
 def test_nothing_is_printed(folder):
     program = (
-        "import sys; from rcnnparse.transformer import TransformerVectors;"
+        "import sys; from rcnnparse.pretrained.transformer import TransformerVectors;"
         "TransformerVectors(sys.argv[1])([['dog'] * 100])"
     )
     result = subprocess.run([sys.executable, "-c", program, folder], capture_output=True)

@@ -7,8 +7,8 @@ import click
 import numpy as np
 import torch
 
-from rcnnparse.embeddings import read_embeddings, reduce_width
 from rcnnparse.errors import InputError
+from rcnnparse.pretrained.textfile import read_embeddings, reduce_width
 
 from .batches import WIDTH, Vocabulary, batched
 from .brackets import bracket_f1, read_brackets, right_branching

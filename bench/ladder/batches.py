@@ -17,7 +17,7 @@ UNKNOWN = 0
 _BATCH_WORDS = 512
 
 
-class Batch(NamedTuple):
+class BracketBatch(NamedTuple):
     words: Tensor  # (sentences, words)
     pretrained: Tensor  # (sentences, words, WIDTH)
     tags: Tensor  # (sentences, words)
@@ -45,13 +45,13 @@ class Vocabulary:
         # Where two words differ only in their digits, the first in the file wins.
         self._vectors = {normalise(word): vectors[word] for word in reversed(list(vectors))}
 
-    def encode(self, sentence: Bracketed) -> Batch:
+    def encode(self, sentence: Bracketed) -> BracketBatch:
         """A batch of one."""
         words = [normalise(token) for token in sentence.tokens]
         pretrained = np.zeros((1, len(words), WIDTH), np.float32)
         for position, word in enumerate(words):
             pretrained[0, position] = self._vectors.get(word, self._vectors.get(word.lower(), 0))
-        return Batch(
+        return BracketBatch(
             _look_up(self.words, words),
             torch.from_numpy(pretrained),
             _look_up(self.tags, sentence.tags),
@@ -64,7 +64,7 @@ def _look_up(numbers: Mapping[str, int], names: Sequence[str]) -> Tensor:
     return torch.tensor([[numbers.get(name, UNKNOWN) for name in names]], dtype=torch.long)
 
 
-def batched(sentences: Sequence[Batch], rng: random.Random) -> list[Batch]:
+def batched(sentences: Sequence[BracketBatch], rng: random.Random) -> list[BracketBatch]:
     """Batches of one, joined by length into shuffled batches."""
     by_length = defaultdict(list)
     for sentence in rng.sample(sentences, len(sentences)):
@@ -73,6 +73,6 @@ def batched(sentences: Sequence[Batch], rng: random.Random) -> list[Batch]:
     for length, group in by_length.items():
         count = min(len(group), -(-len(group) * length // _BATCH_WORDS))
         for first in range(count):
-            batches.append(Batch(*map(torch.cat, zip(*group[first::count], strict=True))))
+            batches.append(BracketBatch(*map(torch.cat, zip(*group[first::count], strict=True))))
     rng.shuffle(batches)
     return batches

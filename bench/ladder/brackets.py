@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats import read
-from rcnnparse.projective import children_of, lift
+from rcnnparse.parsing.projective import children_of, lift
 
 
 class Merge(NamedTuple):

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from .batches import Batch
+from .batches import BracketBatch
 from .network import Network, child_nodes, node_spans, pick
 from .search import beam_search
 
@@ -44,7 +44,9 @@ def margin_loss(network: Network, words: Tensor, phrases: Tensor, gold: Tensor) 
     return (rival_scores - network.score(phrases)).sum(1).relu().sum()
 
 
-def classifier_loss(network: Network, words: Tensor, phrases: Tensor, batch: Batch) -> Tensor:
+def classifier_loss(
+    network: Network, words: Tensor, phrases: Tensor, batch: BracketBatch
+) -> Tensor:
     tags, categories = network.tag_scores(words), network.categoriser(phrases)
     tag_loss = cross_entropy(tags.flatten(0, 1), batch.tags.flatten(), reduction="sum")
     return tag_loss + cross_entropy(

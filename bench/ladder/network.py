@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from .batches import WIDTH, Batch, Vocabulary
+from .batches import WIDTH, BracketBatch, Vocabulary
 
 _DROPOUT = 0.1
 
@@ -47,7 +47,7 @@ class Network(nn.Module):
         self.categoriser = nn.Linear(WIDTH, len(vocabulary.categories) + 1)
         self.tagger = nn.Linear(3 * WIDTH, len(vocabulary.tags) + 1)
 
-    def embed(self, batch: Batch) -> Tensor:
+    def embed(self, batch: BracketBatch) -> Tensor:
         """A learnt vector plus the fixed pretrained one, which rare words have too."""
         words = self.embedding(batch.words) + batch.pretrained
         return nn.functional.dropout(words, _DROPOUT, self.training)

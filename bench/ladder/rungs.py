@@ -7,7 +7,7 @@ from typing import NamedTuple
 import torch
 from tqdm import trange
 
-from .batches import UNKNOWN, Batch, Vocabulary, batched
+from .batches import UNKNOWN, BracketBatch, Vocabulary, batched
 from .brackets import Merge, bracket_f1
 from .losses import classifier_loss, greedy_loss, margin_loss
 from .network import Network
@@ -36,7 +36,9 @@ RUNGS = (
 )
 
 
-def train(rung: Rung, vocabulary: Vocabulary, sentences: Sequence[Batch], epochs: int) -> Network:
+def train(
+    rung: Rung, vocabulary: Vocabulary, sentences: Sequence[BracketBatch], epochs: int
+) -> Network:
     """Adam from a fresh start, at a rate that falls linearly to zero."""
     torch.manual_seed(_SEED)
     rng = random.Random(_SEED)
@@ -60,7 +62,9 @@ def train(rung: Rung, vocabulary: Vocabulary, sentences: Sequence[Batch], epochs
 
 
 @torch.no_grad()
-def parse(network: Network, batches: Sequence[Batch], beam: int | None) -> tuple[Trees, Trees]:
+def parse(
+    network: Network, batches: Sequence[BracketBatch], beam: int | None
+) -> tuple[Trees, Trees]:
     """The gold trees and the found ones. Without a beam the search is greedy."""
     gold: Trees = []
     found: Trees = []
@@ -79,7 +83,7 @@ def short_f1(gold: Sequence[Sequence[Merge]], found: Sequence[Sequence[Merge]]) 
 
 
 @torch.no_grad()
-def accuracies(network: Network, batches: Sequence[Batch]) -> tuple[float, float]:
+def accuracies(network: Network, batches: Sequence[BracketBatch]) -> tuple[float, float]:
     """Percent of right tags over all words, and of right categories over all gold brackets."""
     tags, categories = [], []
     for batch in batches:

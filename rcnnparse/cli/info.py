@@ -11,8 +11,8 @@ from typing import Any
 import click
 
 from rcnnparse.cli import options
-from rcnnparse.modelfile import FORMAT_VERSION, model_from_bytes, read_model_file
-from rcnnparse.vectors import EncoderVectors, StaticVectors
+from rcnnparse.model.file import model_from_bytes, read_model_file
+from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 
 _MARGIN = 16
 
@@ -38,8 +38,8 @@ def _facts(path: str, data: bytes) -> dict[str, Any]:
     return {
         "path": path,
         "bytes": len(data),
-        "format_version": FORMAT_VERSION,
-        "language": model.about.get("language"),
+        "format_version": model.format_version,
+        "language": model.language,
         "licence": model.about.get("licence"),
         "network": model.network.kind,
         "encoder": vectors.name if isinstance(vectors, EncoderVectors) else None,

@@ -5,19 +5,20 @@ from __future__ import annotations
 import os
 from contextlib import ExitStack
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import click
 
 from rcnnparse.cli import options
 from rcnnparse.formats import OUTPUT_FORMATS, output_format
+from rcnnparse.jobs.files import parse_file
+from rcnnparse.jobs.job import BatchParser, ParseJob, Runner
+from rcnnparse.jobs.report import Report
 from rcnnparse.limits import MAX_WIDTH
-from rcnnparse.modelfile import read_model_file
-from rcnnparse.search import DECODERS, MODES
-from rcnnparse.streaming.files import parse_file
-from rcnnparse.streaming.job import BatchParser, Job, Runner
-from rcnnparse.streaming.report import Report
-from rcnnparse.streaming.threads import available_cores, map_in_order
+from rcnnparse.model.file import ModelSource, read_model_file
+from rcnnparse.model.search import DECODERS, MODES
+from rcnnparse.parsing.pipeline import Settings
+from rcnnparse.streams import available_cores, map_in_order
 
 _WIDTH = click.IntRange(1, MAX_WIDTH)
 _SETTINGS = ("mode", "decoder", "beam", "k", "alpha", "device", "max_words")
@@ -71,23 +72,23 @@ def parse(
         raise click.UsageError(
             "CoNLL-X has no place for --nbest or --confidence; write conllu or jsonl"
         )
-    settings = {name: choices.pop(name) for name in _SETTINGS}
-    job = Job(read_model_file(model), settings, output_format=to, **choices)
+    settings = cast(Settings, {name: choices.pop(name) for name in _SETTINGS})
+    job = ParseJob(ModelSource(*read_model_file(model)), settings, output_format=to, **choices)
     with ExitStack() as stack:
         run = _runner(job, threads or available_cores(), scheduler, stack)
         report = stack.enter_context(Report(source, output))
         if is_folder:
-            from rcnnparse.streaming.folders import parse_folder
+            from rcnnparse.jobs.folders import parse_folder
 
             parse_folder(job, run, source, output, report)
         else:
             parse_file(job, run, source, output, report)
 
 
-def _runner(job: Job, threads: int, scheduler: str | None, stack: ExitStack) -> Runner:
+def _runner(job: ParseJob, threads: int, scheduler: str | None, stack: ExitStack) -> Runner:
     if scheduler is None:
         # With a GPU, one thread decodes while another's batch is on the device.
-        return partial(map_in_order, BatchParser(job), threads=threads + job.on_gpu)
-    from rcnnparse.cluster import open_cluster
+        return partial(map_in_order, BatchParser(job), threads=threads + job.on_gpu, may_stall=True)
+    from rcnnparse.jobs.cluster import open_cluster
 
     return stack.enter_context(open_cluster(job, scheduler, threads))

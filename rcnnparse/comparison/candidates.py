@@ -6,19 +6,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rcnnparse.comparison.gold import Gold
+from rcnnparse.comparison.gold import GoldArrays
 from rcnnparse.decoders.trees import TreeLists
-from rcnnparse.engine import Encoded, Engine
-from rcnnparse.projective import lower
+from rcnnparse.model.search import Search
+from rcnnparse.parsing.engine import Encoded, Engine
+from rcnnparse.parsing.projective import lower
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import mixture
-from rcnnparse.search import Search
 
 
 class Candidates:
     """One batch's lists. A pick is an array that numbers one tree for each sentence."""
 
-    def __init__(self, engine: Engine, encoded: Encoded, search: Search, gold: Gold) -> None:
+    def __init__(self, engine: Engine, encoded: Encoded, search: Search, gold: GoldArrays) -> None:
         self._engine, self._encoded, self._search, self._gold = engine, encoded, search, gold
         self.lists = engine.candidates(encoded, search)
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rcnnparse.comparison.calibration import reliability
-from rcnnparse.comparison.gold import Gold, heads_of, percent
+from rcnnparse.comparison.gold import GoldArrays, heads_of, percent
 from rcnnparse.comparison.plan import run_name
 from rcnnparse.comparison.sweep import Sweep
+from rcnnparse.model.search import MODES
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.search import MODES
 from rcnnparse.sentence import Sentence
 from rcnnparse.tree import Tree
 
@@ -30,7 +30,7 @@ class Disagreement(NamedTuple):
     wrong_heads: dict[str, int]
 
 
-def diagnose(sweep: Sweep, gold: Gold) -> dict[str, Any]:
+def diagnose(sweep: Sweep, gold: GoldArrays) -> dict[str, Any]:
     right = {mode: gold.right(heads_of(sweep.trees[mode])) for mode in MODES}
     lengths = _ranges(gold.per_word(gold.lengths), _SENTENCE_LENGTHS)
     arcs = np.where(gold.heads > 0, np.abs(gold.heads - gold.positions - 1), 0)
@@ -54,7 +54,7 @@ def diagnose(sweep: Sweep, gold: Gold) -> dict[str, Any]:
     }
 
 
-def disagreements(sweep: Sweep, gold: Gold) -> list[Disagreement]:
+def disagreements(sweep: Sweep, gold: GoldArrays) -> list[Disagreement]:
     """A few sentences that fit a page, won by in-beam and by re-ranking in turn, then ties."""
     rerank, in_beam = sweep.trees["rerank"], sweep.trees["in-beam"]
     wrong = {mode: gold.words - sweep.default(mode)[1].heads for mode in ("rerank", "in-beam")}
@@ -76,7 +76,7 @@ def disagreements(sweep: Sweep, gold: Gold) -> list[Disagreement]:
     ]
 
 
-def _mode_figures(sweep: Sweep, gold: Gold, mode: str, right: Array) -> dict[str, Any]:
+def _mode_figures(sweep: Sweep, gold: GoldArrays, mode: str, right: Array) -> dict[str, Any]:
     search, tally = sweep.default(mode)
     wrong_heads = gold.words - tally.heads
     missed = np.array(sweep.gold_outscores[mode])

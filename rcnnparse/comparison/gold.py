@@ -10,13 +10,13 @@ import numpy as np
 
 from rcnnparse.decoders.batch import FREE
 from rcnnparse.evaluation import is_punctuation
-from rcnnparse.projective import lift
+from rcnnparse.parsing.projective import lift
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence
 from rcnnparse.tree import Tree
 
 
-class Gold:
+class GoldArrays:
     """`lengths`, `starts` and `words` have an entry for each sentence, the others for each word."""
 
     def __init__(self, sentences: Sequence[Sentence], punct: bool) -> None:

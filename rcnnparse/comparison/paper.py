@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from rcnnparse.comparison.candidates import Candidates
-from rcnnparse.comparison.gold import Gold, percent
+from rcnnparse.comparison.gold import GoldArrays, percent
 from rcnnparse.comparison.plan import PAPER_K, Plan, run_name
-from rcnnparse.engine import Encoded, Engine
+from rcnnparse.parsing.engine import Encoded, Engine
 from rcnnparse.rerank.arrays import Array
 
 LIST_SIZES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, PAPER_K)
@@ -35,7 +35,7 @@ class Experiments:
         self._base_by_tag: Counter[str] = Counter()
         self._reranked_by_tag: Counter[str] = Counter()
 
-    def add(self, found: Candidates, encoded: Encoded, gold: Gold) -> None:
+    def add(self, found: Candidates, encoded: Encoded, gold: GoldArrays) -> None:
         """`found` holds the lists of the paper's search."""
         alpha = self._search.alpha
         picks: list[Array] = []
@@ -60,7 +60,7 @@ class Experiments:
             beam = Candidates(self._engine, encoded, replace(self._in_beam, alpha=trial), gold)
             counts[trial] += gold.right(beam.written([beam.by_score(trial)])).sum()
 
-    def figures(self, gold: Gold) -> dict[str, Any]:
+    def figures(self, gold: GoldArrays) -> dict[str, Any]:
         words = gold.words.sum()
         by_k = [
             {"k": k} | {curve: percent(n, words) for curve, n in zip(CURVES, row, strict=True)}
@@ -79,7 +79,7 @@ class Experiments:
             },
         }
 
-    def _top_tags(self, gold: Gold) -> list[dict[str, Any]]:
+    def _top_tags(self, gold: GoldArrays) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = [
             {
                 "tag": tag,

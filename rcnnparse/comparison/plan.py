@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rcnnparse.comparison.gold import Gold
-from rcnnparse.engine import Engine
+from rcnnparse.comparison.gold import GoldArrays
 from rcnnparse.limits import MAX_WIDTH
-from rcnnparse.request import Request
-from rcnnparse.search import MODES, Search, choose_search
+from rcnnparse.model.search import MODES, Search, choose_search
+from rcnnparse.parsing.engine import Engine
+from rcnnparse.parsing.request import Request
 from rcnnparse.training.tuning import tuned_alpha
 
 BEAMS = (1, 2, 4, 8, 16, 32)
@@ -36,7 +36,7 @@ class Plan:
         )
 
 
-def retuned(engine: Engine, requests: Sequence[Request], dev: Gold) -> list[Search]:
+def retuned(engine: Engine, requests: Sequence[Request], dev: GoldArrays) -> list[Search]:
     """The model's searches, each with the α that is best on `dev` at its stored width."""
     encodings = [engine.encode(requests, "rerank")]
     return [

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from rcnnparse.comparison.tables import CURVE_NAMES, Figures, printable
-from rcnnparse.search import MODES
+from rcnnparse.model.search import MODES
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
 _COLOURS = {"base": "#7a828c", "rerank": "#0072b2", "in-beam": "#d55e00"}

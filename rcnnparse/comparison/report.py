@@ -11,7 +11,7 @@ from rcnnparse.comparison.diagnosis import Disagreement
 from rcnnparse.comparison.paper import LEAST_TAG_SHARE
 from rcnnparse.comparison.plots import draw_plots
 from rcnnparse.comparison.tables import Figures, Table, printable
-from rcnnparse.svg import draw
+from rcnnparse.formats.svg import draw
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, Helvetica, Arial, sans-serif; color: #1f2328; background: #fff;

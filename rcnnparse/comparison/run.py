@@ -10,21 +10,21 @@ from typing import Any
 
 from tqdm import tqdm
 
-from rcnnparse.atomic import replace_on_success
 from rcnnparse.comparison.diagnosis import diagnose, disagreements
-from rcnnparse.comparison.gold import Gold, percent
+from rcnnparse.comparison.gold import GoldArrays, percent
 from rcnnparse.comparison.plan import BEAMS, Plan, retuned, run_name
 from rcnnparse.comparison.sweep import Sweep, batch_spans
 from rcnnparse.comparison.verdict import Judge
-from rcnnparse.engine import Engine
 from rcnnparse.errors import InputError
 from rcnnparse.extras import require
 from rcnnparse.formats import read
+from rcnnparse.formats.atomic import replace_on_success
 from rcnnparse.formats.source import display_name
 from rcnnparse.limits import MAX_WORDS
-from rcnnparse.modelfile import load_model
-from rcnnparse.request import Request, RequestMaker
-from rcnnparse.search import checked_width
+from rcnnparse.model.file import load_model
+from rcnnparse.model.search import checked_width
+from rcnnparse.parsing.engine import Engine
+from rcnnparse.parsing.request import Request, RequestMaker
 
 StrPath = str | os.PathLike[str]
 REPORT_NAME = "report.html"
@@ -62,11 +62,11 @@ def compare(
     loaded = load_model(model)
     maker = RequestMaker(loaded.inventory, max_words)
 
-    def treebank(path: StrPath) -> tuple[list[Request], Gold]:
+    def treebank(path: StrPath) -> tuple[list[Request], GoldArrays]:
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"a treebank is a path, not {type(path).__name__}")
         sentences = list(read(path, format=format, encoding=encoding, max_words=max_words))
-        if not sentences or not (trees := Gold(sentences, punct)).scored.any():
+        if not sentences or not (trees := GoldArrays(sentences, punct)).scored.any():
             raise InputError(f"{display_name(path)}: no words to score")
         return [maker.from_sentence(sentence, retag) for sentence in sentences], trees
 
@@ -84,7 +84,7 @@ def compare(
         bar.set_description(f"{len(sweep.tallies)} runs", refresh=False)
         bar.reset()
         for span in batch_spans(trees.lengths, engine.batch_words):
-            sweep.add(requests[span], Gold(trees.sentences[span], punct))
+            sweep.add(requests[span], GoldArrays(trees.sentences[span], punct))
             bar.update(trees.lengths[span].sum())
 
     figures = {
@@ -118,7 +118,7 @@ def _checked_beams(beams: Iterable[int]) -> list[int]:
     return [checked_width("a beam", beam) for beam in beams]
 
 
-def _check_held_out(dev: Gold, scored: Gold) -> None:
+def _check_held_out(dev: GoldArrays, scored: GoldArrays) -> None:
     """By content, to catch copies and excerpts. Splits do share a few short sentences."""
     seen = {sentence.tokens for sentence in dev.sentences}
     shared = sum(len(sentence) for sentence in scored.sentences if sentence.tokens in seen)
@@ -140,7 +140,7 @@ def _report_path(folder: Path) -> Path:
     return path
 
 
-def _runs(sweep: Sweep, gold: Gold) -> Iterator[dict[str, Any]]:
+def _runs(sweep: Sweep, gold: GoldArrays) -> Iterator[dict[str, Any]]:
     words = gold.words.sum()
     for search, tally in sweep.tallies.items():
         yield {

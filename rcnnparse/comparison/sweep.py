@@ -10,13 +10,13 @@ from time import perf_counter
 import numpy as np
 
 from rcnnparse.comparison.candidates import Candidates
-from rcnnparse.comparison.gold import Gold, heads_of
+from rcnnparse.comparison.gold import GoldArrays, heads_of
 from rcnnparse.comparison.paper import Experiments
 from rcnnparse.comparison.plan import Plan
-from rcnnparse.engine import Encoded, Engine
-from rcnnparse.request import Request
+from rcnnparse.model.search import Search
+from rcnnparse.parsing.engine import Encoded, Engine
+from rcnnparse.parsing.request import Request
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.search import Search
 from rcnnparse.tree import Tree
 
 
@@ -43,7 +43,7 @@ class Sweep:
         self.gold_outscores: dict[str, list[bool]] = defaultdict(list)
         self.list_lacks_in_beam_tree: list[bool] = []
 
-    def add(self, requests: Sequence[Request], gold: Gold) -> None:
+    def add(self, requests: Sequence[Request], gold: GoldArrays) -> None:
         # Base mode has its own tagger. One encoding serves all runs that use the network.
         base, network = self._encode(requests, "base"), self._encode(requests, "rerank")
         self.tagged_words += int(base[0].tagged.sum())
@@ -86,5 +86,5 @@ def batch_spans(lengths: Array, batch_words: int) -> Iterator[slice]:
     return map(slice, starts, [*starts[1:], len(lengths)])
 
 
-def _counts(gold: Gold, right: Array) -> list[int]:
+def _counts(gold: GoldArrays, right: Array) -> list[int]:
     return gold.per_sentence(right).tolist()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from rcnnparse.comparison.paper import CURVES
 from rcnnparse.comparison.verdict import interval
-from rcnnparse.search import MODES
+from rcnnparse.model.search import MODES
 
 Figures = dict[str, Any]  # what `compare` returns
 

@@ -7,10 +7,10 @@ from math import log
 from typing import Any
 
 from rcnnparse.comparison.bootstrap import Bootstrap
-from rcnnparse.comparison.gold import Gold
+from rcnnparse.comparison.gold import GoldArrays
 from rcnnparse.comparison.plan import Plan, run_name
 from rcnnparse.comparison.sweep import Tally
-from rcnnparse.search import Search
+from rcnnparse.model.search import Search
 
 # Where widths double, a time within their range is at most √2 from some run's.
 EQUAL_TIME_FACTOR = 1.5
@@ -19,7 +19,9 @@ LEAST_SENTENCES = 30
 
 
 class Judge:
-    def __init__(self, plan: Plan, tallies: Mapping[Search, Tally], gold: Gold, seed: int) -> None:
+    def __init__(
+        self, plan: Plan, tallies: Mapping[Search, Tally], gold: GoldArrays, seed: int
+    ) -> None:
         self._plan, self._tallies, self._gold = plan, tallies, gold
         right: dict[Hashable, list[int]] = {}
         for search, tally in tallies.items():

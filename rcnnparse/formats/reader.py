@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats.blocks import Block, split_blocks
@@ -13,6 +13,7 @@ from rcnnparse.formats.rows import parse_block
 from rcnnparse.formats.source import Progress, display_name, read_text
 from rcnnparse.limits import MAX_WORDS
 from rcnnparse.sentence import Sentence
+from rcnnparse.streams import batched
 
 
 class Skipped(NamedTuple):
@@ -38,9 +39,6 @@ class Raw(NamedTuple):
     def parse(self) -> Sentence | None:
         """None for comments with no words."""
         return parse_block(self.block, self.dialect, self.file, self.max_words)
-
-
-Item = TypeVar("Item", bound=Raw | Sentence | Skipped)
 
 
 def read(
@@ -76,27 +74,7 @@ def read_batches(
     `progress` is called with the bytes consumed and the total, which is None for a pipe.
     A sentence too large to hold is a `Skipped`; only a fault of the whole file raises.
     """
-    return in_batches(_read_items(path, format, encoding, max_words, progress), words)
-
-
-def in_batches(items: Iterator[Item | None], words: int) -> Iterator[list[Item]]:
-    """Group items into batches of about `words` words. None ends a batch early."""
-    batch: list[Item] = []
-    size = 0
-    try:
-        for item in items:
-            if item is not None:
-                batch.append(item)
-                size += rough_words(item)
-            if batch and (item is None or size >= words):
-                yield batch
-                batch, size = [], 0
-    except InputError:
-        if batch:  # what comes out before an error must not depend on the batching
-            yield batch
-        raise
-    if batch:
-        yield batch
+    return batched(_read_items(path, format, encoding, max_words, progress), rough_words, words)
 
 
 def rough_words(item: Raw | Sentence | Skipped) -> int:

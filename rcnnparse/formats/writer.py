@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import BinaryIO, cast
 
-from rcnnparse.atomic import replace_on_success
 from rcnnparse.errors import InputError
+from rcnnparse.formats.atomic import replace_on_success
 from rcnnparse.formats.reader import Skipped
 from rcnnparse.sentence import Sentence, excerpt
 from rcnnparse.tree import Tree

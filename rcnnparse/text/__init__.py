@@ -2,9 +2,5 @@
 
 `tokens` cuts a line into tokens, `layout` decides which line breaks end a sentence, and
 `boundaries` finds the other ends. `splitter` joins the three, and `reader` feeds it a string or
-a file. Importing this package compiles its regular expressions, so import it on use.
+a file. A model offers all this as its `tokenizer`.
 """
-
-from rcnnparse.text.reader import read_text_batches, split_text
-
-__all__ = ["read_text_batches", "split_text"]

@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from rcnnparse.errors import InputError
-from rcnnparse.formats.reader import Skipped, in_batches
+from rcnnparse.formats.reader import Skipped, rough_words
 from rcnnparse.formats.source import Progress, check_text, display_name, read_text
 from rcnnparse.limits import MAX_LINE_BYTES, MAX_WORDS
 from rcnnparse.sentence import Sentence
+from rcnnparse.streams import batched
 from rcnnparse.text.splitter import Draft, Splitter
 
 _STRING = "<text>"
@@ -40,7 +41,7 @@ def read_text_batches(
     progress: Progress | None = None,
 ) -> Iterator[list[Sentence | Skipped]]:
     """Like `formats.read_batches`, for English text. Any bad sentence is a `Skipped`."""
-    return in_batches(_read_items(path, encoding, max_words, progress), words)
+    return batched(_read_items(path, encoding, max_words, progress), rough_words, words)
 
 
 def _read_items(

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
-from rcnnparse.atomic import replace_on_success
 from rcnnparse.errors import InputError
+from rcnnparse.formats.atomic import replace_on_success
 from rcnnparse.rerank.arrays import Array, Tensors
 
 

@@ -10,15 +10,15 @@ import torch
 
 from rcnnparse.decoders.batch import Column
 from rcnnparse.decoders.tagset import Tagset
-from rcnnparse.embeddings import reduce_width
+from rcnnparse.model.search import Search
+from rcnnparse.pretrained.textfile import reduce_width
+from rcnnparse.pretrained.vectors import StaticVectors
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.networks import feature_keys
 from rcnnparse.rerank.twins import binary, paper
 from rcnnparse.rerank.twins.context import ContextTwin, Dropout, Sizes, new_context_network
-from rcnnparse.search import Search
 from rcnnparse.training.objectives import BeamTraining, MaxMargin, Objective, ThroughTheBeam
 from rcnnparse.training.treebank import Examples
-from rcnnparse.vectors import StaticVectors
 
 # Rarer forms and affixes share one embedding, which training thereby learns for unseen ones.
 MIN_FORM_COUNT, MIN_AFFIX_COUNT = 2, 5

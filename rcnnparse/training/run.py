@@ -6,12 +6,12 @@ import os
 from pathlib import Path
 from typing import Any
 
-from rcnnparse.devices import torch_device
 from rcnnparse.errors import InputError
 from rcnnparse.extras import require
 from rcnnparse.limits import MAX_WORDS
+from rcnnparse.model.search import checked_width
+from rcnnparse.parsing.devices import torch_device
 from rcnnparse.rerank.networks import NETWORKS
-from rcnnparse.search import checked_width
 
 StrPath = str | os.PathLike[str]
 
@@ -52,10 +52,10 @@ def train(
     place = torch_device(device)
 
     from rcnnparse.training.recipes import ENCODER_RECIPE, RECIPES
-    from rcnnparse.training.stages import Job, Stages
+    from rcnnparse.training.stages import Stages, TrainingJob
     from rcnnparse.training.treebank import read_gold
 
-    job = Job(
+    job = TrainingJob(
         read_gold(train, encoding, format, max_words),
         read_gold(dev, encoding, format, max_words),
         RECIPES[network] if encoder is None else ENCODER_RECIPE,

@@ -16,36 +16,36 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from rcnnparse.atomic import replace_on_success
 from rcnnparse.decoders.batch import Column
 from rcnnparse.decoders.labeller import Labeller
 from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
 from rcnnparse.decoders.tagger import Tagger
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.decoders.weights import Weights
-from rcnnparse.embeddings import read_embeddings, reduce_width
-from rcnnparse.engine import Engine
-from rcnnparse.model import Model
-from rcnnparse.modelfile import dense, model_to_bytes, sparse
+from rcnnparse.formats.atomic import replace_on_success
+from rcnnparse.model.file import dense, model_to_bytes, sparse
+from rcnnparse.model.model import Model
+from rcnnparse.model.search import choose_search
+from rcnnparse.parsing.engine import Engine
+from rcnnparse.pretrained.textfile import read_embeddings, reduce_width
+from rcnnparse.pretrained.transformer import TransformerVectors
+from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.networks import Network
-from rcnnparse.search import choose_search
 from rcnnparse.training import base
 from rcnnparse.training.checkpoints import Checkpoints
 from rcnnparse.training.loop import fit
 from rcnnparse.training.recipes import Materials, Recipe
-from rcnnparse.training.treebank import Examples, Gold, examples_of, inventory_of, tagset_of
+from rcnnparse.training.treebank import Examples, GoldTree, examples_of, inventory_of, tagset_of
 from rcnnparse.training.tuning import DevSet, base_unit, best_alpha, tune
-from rcnnparse.transformer import TransformerVectors
-from rcnnparse.vectors import EncoderVectors, StaticVectors
 
 MAX_VECTOR_WIDTH = 128
 
 
 @dataclass(frozen=True)
-class Job:
-    train: list[Gold]
-    dev: list[Gold]
+class TrainingJob:
+    train: list[GoldTree]
+    dev: list[GoldTree]
     recipe: Recipe
     embeddings: str | None = None
     encoder: str | None = None
@@ -55,7 +55,7 @@ class Job:
 
 
 class Stages:
-    def __init__(self, job: Job, folder: Path, resume: bool, device: torch.device) -> None:
+    def __init__(self, job: TrainingJob, folder: Path, resume: bool, device: torch.device) -> None:
         self.job, self.device = job, device
         self.inventory = inventory_of(job.train)
         self.train = examples_of(job.train, self.inventory)
@@ -193,7 +193,7 @@ def _arrays_of(examples: Examples) -> tuple[Array, ...]:
     return batch.words, batch.tags, batch.offsets, examples.heads, examples.classes
 
 
-def _is_english(treebank: list[Gold]) -> bool:
+def _is_english(treebank: list[GoldTree]) -> bool:
     """Whether the English tokenizer suits the treebank. No other language leans on these words."""
     counts = Counter(token.lower() for gold in treebank for token in gold.sentence.tokens)
     return counts["the"] + counts["and"] > 0.02 * counts.total()

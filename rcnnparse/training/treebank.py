@@ -14,8 +14,8 @@ from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.errors import InputError
 from rcnnparse.formats import read
-from rcnnparse.inventory import Inventory, Relation, batch_of
-from rcnnparse.projective import lift
+from rcnnparse.model.inventory import Inventory, Relation, batch_of
+from rcnnparse.parsing.projective import lift
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence
 
@@ -24,7 +24,7 @@ MIN_LIFTED_COUNT = 3
 
 
 @dataclass(frozen=True)
-class Gold:
+class GoldTree:
     """A checked sentence with its tree made projective."""
 
     sentence: Sentence
@@ -52,8 +52,8 @@ class Examples:
 
 
 def read_gold(path: str | os.PathLike[str], encoding: str | None, format: str | None,
-              max_words: int) -> list[Gold]:  # fmt: skip
-    treebank: list[Gold] = []
+              max_words: int) -> list[GoldTree]:  # fmt: skip
+    treebank: list[GoldTree] = []
     for sentence in read(path, encoding=encoding, format=format, max_words=max_words):
         heads, labels = sentence.gold()
         labels = labels or ("_",) * len(heads)
@@ -66,13 +66,13 @@ def read_gold(path: str | os.PathLike[str], encoding: str | None, format: str | 
             raise InputError(
                 f"{sentence.place}: some sentences have a DEPREL column and some do not"
             )
-        treebank.append(Gold(sentence, lifted, relations))
+        treebank.append(GoldTree(sentence, lifted, relations))
     if not treebank:
         raise InputError(f"{path}: the file has no sentences")
     return treebank
 
 
-def inventory_of(treebank: list[Gold]) -> Inventory:
+def inventory_of(treebank: list[GoldTree]) -> Inventory:
     roots: Counter[Relation] = Counter()
     others: Counter[Relation] = Counter()
     for gold in treebank:
@@ -89,7 +89,7 @@ def inventory_of(treebank: list[Gold]) -> Inventory:
     return Inventory(tuple(upos), tuple(xpos), (roots.most_common(1)[0][0], *plain, *lifted))
 
 
-def examples_of(treebank: list[Gold], inventory: Inventory) -> Examples:
+def examples_of(treebank: list[GoldTree], inventory: Inventory) -> Examples:
     numbers = {relation: i for i, relation in enumerate(inventory.relations) if i}
     sentences = [gold.sentence for gold in treebank]
     upos = inventory.columns[0].numbers([tag for s in sentences for tag in s.upos])

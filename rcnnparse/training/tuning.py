@@ -13,13 +13,13 @@ from rcnnparse.decoders.dp import DpDecoder
 from rcnnparse.decoders.linear import LinearModel
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.decoders.weights import Weights
-from rcnnparse.engine import Encoded, Engine
 from rcnnparse.evaluation import evaluate
-from rcnnparse.model import Model
-from rcnnparse.request import Request
+from rcnnparse.model.model import Model
+from rcnnparse.model.search import Search
+from rcnnparse.parsing.engine import Encoded, Engine
+from rcnnparse.parsing.request import Request
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import EVIDENCE, mixture
-from rcnnparse.search import Search
 from rcnnparse.sentence import Sentence
 from rcnnparse.training.base import untagged
 from rcnnparse.training.treebank import Examples

@@ -6,13 +6,13 @@ from contextlib import AbstractContextManager
 from dataclasses import replace
 
 from rcnnparse.extras import require
-from rcnnparse.streaming.job import BatchParser, Job, Runner
+from rcnnparse.jobs.job import BatchParser, ParseJob, Runner
 
 
-def open_cluster(job: Job, address: str, local_workers: int) -> AbstractContextManager[Runner]:
+def open_cluster(job: ParseJob, address: str, local_workers: int) -> AbstractContextManager[Runner]:
     """A runner on the scheduler at `address`, or for "local" on worker processes started here."""
     require("distributed", "dask", "--scheduler")
-    from rcnnparse.cluster.client import connected
+    from rcnnparse.jobs.cluster.client import connected
 
     # A bad model or setting is refused before any worker starts. Only they need the device.
     BatchParser(replace(job, settings=job.settings | {"device": "cpu"}) if job.on_gpu else job)

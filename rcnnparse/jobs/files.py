@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from rcnnparse.formats import open_output
-from rcnnparse.streaming.job import Job, Runner
-from rcnnparse.streaming.report import Report
+from rcnnparse.jobs.job import ParseJob, Runner
+from rcnnparse.jobs.report import Report
 
 
-def parse_file(job: Job, run: Runner, source: str, target: str, report: Report) -> None:
+def parse_file(job: ParseJob, run: Runner, source: str, target: str, report: Report) -> None:
     batches = job.batches(source, report.progress)
     with naming(target), open_output(target) as file, closing(run(batches)) as outputs:
         for output in outputs:

@@ -18,9 +18,9 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from rcnnparse.atomic import replace_on_success
 from rcnnparse.errors import InputError, ModelError
 from rcnnparse.extras import require
+from rcnnparse.formats.atomic import replace_on_success
 
 if TYPE_CHECKING:
     from torch import Tensor

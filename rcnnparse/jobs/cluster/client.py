@@ -13,12 +13,13 @@ from functools import partial
 from distributed import Client, Future, KilledWorker
 from distributed.protocol.pickle import dumps
 
-from rcnnparse.cluster.local import local_cluster
-from rcnnparse.cluster.worker import JobPlugin, parse_piece
 from rcnnparse.errors import InputError
 from rcnnparse.formats.reader import rough_words
-from rcnnparse.streaming.job import Batch, Job, Output, Runner
-from rcnnparse.streaming.report import note
+from rcnnparse.jobs.cluster.local import local_cluster
+from rcnnparse.jobs.cluster.worker import JobPlugin, parse_piece
+from rcnnparse.jobs.job import FilePart, Output, ParseJob, Runner
+from rcnnparse.jobs.report import note
+from rcnnparse.streams import batched
 
 PIECE_BATCHES = 10  # about 10,000 words, against which a task's overhead is small
 
@@ -27,7 +28,7 @@ _CONNECT_SECONDS = 10
 
 
 @contextmanager
-def connected(job: Job, address: str, local_workers: int) -> Iterator[Runner]:
+def connected(job: ParseJob, address: str, local_workers: int) -> Iterator[Runner]:
     name = f"rcnnparse-{uuid.uuid4().hex}"
     # It would log a traceback for each fault that `_explained` puts in one line.
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
@@ -55,12 +56,13 @@ def _unregister(client: Client, name: str) -> None:
 
 
 def _run(
-    client: Client, address: str, name: str, piece_words: int, batches: Iterator[Batch]
+    client: Client, address: str, name: str, piece_words: int, batches: Iterator[FilePart]
 ) -> Generator[Output, None, None]:
     pending: deque[Future] = deque()
     room = 0
     with _explained(client, address):
-        for number, piece in enumerate(_pieces(batches, piece_words)):
+        # Whole parts, the same as in a serial run, so that even rounding is the same.
+        for number, piece in enumerate(batched(batches, _words_in, piece_words)):
             # As bytes, since Dask would search every sentence for tasks and keys.
             pending.append(client.submit(parse_piece, name, dumps(piece), key=f"{name}-{number}"))
             if number % 16 == 0:  # workers come and go
@@ -71,18 +73,8 @@ def _run(
             yield from pending.popleft().result()
 
 
-def _pieces(batches: Iterator[Batch], words: int) -> Iterator[list[Batch]]:
-    """Whole batches, the same as in a serial run, so that even rounding is the same."""
-    piece: list[Batch] = []
-    size = 0
-    for batch in batches:
-        piece.append(batch)
-        size += 1 + sum(map(rough_words, batch.items))
-        if size >= words:
-            yield piece
-            piece, size = [], 0
-    if piece:
-        yield piece
+def _words_in(part: FilePart) -> int:
+    return 1 + sum(map(rough_words, part.items))
 
 
 @contextmanager

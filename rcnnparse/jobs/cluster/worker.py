@@ -7,7 +7,7 @@ import threading
 from distributed import WorkerPlugin, get_worker
 from distributed.protocol.pickle import loads
 
-from rcnnparse.streaming.job import Batch, BatchParser, Job, Output
+from rcnnparse.jobs.job import BatchParser, FilePart, Output, ParseJob
 
 _LOADING = threading.Lock()
 
@@ -15,7 +15,7 @@ _LOADING = threading.Lock()
 class JobPlugin(WorkerPlugin):
     """Carries the job and its model. The scheduler hands it to workers that join later, too."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: ParseJob) -> None:
         self._job = job
         self._parser: BatchParser | None = None
 
@@ -30,5 +30,5 @@ class JobPlugin(WorkerPlugin):
 def parse_piece(plugin_name: str, piece: bytes) -> list[Output]:
     plugin = get_worker().plugins[plugin_name]
     assert isinstance(plugin, JobPlugin)
-    batches: list[Batch] = loads(piece)
+    batches: list[FilePart] = loads(piece)
     return list(map(plugin.parser(), batches))

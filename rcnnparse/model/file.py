@@ -6,7 +6,7 @@ import json
 import os
 import zlib
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
@@ -18,16 +18,16 @@ from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.decoders.weights import Weights
 from rcnnparse.errors import ModelError
-from rcnnparse.inventory import Inventory, Relation, batch_of
-from rcnnparse.model import Model
+from rcnnparse.model.inventory import Inventory, Relation, batch_of
+from rcnnparse.model.model import FORMAT_VERSION, Model
+from rcnnparse.model.search import DECODERS, MODES, Search, checked_width, choose_search
+from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array, Tensors, grouped, within
 from rcnnparse.rerank.kernels import require_shape
 from rcnnparse.rerank.mixture import EVIDENCE
 from rcnnparse.rerank.networks import NETWORKS
-from rcnnparse.search import DECODERS, MODES, Search, checked_width, choose_search
-from rcnnparse.vectors import EncoderVectors, StaticVectors
+from rcnnparse.text.tokenizer import ENGLISH_RULES
 
-FORMAT_VERSION = 1
 BUNDLED = ("en", "en-accurate")
 
 # One metadata entry holds everything: safetensors writes several in no fixed order.
@@ -38,13 +38,32 @@ _MAX_GAP = 255
 _MAX_MAGNITUDE = 1e6
 
 
+class ModelSource(NamedTuple):
+    """A bundled model's name, or a file's path with its bytes, in a form that can travel.
+
+    The file may be gone or elsewhere by the time that a pickle or a cluster's worker opens it.
+    """
+
+    name: str
+    data: bytes | None
+
+    @classmethod
+    def of(cls, model: str | os.PathLike[str]) -> ModelSource:
+        return cls(str(model), None) if model in BUNDLED else cls(*read_model_file(model))
+
+    def load(self) -> Model:
+        return (
+            load_model(self.name) if self.data is None else model_from_bytes(self.name, self.data)
+        )
+
+
 def read_model_file(model: str | os.PathLike[str]) -> tuple[str, bytes]:
     """The path and the bytes of a bundled model or a file."""
     if not isinstance(model, str | os.PathLike):
         raise ModelError(f"a model is a name or a path, not {type(model).__name__}")
     path = os.fspath(model)
     if model in BUNDLED:
-        path = os.path.join(os.path.dirname(__file__), "models", f"{model}.safetensors")
+        path = os.path.join(os.path.dirname(__file__), "bundled", f"{model}.safetensors")
     try:
         with open(path, "rb") as file:
             start = file.read(9)
@@ -170,6 +189,7 @@ def _assemble(header: dict[str, Any], tensors: Tensors) -> Model:
         vectors = EncoderVectors(header["encoder"], within(tensors, "vectors"))
     elif table := within(tensors, "vectors"):
         vectors = StaticVectors(table)
+    language = header["about"].get("language")
     return Model(
         Inventory(tuple(header["upos"]), tuple(header["xpos"]), relations),
         tagset,
@@ -182,6 +202,9 @@ def _assemble(header: dict[str, Any], tensors: Tensors) -> Model:
         header["lowers_arcs"],
         within(tensors, "calibration"),
         header["about"],
+        language,
+        ENGLISH_RULES if language == "en" else None,
+        header["format_version"],
     )
 
 

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats import output_format
-from rcnnparse.streaming.files import naming
-from rcnnparse.streaming.job import Batch, Job, Output, Runner
-from rcnnparse.streaming.ledger import Entry, open_ledger
-from rcnnparse.streaming.report import Report
+from rcnnparse.jobs.files import naming
+from rcnnparse.jobs.job import FilePart, Output, ParseJob, Runner
+from rcnnparse.jobs.ledger import Entry, open_ledger
+from rcnnparse.jobs.report import Report
 
 
-def parse_folder(job: Job, run: Runner, source: str, target: str, report: Report) -> None:
+def parse_folder(job: ParseJob, run: Runner, source: str, target: str, report: Report) -> None:
     """A bad file is reported and left out. The error comes when all others are done."""
     names = _output_names(Path(source), Path(target), job.output_format)
     with naming(target), open_ledger(Path(target), job) as ledger:
@@ -34,7 +34,9 @@ def parse_folder(job: Job, run: Runner, source: str, target: str, report: Report
         raise InputError(f"{source}: {len(failed):,} of {len(entries):,} files were not parsed")
 
 
-def _batches(job: Job, entries: list[Entry], failed: set[Entry], report: Report) -> Iterator[Batch]:
+def _batches(
+    job: ParseJob, entries: list[Entry], failed: set[Entry], report: Report
+) -> Iterator[FilePart]:
     """All files in one stream, so that small ones keep every thread busy too."""
     total, before = sum(entry.size for entry in entries), 0
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rcnnparse.decoders.trees import TreeLists
-from rcnnparse.inventory import Tags
-from rcnnparse.model import Model
-from rcnnparse.projective import lower
-from rcnnparse.request import Request
+from rcnnparse.model.inventory import Tags
+from rcnnparse.model.model import Model
+from rcnnparse.parsing.projective import lower
+from rcnnparse.parsing.request import Request
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.tree import Tree
 

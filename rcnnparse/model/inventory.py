@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rcnnparse.decoders.batch import Batch
+from rcnnparse.decoders.wordforms import hash_words
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.wordforms import hash_words
 
 Tags = Sequence[str | None]
 

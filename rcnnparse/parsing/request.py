@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Set
 from typing import Any, NamedTuple
 
-from rcnnparse.arcs import checked_arcs
 from rcnnparse.errors import InputError
-from rcnnparse.inventory import Inventory, Tags
+from rcnnparse.model.inventory import Inventory, Tags
+from rcnnparse.parsing.arcs import checked_arcs
 from rcnnparse.sentence import Sentence, excerpt
 from rcnnparse.tree import Tree
 

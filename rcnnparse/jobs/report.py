@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NoReturn, TextIO
 
 import click
 
-from rcnnparse.streaming.job import Output
+from rcnnparse.jobs.job import Output
 
 if TYPE_CHECKING:
     from tqdm import tqdm

@@ -6,19 +6,20 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from rcnnparse.engine import CPU_BATCH_WORDS, GPU_BATCH_WORDS
 from rcnnparse.errors import InputError
 from rcnnparse.formats import Raw, Skipped, format_skipped, format_tree, read_batches
 from rcnnparse.formats.source import Progress
-from rcnnparse.parser import Parser
-from rcnnparse.request import Request
+from rcnnparse.model.file import ModelSource
+from rcnnparse.parsing.engine import CPU_BATCH_WORDS, GPU_BATCH_WORDS
+from rcnnparse.parsing.pipeline import Pipeline, Settings
+from rcnnparse.parsing.request import Request
 from rcnnparse.sentence import Sentence
 from rcnnparse.tree import Tree
 
 Item = Raw | Sentence | Skipped
 
 
-class Batch(NamedTuple):
+class FilePart(NamedTuple):
     """Part of a file. Every file ends with an empty `last` batch, which may hold an error."""
 
     number: int  # of its first sentence
@@ -37,15 +38,15 @@ class Output(NamedTuple):
     error: InputError | None
 
 
-Runner = Callable[[Iterator[Batch]], Generator[Output, None, None]]
+Runner = Callable[[Iterator[FilePart]], Generator[Output, None, None]]
 
 
 @dataclass(frozen=True, repr=False)
-class Job:
+class ParseJob:
     """All that decides the output for an input."""
 
-    model: tuple[str, bytes]  # its path and its contents
-    settings: dict[str, Any]  # the parser's
+    model: ModelSource  # with its bytes, even if it is bundled
+    settings: Settings
     input_format: str | None
     encoding: str | None
     output_format: str
@@ -65,9 +66,9 @@ class Job:
         words = GPU_BATCH_WORDS if self.on_gpu else CPU_BATCH_WORDS
         return words // (1 + (self.nbest or 0) // 16)  # long lists make large outputs
 
-    def batches(self, path: str, progress: Progress) -> Iterator[Batch]:
+    def batches(self, path: str, progress: Progress) -> Iterator[FilePart]:
         """A regular file is always cut in the same places, which resuming relies on."""
-        options = {
+        options: dict[str, Any] = {
             "encoding": self.encoding,
             "max_words": self.settings["max_words"],
             "words": self.batch_words,
@@ -75,7 +76,7 @@ class Job:
         }
         groups: Iterator[Sequence[Item]]
         if self.text:
-            from rcnnparse.text import read_text_batches
+            from rcnnparse.text.reader import read_text_batches
 
             groups = read_text_batches(path, **options)
         else:
@@ -83,23 +84,24 @@ class Job:
         number = 1
         try:
             for items in groups:
-                yield Batch(number, items)
+                yield FilePart(number, items)
                 number += sum(map(_ends_sentence, items))
         except InputError as error:
-            yield Batch(number, (), last=True, error=error)
+            yield FilePart(number, (), last=True, error=error)
         else:
-            yield Batch(number, (), last=True)
+            yield FilePart(number, (), last=True)
 
 
 class BatchParser:
     """A job with its model loaded. Threads may share it."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: ParseJob) -> None:
         self._job = job
-        parser = Parser(job.model, job.settings)
-        self._requests, self._engine, self._search = parser._parts(job.text)
+        self._pipeline = Pipeline(job.model.name, job.model.load(), job.settings)
+        self._requests = self._pipeline.requests
+        self.tokenizer = self._pipeline.tokenizer if job.text else None
 
-    def __call__(self, batch: Batch) -> Output:
+    def __call__(self, batch: FilePart) -> Output:
         job, error, number = self._job, batch.error, batch.number
         checked: list[tuple[int, Request | Skipped]] = []
         for item in batch.items:
@@ -111,7 +113,7 @@ class BatchParser:
                 checked.append((number, entry))
             number += _ends_sentence(item)
         requests = [entry for _, entry in checked if isinstance(entry, Request)]
-        lists = iter(self._engine.parse(requests, self._search, job.nbest or 1))
+        lists = iter(self._pipeline.kbest(requests, job.nbest or 1))
         texts = [
             format_skipped(entry, job.output_format)
             if isinstance(entry, Skipped)

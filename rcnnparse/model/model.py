@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 from rcnnparse.decoders.labeller import Labeller
 from rcnnparse.decoders.linear import LinearModel
 from rcnnparse.decoders.tagger import Tagger
 from rcnnparse.decoders.tagset import Tagset
-from rcnnparse.inventory import Inventory
+from rcnnparse.model.inventory import Inventory
+from rcnnparse.model.search import Search
+from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.networks import Network
-from rcnnparse.search import Search
-from rcnnparse.vectors import EncoderVectors, StaticVectors
+from rcnnparse.text.tokenizer import Tokenizer
+
+FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +33,6 @@ class Model:
     lowers_arcs: bool = False  # whether lifted arcs are lowered again, so that arcs may cross
     calibration: Mapping[str, Array] = field(default_factory=dict)  # by the search's name
     about: Mapping[str, Any] = field(default_factory=dict)  # language, licence, dev scores, ...
-
-    @cached_property
-    def is_english(self) -> bool:
-        return self.about.get("language") == "en"
+    language: str | None = None
+    tokenizer: Tokenizer | None = None  # None if the model needs its words split for it
+    format_version: int = FORMAT_VERSION  # of the file that it came from

@@ -13,17 +13,17 @@ from rcnnparse.decoders.batch import FREE, Batch, Column
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.decoders.dp import DpDecoder
 from rcnnparse.decoders.trees import TreeLists
-from rcnnparse.devices import torch_device
-from rcnnparse.inventory import batch_of
-from rcnnparse.model import Model
-from rcnnparse.projective import lift
-from rcnnparse.request import Request
+from rcnnparse.model.inventory import batch_of
+from rcnnparse.model.model import Model
+from rcnnparse.model.search import Search
+from rcnnparse.parsing.devices import torch_device
+from rcnnparse.parsing.projective import lift
+from rcnnparse.parsing.request import Request
+from rcnnparse.parsing.results import Analysis, build_trees
+from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import arc_evidence, confidence, mixture
-from rcnnparse.results import Analysis, build_trees
-from rcnnparse.search import Search
 from rcnnparse.tree import Tree
-from rcnnparse.vectors import EncoderVectors, StaticVectors
 
 # Words to a batch. On a CPU, enough to make the Python around it cheap.
 CPU_BATCH_WORDS = 1000

@@ -15,10 +15,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rcnnparse.atomic import replace_on_success
 from rcnnparse.errors import InputError
 from rcnnparse.formats import open_output
-from rcnnparse.streaming.job import Job, Output
+from rcnnparse.formats.atomic import replace_on_success
+from rcnnparse.jobs.job import Output, ParseJob
 
 LEDGER_FOLDER = ".rcnnparse"
 CHECKPOINT_BYTES = 1 << 22  # of output: about 70,000 words
@@ -88,9 +88,9 @@ class Entry:
 
 
 class Ledger:
-    def __init__(self, folder: Path, job: Job) -> None:
+    def __init__(self, folder: Path, job: ParseJob) -> None:
         self._folder = folder
-        digest = hashlib.sha256(job.model[1])
+        digest = hashlib.sha256(job.model.data or b"")
         options = vars(job) | {"model": None, "batch_words": job.batch_words}
         digest.update(json.dumps(options, sort_keys=True).encode())
         self._job_digest = digest.hexdigest()
@@ -101,7 +101,7 @@ class Ledger:
 
 
 @contextmanager
-def open_ledger(folder: Path, job: Job) -> Iterator[Ledger]:
+def open_ledger(folder: Path, job: ParseJob) -> Iterator[Ledger]:
     """The ledger of an output folder, which is made if need be, for one run at a time."""
     try:
         (folder / LEDGER_FOLDER).mkdir(parents=True, exist_ok=True)

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from rcnnparse.decoders.batch import Column
+from rcnnparse.decoders.wordforms import hash_words
 from rcnnparse.errors import ModelError
 from rcnnparse.rerank.arrays import SCALES, Array, Tensors, quantised
 from rcnnparse.rerank.kernels import require_shape
 from rcnnparse.rerank.vocabulary import Vocabulary
-from rcnnparse.wordforms import hash_words
 
 
 class StaticVectors:
@@ -53,7 +53,7 @@ class EncoderVectors:
         return (vectors - self.tensors["mean"]) / self.tensors["deviation"]
 
     def open(self, device: str) -> Callable[[Sequence[Sequence[str]]], Array]:
-        from rcnnparse.transformer import TransformerVectors
+        from rcnnparse.pretrained.transformer import TransformerVectors
 
         encoder = TransformerVectors(self.name, device)
         if encoder.width != self.width:

@@ -1,0 +1,1 @@
+"""A trained model: its parts, its file, and the bundled ones."""

@@ -1,0 +1,1 @@
+"""From checked requests to trees. `pipeline` is the way in."""

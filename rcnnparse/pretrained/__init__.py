@@ -1,0 +1,1 @@
+"""Word vectors from outside the treebank: fixed tables, and Hugging Face encoders."""

@@ -1,5 +1,0 @@
-"""Parsing files of any size.
-
-A `Job` cuts its input into batches. A runner, on `threads` or on a cluster, turns each into output
-bytes, in order. `files` and `folders` write them, and `report` tells the user.
-"""
