@@ -360,7 +360,7 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(narrow_model, tmp_p
     assert str(gold) in "".join(page.texts)
     assert page.tags["article"] > 0
     assert page.tags["svg"] == 9 + 3 * page.tags["article"]
-    assert all("#cf222e" in example for example in source.split("<article>")[1:])
+    assert all("#7c3aed" in example for example in source.split("<article>")[1:])
 
     ids = [value for name, value in page.attributes if name == "id"]
     links = [value for name, value in page.attributes if name.endswith(("href", "src"))]

@@ -111,7 +111,7 @@ def html_report(figures: Figures, examples: Sequence[Disagreement]) -> str:
             _folded("The figures by k and by tag", tables.by_k(figures), tables.by_tag(figures)),
         ],
         "Where the modes disagree": [
-            "<p>Red arcs are those on which re-ranking and in-beam search differ. The sentences "
+            "<p>Thick arcs are those on which re-ranking and in-beam search differ. The sentences "
             "are short ones, won by each mode in turn, and so not a fair sample.</p>"
             if examples
             else "<p>The two modes agree on every sentence short enough to draw.</p>",

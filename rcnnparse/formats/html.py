@@ -1,0 +1,87 @@
+"""Drawn trees as one self-contained page, written a piece at a time."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING, Any, Protocol
+
+from rcnnparse.extras import require
+from rcnnparse.formats.svg import DOUBTFUL, VERY_DOUBTFUL, Drawable, draw_tree, is_right_to_left
+from rcnnparse.sentence import Sentence
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+_NOT_TEXT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
+
+
+class Parsed(Drawable, Protocol):
+    """What the page needs of a `Tree`."""
+
+    @property
+    def score(self) -> float: ...
+    @property
+    def source(self) -> Sentence | None: ...
+
+
+def templates(package: str, extra: str, feature: str) -> Environment:
+    """The `templates` folder of a package. Every value is escaped unless it is marked safe."""
+    jinja2 = require("jinja2", extra, feature)
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader(package),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def page_start() -> str:
+    return str(_macros().start(DOUBTFUL, VERY_DOUBTFUL))
+
+
+def tree_html(tree: Parsed, *, number: int | None, rank: int | None = None) -> str:
+    """`number` names a sentence that has no sent_id. `rank` marks one of its several trees."""
+    if not tree.tokens:
+        return ""
+    comments = tree.source.comments if tree.source else ()
+    return _as_text(
+        _macros().tree(
+            document=comment_value(comments, "newdoc id"),
+            name=comment_value(comments, "sent_id") or number,
+            text=comment_value(comments, "text") or " ".join(tree.tokens),
+            direction="rtl" if is_right_to_left(tree.tokens) else "ltr",
+            rank=rank,
+            score=tree.score,
+            drawing=draw_tree(tree),
+        )
+    )
+
+
+def skipped_html(error: str, text: str) -> str:
+    """A sentence that was not parsed. The later pieces of a long one may come with no error."""
+    return _as_text(_macros().skipped(error, text))
+
+
+def page_end() -> str:
+    return str(_macros().end())
+
+
+def comment_value(comments: tuple[str, ...], key: str) -> str:
+    """What the comment "# key = value" holds, or nothing."""
+    for comment in comments:
+        name, _, value = comment[1:].partition("=")
+        if name.strip() == key:
+            return value.strip()
+    return ""
+
+
+@cache
+def _macros() -> Any:
+    return templates("rcnnparse.formats", "html", "HTML output").get_template("trees.html").module
+
+
+def _as_text(markup: str) -> str:
+    # A plain str, since adding to Jinja's Markup would escape the other operand.
+    return _NOT_TEXT.sub("\ufffd", str(markup))
