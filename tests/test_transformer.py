@@ -10,7 +10,9 @@ import tiny_encoder
 
 from rcnnparse.errors import InputError, ModelError
 from rcnnparse.pretrained import transformer
+from rcnnparse.pretrained.spacing import spaced_texts
 from rcnnparse.pretrained.transformer import TransformerVectors
+from rcnnparse.pretrained.vectors import EncoderVectors
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -54,6 +56,10 @@ def downloads(monkeypatch, tmp_path):
     return requests
 
 
+def unit_scale(encoder):
+    return {"mean": np.zeros(encoder.width, "f"), "deviation": np.ones(encoder.width, "f")}
+
+
 def edit_json(path, **changes):
     path.write_text(json.dumps(json.loads(path.read_text("utf-8")) | changes), "utf-8")
 
@@ -85,7 +91,79 @@ def test_spaces_are_those_of_running_text(text):
     words = text.replace("|", " ")
     for mark in '",().$!“”':
         words = words.replace(mark, f" {mark} ")
-    assert "".join(transformer._spaced(words.split())) == text.replace("|", "")
+    assert "".join(spaced_texts([words.split()], None)[0]) == text.replace("|", "")
+    assert spaced_texts([words.split()], [None]) == spaced_texts([words.split()], None)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [" 我|喜欢|猫|。", " 猫|が|好き", " ฉัน|รัก|แมว", " ¿|Qué tal|?", " 나는 간다|.", " ठीक है|।"],
+)
+def test_the_guess_knows_other_scripts_only_where_spacing_is_read(text):
+    words = text.replace("|", " ").split()
+    assert "".join(spaced_texts([words], [None])[0]) == text.replace("|", "")
+    assert spaced_texts([words], None)[0][1] == " " + words[1]
+
+
+def test_real_spacing_reaches_the_encoder_and_its_cache(encoder, tmp_path):
+    words, tight, loose = ["dog", "-", "cat", "."], [False] * 4, [True, True, False, True]
+    assert spaced_texts([words, []], [tight, []]) == [[" dog", "-", "cat", "."], []]
+    np.testing.assert_array_equal(encoder([words], [loose]), encoder([words]))
+    assert np.abs(encoder([words], [tight]) - encoder([words])).max() > 0.5
+    for spaces in [tight], [loose]:
+        cached = encoder.cached([words], tmp_path, spaces)
+        np.testing.assert_allclose(cached, encoder([words], spaces), atol=0.1)
+
+
+@pytest.mark.parametrize("reads_spacing", [False, True])
+def test_only_a_model_that_reads_spacing_gets_it(folder, encoder, reads_spacing):
+    encode = EncoderVectors(str(folder), unit_scale(encoder), reads_spacing=reads_spacing).open(
+        "cpu"
+    )
+    words, spaces = [["猫", "が", "dog"]], [[True, False, False]]
+    np.testing.assert_array_equal(
+        encode(words, spaces), encoder(words, spaces if reads_spacing else None)
+    )
+    np.testing.assert_array_equal(encode(words), encoder(words, [None] if reads_spacing else None))
+
+
+def test_only_the_lowest_layers_are_kept(folder, encoder):
+    lower = TransformerVectors(folder, layers=2)
+    assert len(lower._model.encoder.layer) == 2 and lower.digest != encoder.digest
+    np.testing.assert_array_equal(lower(SENTENCES), encoder(SENTENCES)[:, : lower.width])
+    for layers in 0, 4:
+        with pytest.raises(ModelError, match=f"3 layers, so {layers} cannot"):
+            TransformerVectors(folder, layers=layers)
+
+
+@pytest.mark.parametrize("change", ["weight", "vocabulary"])
+def test_an_encoder_that_has_changed_is_refused(encoder, copy, change):
+    vectors = EncoderVectors(str(copy), unit_scale(encoder), digest=encoder.digest)
+    vectors.open("cpu")
+    if change == "weight":
+        model = transformers.AutoModel.from_pretrained(copy)
+        model.embeddings.word_embeddings.weight.data[77, 5] += 0.001
+        model.save_pretrained(copy)
+    else:
+        model = json.loads((copy / "tokenizer.json").read_text("utf-8"))["model"]
+        model["vocab"] |= {"a": model["vocab"]["b"], "b": model["vocab"]["a"]}
+        edit_json(copy / "tokenizer.json", model=model)
+    with pytest.raises(ModelError, match=r"copy: .* have changed"):
+        vectors.open("cpu")
+
+
+def test_an_encoder_with_no_limit_on_positions_works(copy):
+    sizes = {"d_model": 16, "n_layer": 1, "n_head": 2, "d_inner": 16}
+    config = transformers.XLNetConfig(vocab_size=1000, **sizes)
+    assert config.max_position_embeddings == -1
+    transformers.XLNetModel(config).save_pretrained(copy)
+    assert TransformerVectors(copy)([["dog"] * 600]).shape == (600, 16)
+
+
+def test_an_encoder_with_no_room_for_a_word_is_refused(copy):
+    edit_json(copy / "tokenizer_config.json", model_max_length=2)
+    with pytest.raises(ModelError, match="too short"):
+        TransformerVectors(copy)
 
 
 @pytest.mark.parametrize("budget", [1, 70, 1024])
@@ -129,15 +207,20 @@ def test_control_tokens_are_plain_text(encoder, word):
     assert encoder._tokenizer.decode(encoder._subwords(word), skip_special_tokens=True) == word
 
 
-def test_control_tokens_are_plain_text_in_a_sentencepiece_vocabulary(copy):
+def test_sentencepiece_spells_out_control_tokens_and_adds_no_space(copy):
     import tokenizers
 
     pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "▁", "<", "s", ">", "a"]
     backend = tokenizers.Tokenizer(tokenizers.models.Unigram([(p, -1.0) for p in pieces], 3))
     backend.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
     backend.save(str(copy / "tokenizer.json"))
-    subwords = TransformerVectors(copy)._subwords(" <s>")
-    assert "".join(pieces[number] for number in subwords).replace("▁", "") == "<s>"
+    encoder = TransformerVectors(copy)
+
+    def spelt(text, joins):
+        return "".join(pieces[number] for number in encoder._subwords(text, joins))
+
+    assert spelt(" <s>", False).replace("▁", "") == spelt("<s>", True).replace("▁", "") == "<s>"
+    assert [spelt("a", False), spelt("a", True), spelt(" a", True)] == ["▁a", "a", "▁a"]
 
 
 def test_threads_agree(encoder):
@@ -200,6 +283,19 @@ def test_a_hub_name_is_downloaded_only_if_the_cache_lacks_it(folder, encoder, tm
         with pytest.raises(ModelError, match=f"{name}: .*network.*no route"):
             TransformerVectors(name)
     assert downloads == ["someone/tiny", "someone/other"]
+
+
+def test_a_pinned_revision_outlives_the_main_branch(folder, encoder, tmp_path, downloads):
+    repository, old, new = tmp_path / "hub" / "models--someone--tiny", "0" * 40, "1" * 40
+    shutil.copytree(folder, repository / "snapshots" / old)
+    tiny_encoder.build(repository / "snapshots" / new, seed=1)
+    (repository / "refs").mkdir()
+    (repository / "refs" / "main").write_text(new)
+    assert (encoder.revision, TransformerVectors("someone/tiny").revision) == (None, new)
+    pinned = TransformerVectors("someone/tiny", revision=old)
+    assert (pinned.revision, pinned.digest, downloads) == (old, encoder.digest, [])
+    with pytest.raises(ModelError, match="revision 2222"):
+        TransformerVectors("someone/tiny", revision="2" * 40)
 
 
 def test_a_missing_extra_is_named(folder, monkeypatch):

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import json
-import logging
 import os
 import re
-import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +19,9 @@ from tqdm import tqdm
 from rcnnparse.errors import InputError, ModelError
 from rcnnparse.extras import require
 from rcnnparse.formats.atomic import replace_on_success
+from rcnnparse.parsing.devices import device_errors, survive_forks
+from rcnnparse.pretrained import hub
+from rcnnparse.pretrained.spacing import Spaces, spaced_texts
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -31,15 +32,8 @@ MAX_WINDOW = 512
 BATCH_SUBWORDS = {"cpu": 1024, "cuda": 16384}
 CACHE_CHUNK_SENTENCES = 1024
 CACHE_VERSION = 1  # Raise it whenever the vectors change, so that old files are not reused.
-HUB_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
 
-# Tokens that running text writes with no space before them, and with none after them.
-_JOINS_LEFT = re.compile(r"[.,;:!?%)\]}”’…]+|n['’]t|['’](s|m|d|re|ve|ll)", re.IGNORECASE)
-_JOINS_RIGHT = re.compile(r"[(\[{“‘$£€]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-
-# Loading changes the global logging settings of transformers, then restores them.
-_LOADING = threading.Lock()
 
 
 class _Window(NamedTuple):
@@ -56,17 +50,26 @@ class TransformerVectors:
 
     The layers are split into a lower, a middle and an upper group. A word's vector joins the
     three groups' means over their normalised layers and over the word's subwords.
+
+    Only the lowest `layers` layers are loaded, and `revision` names a commit on the hub.
     """
 
-    def __init__(self, name: str | os.PathLike[str], device: str = "cpu") -> None:
+    def __init__(
+        self,
+        name: str | os.PathLike[str],
+        device: str = "cpu",
+        layers: int | None = None,
+        revision: str | None = None,
+    ) -> None:
         self.name = os.fspath(name)
         try:
             self._torch = require("torch", "transformers", f"The encoder {self.name}")
-            transformers = require("transformers", "transformers", f"The encoder {self.name}")
+            require("transformers", "transformers", f"The encoder {self.name}")
         except InputError as error:
             raise ModelError(str(error)) from error
-        with _LOADING, _quiet(transformers):
-            tokenizer, self._model = _load(self.name)
+        survive_forks()
+        tokenizer, self._model, self.revision = hub.load(self.name, layers, revision)
+        self.digest = hub.fingerprint(tokenizer, self._model)
         self._place_on(device)
         self._running = threading.Lock()
 
@@ -74,6 +77,7 @@ class TransformerVectors:
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True
+        self._is_sentencepiece = type(self._tokenizer.model).__name__ == "Unigram"
         self._padding = tokenizer.pad_token_id or 0
         self._unknown = tokenizer.unk_token_id or 0
         self._control_ids = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
@@ -82,30 +86,38 @@ class TransformerVectors:
         self._opening, self._closing = sample.ids[: text[0]], sample.ids[text[-1] + 1 :]
 
         config = self._model.config
-        # RoBERTa and its kin reserve two positions, and not every tokenizer states its limit.
-        positions = getattr(config, "max_position_embeddings", MAX_WINDOW + 2) - 2
-        length = min(positions, tokenizer.model_max_length, MAX_WINDOW)
+        length = _window_length(
+            getattr(config, "max_position_embeddings", None), tokenizer.model_max_length
+        )
         self._capacity = length - len(self._opening) - len(self._closing)
-        layers = np.arange(1, config.num_hidden_layers + 1)
-        self._groups = np.array_split(layers, min(LAYER_GROUPS, len(layers)))
+        if self._capacity < 1:
+            raise ModelError(f"{self.name}: cannot use this encoder: its inputs are too short")
+        depth = config.num_hidden_layers
+        self._groups = np.array_split(np.arange(1, depth + 1), min(LAYER_GROUPS, depth))
         self.width: int = len(self._groups) * config.hidden_size
 
-    def __call__(self, sentences: Sequence[Sequence[str]]) -> NDArray[np.float32]:
+    def __call__(
+        self, sentences: Sequence[Sequence[str]], spaces: Spaces | None = None
+    ) -> NDArray[np.float32]:
         """Return one row for each word of each sentence, in order."""
-        return self._encode(sentences, bfloat16=False)
+        return self._encode(spaced_texts(sentences, spaces), spaces is not None, bfloat16=False)
 
     def cached(
-        self, sentences: Sequence[Sequence[str]], folder: str | os.PathLike[str]
+        self,
+        sentences: Sequence[Sequence[str]],
+        folder: str | os.PathLike[str],
+        spaces: Spaces | None = None,
     ) -> NDArray[np.float16]:
         """Return the vectors, less precisely, mapped from a file that the first call writes."""
-        key = json.dumps([CACHE_VERSION, self._identity(), [list(words) for words in sentences]])
+        texts, joins = spaced_texts(sentences, spaces), spaces is not None
+        key = json.dumps([CACHE_VERSION, self._identity(), self.digest, joins, texts])
         path = Path(folder) / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npy"
         with suppress(OSError, ValueError, EOFError):  # Absent or damaged: write it anew.
             return np.load(path, mmap_mode="r")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with replace_on_success(path) as file:
-                self._write(sentences, file)
+                self._write(texts, joins, file)
         except OSError as error:
             raise InputError(f"{folder}: cannot cache the encoder's vectors: {error}") from error
         return np.load(path, mmap_mode="r")
@@ -113,11 +125,11 @@ class TransformerVectors:
     def _identity(self) -> list[object]:
         """The name, and for a folder its files' ages, since fine-tuning rewrites them in place."""
         if not os.path.isdir(self.name):
-            return [self.name]
-        files = sorted(file for pattern in HUB_FILES for file in Path(self.name).glob(pattern))
+            return [self.name, self.revision]
+        files = sorted(file for pattern in hub.HUB_FILES for file in Path(self.name).glob(pattern))
         return [os.path.realpath(self.name), *(file.stat().st_mtime_ns for file in files)]
 
-    def _write(self, sentences: Sequence[Sequence[str]], file: BinaryIO) -> None:
+    def _write(self, sentences: list[list[str]], joins: bool, file: BinaryIO) -> None:
         total = sum(map(len, sentences))
         header = {"descr": "<f2", "fortran_order": False, "shape": (total, self.width)}
         # Emulated bfloat16 is slower than float32. Torch has no public test in all its versions.
@@ -126,7 +138,7 @@ class TransformerVectors:
             np.lib.format.write_array_header_1_0(file, header)
             for start in range(0, len(sentences), CACHE_CHUNK_SENTENCES):
                 chunk = sentences[start : start + CACHE_CHUNK_SENTENCES]
-                vectors = self._encode(chunk, bfloat16=native and self._device.type == "cpu")
+                vectors = self._encode(chunk, joins, native and self._device.type == "cpu")
                 file.write(vectors.astype("<f2").tobytes())
                 bar.update(len(vectors))
 
@@ -144,25 +156,37 @@ class TransformerVectors:
                     module.register_forward_pre_hook(_enter_onednn)
                     module.register_forward_hook(_leave_onednn)
 
-    def _encode(self, sentences: Sequence[Sequence[str]], bfloat16: bool) -> NDArray[np.float32]:
+    def _encode(
+        self, sentences: list[list[str]], joins: bool, bfloat16: bool
+    ) -> NDArray[np.float32]:
+        """The words come with their spaces. `joins` is as in `_subwords`."""
         torch = self._torch
         windows: list[_Window] = []
         total = 0
         for sentence in sentences:
-            windows += self._windows(sentence, total)
+            windows += self._windows(sentence, total, joins)
             total += len(sentence)
         budget = BATCH_SUBWORDS.get(self._device.type, BATCH_SUBWORDS["cpu"])
         vectors = np.zeros((total, self.width), np.float32)
-        with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+        precision = torch.autocast("cpu", torch.bfloat16, enabled=bfloat16)
+        with device_errors(self._device), torch.inference_mode(), precision:
             for batch in _batches(windows, budget):
                 words, sums = self._pool(batch, self._run(batch))
                 vectors[words] += sums
         return vectors
 
-    def _subwords(self, text: str) -> list[int]:
-        """Between one and MAX_SUBWORDS_PER_WORD ids, none of them a control token."""
+    def _subwords(self, text: str, joins: bool = False) -> list[int]:
+        """Between one and MAX_SUBWORDS_PER_WORD ids, none of them a control token.
+
+        SentencePiece puts a space before any text. With `joins`, a word that has none gets none.
+        """
         text = _SURROGATE.sub("\ufffd", text)
-        ids = self._tokenizer.encode(text, add_special_tokens=False).ids
+        if joins and self._is_sentencepiece and not text.startswith(" "):
+            normalizer = self._tokenizer.normalizer
+            normal = normalizer.normalize_str(text) if normalizer else text
+            ids = [piece.id for piece in self._tokenizer.model.tokenize("▁".join(normal.split()))]
+        else:
+            ids = self._tokenizer.encode(text, add_special_tokens=False).ids
         if not self._control_ids.isdisjoint(ids):
             # SentencePiece vocabularies hold "<s>" as an ordinary piece too, so spell it out.
             ids = self._tokenizer.encode(" ".join(text), add_special_tokens=False).ids
@@ -171,12 +195,12 @@ class TransformerVectors:
             ids = ids[:half] + ids[-half:]
         return ids or [self._unknown]
 
-    def _windows(self, sentence: Sequence[str], first_word: int) -> Iterator[_Window]:
+    def _windows(self, sentence: list[str], first_word: int, joins: bool) -> Iterator[_Window]:
         ids: list[int] = []
         words: list[int] = []
         shares: list[float] = []
-        for word, text in enumerate(_spaced(sentence), first_word):
-            subwords = self._subwords(text)
+        for word, text in enumerate(sentence, first_word):
+            subwords = self._subwords(text, joins)
             ids += subwords
             words += [word] * len(subwords)
             shares += [1 / len(subwords)] * len(subwords)
@@ -222,16 +246,14 @@ class TransformerVectors:
         return words, sums.cpu().numpy()
 
 
-def _spaced(sentence: Sequence[str]) -> Iterator[str]:
-    """Each word, after a space where running text would have one: byte-level encoders see it."""
-    joined = quoting = False
-    for at, word in enumerate(sentence):
-        if word == '"':
-            # A quotation may have begun in an earlier sentence.
-            quoting = not quoting and at < len(sentence) - 1
-        closes = _JOINS_LEFT.fullmatch(word) or (word == '"' and not quoting)
-        yield word if joined or closes else " " + word
-        joined = bool(_JOINS_RIGHT.fullmatch(word)) or (word == '"' and quoting)
+def _window_length(positions: int | None, tokenizer_limit: int | None) -> int:
+    """The longest input. A limit that is absent or negative is no limit, as in XLNet."""
+    length = MAX_WINDOW
+    if positions is not None and positions >= 0:
+        length = min(length, positions - 2)  # RoBERTa and its kin reserve two.
+    if tokenizer_limit is not None and tokenizer_limit >= 0:
+        length = min(length, int(tokenizer_limit))
+    return length
 
 
 def _spans(length: int, capacity: int) -> Iterator[tuple[slice, slice]]:
@@ -266,79 +288,3 @@ def _enter_onednn(_module: object, inputs: tuple[Tensor]) -> Tensor:
 
 def _leave_onednn(_module: object, _inputs: object, output: Tensor) -> Tensor:
     return output.to_dense()
-
-
-@contextmanager
-def _quiet(transformers: Any) -> Iterator[None]:
-    """Hide the progress bars, the load report and the hub's retry warnings."""
-    settings, hub_logger = transformers.logging, logging.getLogger("huggingface_hub")
-    verbosity, hub_level = settings.get_verbosity(), hub_logger.level
-    had_bars = settings.is_progress_bar_enabled()
-    settings.set_verbosity(logging.CRITICAL)
-    hub_logger.setLevel(logging.CRITICAL)
-    settings.disable_progress_bar()
-    try:
-        yield
-    finally:
-        settings.set_verbosity(verbosity)
-        hub_logger.setLevel(hub_level)
-        if had_bars:
-            settings.enable_progress_bar()
-
-
-def _load(name: str) -> tuple[Any, Any]:
-    """The tokenizer and the model: from a folder, else the hub's cache, else the hub.
-
-    Transformers only ever sees a folder. Given a hub name it would use the network on every
-    load, and ask the hub to convert weights that are not safetensors.
-    """
-    from huggingface_hub import hf_hub_download, snapshot_download
-
-    if os.path.isdir(name):
-        return _load_folder(name, name)
-    with suppress(OSError, ValueError, ModelError):  # Not in the cache, or only in part.
-        config = hf_hub_download(name, "config.json", local_files_only=True)
-        return _load_folder(os.path.dirname(config), name)
-    print(f"Downloading the encoder {name}; later runs use the cached copy", file=sys.stderr)
-    try:
-        folder = snapshot_download(name, allow_patterns=HUB_FILES, ignore_patterns=["*/*"])
-    except Exception as error:  # The hub passes on whatever its HTTP client raises.
-        raise ModelError(
-            f"{name}: this encoder is not a folder, is not in the Hugging Face cache and could not "
-            f"be downloaded. Check the name and the network. ({_first_line(error)})"
-        ) from error
-    return _load_folder(folder, name)
-
-
-def _load_folder(folder: str, name: str) -> tuple[Any, Any]:
-    from transformers import AutoModel, AutoTokenizer
-
-    def unusable(cause: str) -> ModelError:
-        return ModelError(f"{name}: cannot use this encoder: {cause}")
-
-    if not os.path.isfile(os.path.join(folder, "config.json")):
-        raise unusable("it has no config.json")
-    if not any(Path(folder).glob("*.safetensors")):
-        raise unusable("it has no safetensors weights, and other formats can run code")
-    local: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
-    try:
-        model, report = AutoModel.from_pretrained(
-            folder, use_safetensors=True, output_loading_info=True, **local
-        )
-        tokenizer = AutoTokenizer.from_pretrained(folder, **local)
-    except Exception as error:  # Tokenizers raises plain Exception on a damaged file.
-        raise unusable(_first_line(error)) from error
-    # Transformers fills in missing weights at random, and a missing vocabulary with an empty one.
-    if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
-        raise unusable(f"its weights lack {missing[0]}")
-    if not tokenizer.is_fast or len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise unusable("it has no tokenizer.json")
-    if len(tokenizer) > model.config.vocab_size:
-        raise unusable("its tokenizer has more subwords than its weights")
-    if model.config.is_encoder_decoder:
-        raise unusable("it is an encoder-decoder model; choose one like BERT or RoBERTa")
-    return tokenizer, model
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0] or type(error).__name__

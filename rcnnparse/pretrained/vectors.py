@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from rcnnparse.decoders.batch import Column
 from rcnnparse.decoders.wordforms import hash_words
 from rcnnparse.errors import ModelError
+from rcnnparse.pretrained.spacing import Spaces
 from rcnnparse.rerank.arrays import SCALES, Array, Tensors, quantised
 from rcnnparse.rerank.kernels import require_shape
 from rcnnparse.rerank.vocabulary import Vocabulary
@@ -38,12 +40,25 @@ class StaticVectors:
         return self._table[rows] * self._scales[rows, None]
 
 
+class OpenEncoder(Protocol):
+    def __call__(self, sentences: Sequence[Sequence[str]], spaces: Spaces | None = None) -> Array:
+        """One standardised row for each word."""
+
+
 @dataclass(frozen=True, eq=False)
 class EncoderVectors:
-    """Names a Hugging Face encoder, and standardises each dimension of its vectors."""
+    """Names a Hugging Face encoder, and standardises each dimension of its vectors.
+
+    `layers`, `revision` and `digest` are those of the `TransformerVectors` that the model was
+    trained on, and `reads_spacing` says whether that was given the text's spaces.
+    """
 
     name: str
     tensors: Tensors
+    layers: int | None = None
+    revision: str | None = None
+    digest: str | None = None
+    reads_spacing: bool = False
 
     @property
     def width(self) -> int:
@@ -52,13 +67,26 @@ class EncoderVectors:
     def standardised(self, vectors: Array) -> Array:
         return (vectors - self.tensors["mean"]) / self.tensors["deviation"]
 
-    def open(self, device: str) -> Callable[[Sequence[Sequence[str]]], Array]:
+    def open(self, device: str) -> OpenEncoder:
         from rcnnparse.pretrained.transformer import TransformerVectors
 
-        encoder = TransformerVectors(self.name, device)
+        encoder = TransformerVectors(self.name, device, self.layers, self.revision)
         if encoder.width != self.width:
             raise ModelError(
                 f"{self.name}: the encoder gives {encoder.width} numbers a word, "
                 f"but the model was trained on {self.width}"
             )
-        return lambda sentences: self.standardised(encoder(sentences))
+        if self.digest not in (None, encoder.digest):
+            raise ModelError(
+                f"{self.name}: the encoder's weights or vocabulary have changed since the model "
+                "was trained on it. Restore that encoder, or train the model again."
+            )
+
+        def encode(sentences: Sequence[Sequence[str]], spaces: Spaces | None = None) -> Array:
+            if not self.reads_spacing:
+                spaces = None
+            elif spaces is None:
+                spaces = [None] * len(sentences)
+            return self.standardised(encoder(sentences, spaces))
+
+        return encode
