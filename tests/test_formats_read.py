@@ -18,6 +18,7 @@ from hypothesis import strategies as st
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats import Skipped, format_skipped, read, read_batches
+from rcnnparse.formats.source import read_text
 from rcnnparse.limits import MAX_LINE_BYTES
 from rcnnparse.sentence import Sentence
 
@@ -233,23 +234,34 @@ def test_refusal_comes_before_memory_grows(tmp_path, unit, message):
 
 
 @pytest.mark.parametrize(
-    "sentence",
+    ("sentence", "pack"),
     [
-        (rows(0) + "\n").encode(),
-        (rows(0) + "\n").replace("\n", "\r").encode(),
-        gzip.compress((rows(0) + "\n").encode()),
-        b"w/X\n",
+        ((rows(0) + "\n").encode(), bytes),
+        ((rows(0) + "\n").replace("\n", "\r").encode(), bytes),
+        ((rows(0) + "\n").encode(), gzip.compress),
+        (b"w/X\n", bytes),
     ],
     ids=["conllu", "cr", "gzip", "word-tag"],
 )
-def test_an_idle_pipe_is_answered_at_once(monkeypatch, sentence):
+def test_an_idle_pipe_is_answered_at_once(monkeypatch, sentence, pack):
     reading, writing = os.pipe()
     with open(reading) as stdin, ThreadPoolExecutor(1) as pool, open(writing, "wb", 0) as pipe:
         monkeypatch.setattr(sys, "stdin", stdin)
         batches = read_batches("-")
         for count in (1, 3):
-            pipe.write(sentence * count)
+            pipe.write(pack(sentence * count))
             assert len(pool.submit(next, batches).result(timeout=60)) == count
+
+
+@pytest.mark.parametrize("step", [1, 2, 3, 100])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le"])
+def test_line_ends_can_be_kept(step, encoding):
+    text = "a\r\nbé\r\rc\n\r\n😀"
+    data = ("\ufeff" + text).encode(encoding)
+    kept = list(filter(None, piped(data, step, read_text, keep_line_ends=True)))
+    assert "".join(kept) == text
+    assert [line for chunk in kept for line in chunk.splitlines(True)] == text.splitlines(True)
+    assert "".join(piped(data, step, read_text)) == "a\nbé\n\nc\n\n😀\n"
 
 
 def test_batches_and_progress():

@@ -6,6 +6,8 @@ Each stage yields chunks as they arrive. An empty chunk says that the next read 
 from __future__ import annotations
 
 import codecs
+import gzip
+import io
 import os
 import re
 import select
@@ -14,8 +16,9 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext, suppress
+from functools import partial
 from itertools import chain
-from typing import IO
+from typing import IO, Any
 
 from rcnnparse.errors import InputError
 from rcnnparse.limits import MAX_LINE_BYTES
@@ -49,22 +52,25 @@ def display_name(path: str | os.PathLike[str]) -> str:
 
 
 def read_text(
-    path: str | os.PathLike[str], encoding: str | None = None, progress: Progress | None = None
+    path: str | os.PathLike[str],
+    encoding: str | None = None,
+    progress: Progress | None = None,
+    keep_line_ends: bool = False,
 ) -> Iterator[str]:
-    """The text of a file, or of standard input for "-", with every line ended by LF.
+    """The text of a file, or of standard input for "-", without its byte order mark.
 
-    A chunk is whole lines, but for a line past the limit, which comes in pieces.
+    A chunk is whole lines, but for a line past the limit, which comes in pieces. Every line ends
+    with LF. With `keep_line_ends`, each ends as in the file, so the last may have no end, and no
+    chunk ends within a CRLF.
     """
-    name = display_name(path)
-    head, chunks = _peek(_read_bytes(path, progress))
-    if head.startswith(_GZIP):
-        head, chunks = _peek(_gunzip(chunks, name))
-    if _BINARY.match(head) or head.startswith(_GZIP):
-        raise InputError(f"{name}: a binary file, not text; unpack it or save it as text first")
+    chunks = _read_bytes(path, progress)
+    head = next(chunks)
     if encoding is None:
         marked = (codec for mark, codec in _BYTE_ORDER_MARKS.items() if head.startswith(mark))
         encoding = next(marked, "utf-8")
-    yield from _whole_lines(_decode(chunks, encoding, name))
+    text = _decode(chain([head], chunks), encoding, display_name(path))
+    text = chain([next(filter(None, text), "").removeprefix("\ufeff")], text)
+    yield from _whole_lines(_as_in_file(text) if keep_line_ends else _with_lf(text))
 
 
 def check_text(text: str, file: str, line: int, encoding: str | None) -> None:
@@ -95,20 +101,59 @@ def check_text(text: str, file: str, line: int, encoding: str | None) -> None:
 
 
 def _read_bytes(path: str | os.PathLike[str], progress: Progress | None) -> Iterator[bytes]:
+    """A file's bytes, unpacked. There is always a first chunk, long enough for any signature."""
+    name = display_name(path)
     if path == "-" and sys.stdin is None:
         raise InputError("<stdin>: cannot read: it is closed")
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
-            size, consumed = _regular_size(file), 0
-            while chunk := file.read1(_CHUNK_BYTES):  # type: ignore[union-attr]
-                consumed += len(chunk)
-                if progress:
-                    progress(consumed, size)
+            size = _regular_size(file)
+            head, chunks = _peek(_counted(_chunks_of(file), size, progress))
+            if is_packed := head.startswith(_GZIP):
+                head, chunks = _peek(_chunks_of(gzip.GzipFile(fileobj=_Stream(chunks))))
+            if _BINARY.match(head) or head.startswith(_GZIP):
+                raise InputError(
+                    f"{name}: a binary file, not text; unpack it or save it as text first"
+                )
+            for chunk in chunks:
                 yield chunk
-                if size is None and not _is_ready(file):
+                # Packed bytes that are waiting need not unpack to anything yet.
+                if size is None and (is_packed or not _is_ready(file)):
                     yield b""
+    except EOFError:
+        raise InputError(f"{name}: the gzip data is cut short") from None
+    except (gzip.BadGzipFile, zlib.error):
+        raise InputError(f"{name}: the gzip data is damaged") from None
     except OSError as error:
-        raise InputError(f"{display_name(path)}: cannot read: {error.strerror or error}") from None
+        raise InputError(f"{name}: cannot read: {error.strerror or error}") from None
+
+
+def _chunks_of(file: Any) -> Iterator[bytes]:
+    return iter(partial(file.read1, _CHUNK_BYTES), b"")
+
+
+def _counted(
+    chunks: Iterable[bytes], size: int | None, progress: Progress | None
+) -> Iterator[bytes]:
+    consumed = 0
+    for chunk in chunks:
+        consumed += len(chunk)
+        if progress:
+            progress(consumed, size)
+        yield chunk
+
+
+class _Stream(io.RawIOBase):
+    """Chunks as a file, whose reads do not wait to be filled."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._chunk = chunks, io.BytesIO()
+
+    def read(self, size: int = -1) -> bytes:
+        if data := self._chunk.read(size):
+            return data
+        self._chunk = io.BytesIO(next(self._chunks, b""))
+        return self._chunk.read(size)
 
 
 def _regular_size(file: IO[bytes]) -> int | None:
@@ -136,30 +181,6 @@ def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     return head, chain([head], chunks)
 
 
-def _gunzip(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
-    # The gzip module pulls its input, so it would block with sentences still in hand.
-    member = zlib.decompressobj(wbits=31)
-    try:
-        for data in chunks:
-            if not data:
-                yield b""
-            while data:
-                if member.eof:
-                    if not (data := data.lstrip(b"\0")):  # tapes and archives pad with zeros
-                        break
-                    member = zlib.decompressobj(wbits=31)
-                while unpacked := member.decompress(data, _CHUNK_BYTES):
-                    yield unpacked
-                    if member.eof:
-                        break
-                    data = member.unconsumed_tail
-                data = member.unused_data
-    except zlib.error:
-        raise InputError(f"{name}: the gzip data is damaged") from None
-    if not member.eof:
-        raise InputError(f"{name}: the gzip data is cut short")
-
-
 def _decode(chunks: Iterable[bytes], encoding: str, name: str) -> Iterator[str]:
     try:
         "a".encode(encoding)  # also refuses codecs that are not for text, such as "hex"
@@ -174,24 +195,36 @@ def _decode(chunks: Iterable[bytes], encoding: str, name: str) -> Iterator[str]:
         raise InputError(f"{name}: not {encoding} text: {error}") from None
 
 
+def _as_in_file(chunks: Iterable[str]) -> Iterator[str]:
+    newlines = io.IncrementalNewlineDecoder(None, translate=False)
+    yield from map(newlines.decode, chunks)
+    if rest := newlines.decode("", final=True):
+        yield rest
+
+
+def _with_lf(chunks: Iterable[str]) -> Iterator[str]:
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    last = "\n"
+    for chunk in chunks:
+        # A CR ends its line at once, since waiting for an LF would stall a pipe.
+        yield newlines.decode(chunk.removeprefix("\n") if last == "\r" else chunk, final=True)
+        last = chunk[-1:] or last
+    if last not in "\r\n":
+        yield "\n"
+
+
 def _whole_lines(chunks: Iterable[str]) -> Iterator[str]:
     unfinished = ""
-    previous = ""  # the last character seen
     for chunk in chunks:
-        if not chunk:
-            yield ""
-            continue
-        # A CR ends its line at once, since waiting for an LF would stall a pipe.
-        text = chunk.removeprefix({"": "\ufeff", "\r": "\n"}.get(previous, ""))
-        previous = chunk[-1]
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
-        if end := text.rfind("\n") + 1:
-            yield unfinished + text[:end]
+        end = max(chunk.rfind("\n"), chunk.rfind("\r")) + 1
+        if end:
+            yield unfinished + chunk[:end]
             unfinished = ""
-        unfinished += text[end:]
+        elif not chunk:
+            yield ""
+        unfinished += chunk[end:]
         if len(unfinished) > MAX_LINE_BYTES:
             yield unfinished
             unfinished = ""
-    if previous not in "\r\n":
-        yield unfinished + "\n"
+    if unfinished:
+        yield unfinished

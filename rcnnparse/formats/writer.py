@@ -13,9 +13,9 @@ from typing import BinaryIO, cast
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats.atomic import replace_on_success
+from rcnnparse.formats.parsed import Parsed
 from rcnnparse.formats.reader import Skipped
 from rcnnparse.sentence import Sentence, excerpt
-from rcnnparse.tree import Tree
 
 OUTPUT_FORMATS = ("conllu", "conllx", "jsonl")
 
@@ -34,7 +34,7 @@ _NUMBERS = tuple(map(str, range(257)))
 
 
 def write(
-    trees: Iterable[Tree], path: str | os.PathLike[str], *, format: str | None = None
+    trees: Iterable[Parsed], path: str | os.PathLike[str], *, format: str | None = None
 ) -> None:
     """Write trees in UTF-8 to a file, or to standard output for "-".
 
@@ -42,7 +42,7 @@ def write(
     The file is replaced only if all goes well.
     """
     format = output_format(path, format)
-    if isinstance(trees, Tree):
+    if not isinstance(trees, Iterable):
         raise InputError("write takes an iterable of trees; put a single tree in a list")
     if path == "-" and not hasattr(sys.stdout, "buffer"):  # as in a notebook
         sys.stdout.writelines(data.decode() for data in _encoded(trees, format))
@@ -82,7 +82,7 @@ def open_output(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 def format_tree(
-    tree: Tree,
+    tree: Parsed,
     format: str,
     *,
     number: int | None,
@@ -101,7 +101,7 @@ def format_tree(
     if not tree.tokens:
         return ""
     if format == "conllx":
-        return "\n".join(_word_rows(tree, source, ("_",) * len(tree), number)) + "\n\n"
+        return "\n".join(_word_rows(tree, source, ("_",) * len(tree.tokens), number)) + "\n\n"
     rows = _word_rows(tree, source, _misc(tree, source, confidence), number)
     for first, last, form, feats, misc in reversed(source.multiword):
         rows.insert(first - 1, f"{first}-{last}\t{form}\t_\t_\t_\t{feats}\t_\t_\t_\t{misc}")
@@ -120,9 +120,9 @@ def format_skipped(skipped: Skipped, format: str) -> str:
     return mark + text + ("\n" if skipped.last else "")
 
 
-def _encoded(trees: Iterable[Tree], format: str) -> Iterator[bytes]:
+def _encoded(trees: Iterable[Parsed], format: str) -> Iterator[bytes]:
     for number, tree in enumerate(trees, 1):
-        if not isinstance(tree, Tree):
+        if not hasattr(tree, "heads"):
             raise InputError(f"item {number} is a {type(tree).__name__}, not a Tree")
         try:
             yield format_tree(tree, format, number=number).encode()
@@ -130,7 +130,9 @@ def _encoded(trees: Iterable[Tree], format: str) -> Iterator[bytes]:
             raise InputError(f"sentence {number} holds a lone surrogate, not text") from None
 
 
-def _word_rows(tree: Tree, source: Sentence, misc: Sequence[str], number: int | None) -> list[str]:
+def _word_rows(
+    tree: Parsed, source: Sentence, misc: Sequence[str], number: int | None
+) -> list[str]:
     tokens = tree.tokens
     for column in (tokens, tree.upos, tree.xpos):
         _check_cells(column, number)
@@ -139,10 +141,10 @@ def _word_rows(tree: Tree, source: Sentence, misc: Sequence[str], number: int | 
     columns = (
         numbers[1 : length + 1],
         tokens,
-        source.lemmas,
+        tree.lemmas,
         tree.upos,
         tree.xpos,
-        source.feats,
+        tree.feats,
         [numbers[head] for head in tree.heads],
         tree.labels,
         ("_",) * length,
@@ -163,7 +165,7 @@ def _check_cells(cells: Sequence[str], number: int | None) -> None:
             )
 
 
-def _misc(tree: Tree, source: Sentence, confidence: bool) -> Sequence[str]:
+def _misc(tree: Parsed, source: Sentence, confidence: bool) -> Sequence[str]:
     """MISC, with this parse's confidence if asked for, and never an earlier one's."""
     cells: Sequence[str] = source.misc
     if _CONFIDENCE in "".join(cells):
@@ -179,7 +181,9 @@ def _misc(tree: Tree, source: Sentence, confidence: bool) -> Sequence[str]:
     ]
 
 
-def _comments(tree: Tree, source: Sentence, number: int | None, rank: int | None) -> Sequence[str]:
+def _comments(
+    tree: Parsed, source: Sentence, number: int | None, rank: int | None
+) -> Sequence[str]:
     """The sentence's comments, with one sent_id and one text, and no scores of an earlier parse."""
     given = "\n" + "\n".join(source.comments)
     is_complete = given.count("\n# sent_id = ") == 1 == given.count("\n# text = ")
@@ -234,7 +238,7 @@ def _text(source: Sentence) -> str:
 
 
 def _as_object(
-    tree: Tree, source: Sentence, number: int | None, rank: int | None, confidence: bool
+    tree: Parsed, source: Sentence, number: int | None, rank: int | None, confidence: bool
 ) -> dict[str, object]:
     given = {_key(comment): _value(comment) for comment in source.comments}
     fields: dict[str, object] = {
