@@ -1,11 +1,13 @@
-"""Attachment scores, as the CoNLL 2018 scorer `udeval` computes them."""
+"""Accuracy of trees, tags and lemmas, as the CoNLL 2018 scorer `udeval` computes them."""
 
 from __future__ import annotations
 
+import io
 import os
 import unicodedata
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from functools import lru_cache
 from itertools import zip_longest
 
 from rcnnparse.errors import InputError
@@ -16,6 +18,12 @@ from rcnnparse.tree import Tree
 _UD_TAGS = frozenset(
     {"ADJ", "ADP", "ADV", "AUX", "CCONJ", "CONJ", "DET", "INTJ", "NOUN", "NUM", "PART", "PRON"}
     | {"PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"}
+)
+# The features that the CoNLL 2018 shared task scored.
+_UNIVERSAL_FEATURES = frozenset(
+    {"Abbr", "Animacy", "Aspect", "Case", "Definite", "Degree", "Evident", "Foreign", "Gender"}
+    | {"Mood", "Number", "NumType", "Person", "Polarity", "Polite", "Poss", "PronType", "Reflex"}
+    | {"Tense", "VerbForm", "Voice"}
 )
 _PUNCTUATION_TAGS = frozenset({"PUNCT", "``", "''", ":", ",", ".", "PU"})
 _TOKENISATION_HINT = "to score files that are tokenised differently, use udeval (from udtools)"
@@ -33,9 +41,12 @@ class Scores:
     right_upos: int = 0
     right_xpos: int = 0
     right_sentences: int = 0
+    # A pickle may lack these two. The class then supplies them, though `vars` does not.
+    right_lemmas: int = 0
+    right_feats: int = 0
 
     def __add__(self, other: Scores) -> Scores:
-        return Scores(**{name: count + vars(other)[name] for name, count in vars(self).items()})
+        return Scores(*(getattr(self, name) + getattr(other, name) for name in _COUNTS))
 
     @property
     def uas(self) -> float:
@@ -58,13 +69,23 @@ class Scores:
         return _percent(self.right_xpos, self.words)
 
     @property
+    def feats(self) -> float:
+        """Words whose universal features are as in gold: `udeval`'s UFeats."""
+        return _percent(self.right_feats, self.words)
+
+    @property
+    def lemmas(self) -> float:
+        """Words whose lemma is as in gold. Where gold has none, any is right."""
+        return _percent(self.right_lemmas, self.words)
+
+    @property
     def exact(self) -> float:
         """Sentences in which every scored word has the right head."""
         return _percent(self.right_sentences, self.sentences)
 
     def as_dict(self) -> dict[str, float | None]:
         """The percentages, with the numbers of words and sentences scored."""
-        names = ("uas", "las", "upos", "xpos", "exact", "words", "sentences")
+        names = ("uas", "las", "upos", "xpos", "feats", "lemmas", "exact", "words", "sentences")
         return {name: getattr(self, name) for name in names}
 
     def __repr__(self) -> str:
@@ -72,24 +93,40 @@ class Scores:
         return f"Scores({', '.join(shown)})"
 
 
-def evaluate(
-    gold: str | os.PathLike[str] | Iterable[Sentence | Tree],
-    system: str | os.PathLike[str] | Iterable[Sentence | Tree],
-    *,
-    punct: bool = True,
-) -> Scores:
+_COUNTS = tuple(field.name for field in fields(Scores))
+
+Scored = str | os.PathLike[str] | Sentence | Tree | Iterable[Sentence | Tree]
+
+
+def evaluate(gold: Scored, system: Scored, *, punct: bool = True) -> Scores:
     """Score `system` against `gold`. Each is a path, or sentences or trees with the same words.
 
     `punct=False` leaves out the words whose gold tag is punctuation.
     """
-    if gold == system == "-":
+    if isinstance(gold, str) and isinstance(system, str) and gold == system == "-":
         raise InputError("gold and system cannot both be standard input")
-    expected, found = (
-        read(side) if isinstance(side, str | os.PathLike) else side for side in (gold, system)
-    )
     gold_name = os.fspath(gold) if isinstance(gold, str | os.PathLike) else "gold"
     system_name = os.fspath(system) if isinstance(system, str | os.PathLike) else "system"
+    expected, found = _sentences(gold, "gold"), _sentences(system, "system")
+    if isinstance(gold, Iterator) and gold is system:
+        raise InputError("gold and system are the same iterator, which can be read only once")
     return score_streams(expected, found, gold_name, system_name, punct)
+
+
+def _sentences(side: Scored, name: str) -> Iterator[Sentence | Tree]:
+    if isinstance(side, str | os.PathLike):
+        yield from read(side)
+    elif isinstance(side, Sentence | Tree):
+        yield side
+    elif isinstance(side, bytes | io.IOBase) or not isinstance(side, Iterable):
+        raise InputError(f"{name} must be a path, sentences or trees, not {type(side).__name__}")
+    else:
+        for number, item in enumerate(side, 1):
+            if not isinstance(item, Sentence | Tree):
+                raise InputError(
+                    f"{name} item {number} is {type(item).__name__}, not a sentence or a Tree"
+                )
+            yield item
 
 
 def score_streams(
@@ -132,6 +169,7 @@ def _count(gold: Sentence | Tree, system: Sentence | Tree, punct: bool) -> Score
     gold_heads, gold_labels = _arcs(gold)
     heads, labels = _arcs(system)
     gold_upos, gold_xpos, upos, xpos = gold.upos, gold.xpos, system.upos, system.xpos
+    gold_lemmas, gold_feats, lemmas, feats = gold.lemmas, gold.feats, system.lemmas, system.feats
     scored = [
         i for i in range(len(gold)) if punct or not is_punctuation(gold_upos[i], gold_xpos[i])
     ]
@@ -145,7 +183,14 @@ def _count(gold: Sentence | Tree, system: Sentence | Tree, punct: bool) -> Score
         right_upos=sum((upos[i] or "_") == (gold_upos[i] or "_") for i in scored),
         right_xpos=sum((xpos[i] or "_") == (gold_xpos[i] or "_") for i in scored),
         right_sentences=int(len(attached) == len(scored)),
+        right_lemmas=sum(gold_lemmas[i] in ("_", lemmas[i]) for i in scored),
+        right_feats=sum(_universal(feats[i]) == _universal(gold_feats[i]) for i in scored),
     )
+
+
+@lru_cache(maxsize=4096)
+def _universal(feats: str) -> list[str]:
+    return sorted(item for item in feats.split("|") if item.split("=")[0] in _UNIVERSAL_FEATURES)
 
 
 def _arcs(parse: Sentence | Tree) -> tuple[tuple[int, ...], list[str]]:

@@ -1,3 +1,5 @@
+import io
+import pickle
 import random
 from pathlib import Path
 
@@ -23,7 +25,13 @@ def damaged(sentence, rng):
     )
     upos, xpos = (tuple(rng.choice([t, t, "X"]) for t in c) for c in (sentence.upos, sentence.xpos))
     labels = tuple(rng.choice([label, label.split(":")[0] + ":sub", "dep"]) for label in labels)
-    return Tree(sentence.tokens, upos, xpos, moved, labels, 0.0, 0.0, None, None, sentence)
+    lemmas = tuple(rng.choice([lemma, lemma, lemma.upper(), "_"]) for lemma in sentence.lemmas)
+    feats = tuple(
+        rng.choice([cell, cell + "|Typo=Yes", "|".join(cell.split("|")[::-1]), "Case=Voc", "_"])
+        for cell in sentence.feats
+    )
+    scores = 0.0, 0.0, None, None
+    return Tree(sentence.tokens, upos, xpos, moved, labels, *scores, sentence, lemmas, feats)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -36,6 +44,8 @@ def test_matches_udeval(tmp_path, seed):
     scores = evaluate(CLEAN, system)
     for name in ("UAS", "LAS", "UPOS", "XPOS"):
         assert scores.as_dict()[name.lower()] == pytest.approx(100 * official[name].f1)
+    assert 0 < scores.lemmas == pytest.approx(100 * official["Lemmas"].f1) != 100
+    assert 0 < scores.feats == pytest.approx(100 * official["UFeats"].f1) != 100
     assert scores.las < scores.uas < 100
     assert scores == evaluate(read(CLEAN), trees)
     assert scores == sum((score_sentence(tree.source, tree, True) for tree in trees), Scores())
@@ -79,3 +89,28 @@ def test_bad_trees_and_empty_files_are_refused():
         evaluate(INPUTS / "bad-gold/cycle.conllu", CLEAN)
     with pytest.raises(InputError, match="no sentences"):
         evaluate([], [])
+
+
+def test_any_lemma_is_right_where_gold_has_none():
+    assert evaluate(INPUTS / "legacy/malt-4-columns.tab", CLEAN).lemmas == 100
+    assert evaluate(CLEAN, INPUTS / "legacy/malt-4-columns.tab").lemmas < 10
+
+
+def test_scores_pickled_without_lemmas_still_add_up():
+    old = Scores(1, 4, 4, 3, 2, 4, 4, 0)
+    del vars(old)["right_lemmas"], vars(old)["right_feats"]
+    old, new = pickle.loads(pickle.dumps(old)), Scores(words=4, right_lemmas=4)
+    assert old + new == new + old
+    assert ((old + new).uas, (old + new).lemmas) == (37.5, 50)
+
+
+def test_one_tree_can_be_scored_and_other_things_are_refused():
+    sentence = next(read(CLEAN))
+    tree = damaged(sentence, random.Random(0))
+    assert evaluate(tree, tree).las == 100
+    assert evaluate(sentence, tree) == evaluate([sentence], [tree])
+    for wrong in (None, 3, b"gold", io.StringIO("x"), [["Dogs"]], [None], [[tree]], {"a": tree}):
+        with pytest.raises(InputError, match=r"^system .*not"):
+            evaluate([tree], wrong)
+    with pytest.raises(InputError, match="same iterator"):
+        evaluate(once := read(CLEAN), once)

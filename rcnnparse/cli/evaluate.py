@@ -13,8 +13,16 @@ from rcnnparse.formats import INPUT_FORMATS, read
 from rcnnparse.formats.source import display_name
 from rcnnparse.sentence import Sentence
 
-_TAG_COLUMNS = ("upos", "xpos")
-_TITLES = {"uas": "UAS", "las": "LAS", "upos": "UPOS", "xpos": "XPOS", "exact": "Exact"}
+_OPTIONAL_COLUMNS = ("upos", "xpos", "feats", "lemmas")  # not scored if GOLD leaves them blank
+_TITLES = {
+    "uas": "UAS",
+    "las": "LAS",
+    "upos": "UPOS",
+    "xpos": "XPOS",
+    "feats": "UFeats",
+    "lemmas": "Lemmas",
+    "exact": "Exact",
+}
 
 
 def _for_each_file(
@@ -63,15 +71,16 @@ def evaluate(
         read(path, format=format, encoding=encoding, max_words=max_words)
         for path, format, encoding in zip((gold, system), formats, encodings, strict=True)
     )
-    lacking = set(_TAG_COLUMNS)
+    lacking = set(_OPTIONAL_COLUMNS)
 
-    def noting_tags() -> Iterator[Sentence]:
+    def noting_columns() -> Iterator[Sentence]:
         for sentence in expected:
-            lacking.difference_update([name for name in lacking if any(getattr(sentence, name))])
+            filled = [name for name in lacking if set(getattr(sentence, name)) - {None, "_"}]
+            lacking.difference_update(filled)
             yield sentence
 
     scores = score_streams(
-        noting_tags(), found, display_name(gold), display_name(system), punct=not no_punct
+        noting_columns(), found, display_name(gold), display_name(system), punct=not no_punct
     )
     figures = scores.as_dict() | dict.fromkeys(lacking)
     if as_json:
