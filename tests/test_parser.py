@@ -251,3 +251,26 @@ def test_settings_that_are_not_given_are_the_models(tiny_model):
     assert choose_search([beam], "rerank", beam=20) == replace(beam, beam=20, k=20)
     assert choose_search([beam], "rerank", k=20) == replace(beam, beam=20, k=20)
     assert choose_search([beam], "rerank", k=2) == replace(beam, k=2)
+
+
+@pytest.mark.parametrize(
+    "tagged",
+    [
+        [("dogs", "NNS"), ("saw", "VBD")],
+        [["dogs", "NNS"], ["saw", "VBD"]],
+        (("dogs", "NOUN"), ("saw", "VERB")),
+        [("saw", "VBD"), (".", ".")],
+        [("dogs", "plural"), ("saw", "VBD")],
+        [("dogs", "NNS"), ("saw", "VBD"), (".", ".")],
+    ],
+    ids=str,
+)
+def test_tagged_words_are_not_taken_for_tokens_and_tags(default, tagged):
+    with pytest.raises(InputError, match=r"sentence 1: token 1 is (tuple|list), not a string"):
+        list(default.parse_many([tagged]))
+
+
+def test_two_tokens_and_two_tags_may_come_in_any_sequences(default):
+    for tokens, tags in [(("dogs", "saw"), ("NNS", "VBD")), (("saw", "."), ("VBD", "."))]:
+        items = [(tokens, tags), [tokens, tags], [list(tokens), list(tags)], (tokens, (None, None))]
+        assert [tree.tokens for tree in default.parse_many(items)] == [tokens] * 4

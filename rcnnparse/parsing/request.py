@@ -30,9 +30,26 @@ class RequestMaker:
 
     def from_item(self, item: Any) -> Request:
         """A token list, a `(tokens, tags)` pair or a sentence."""
-        if isinstance(item, tuple | list) and len(item) == 2 and not isinstance(item[0], str):
+        is_pair = isinstance(item, tuple | list) and len(item) == 2 and not isinstance(item[0], str)
+        if is_pair and not self._is_two_tagged_words(item):
             return self.from_tokens(*item)
         return self.from_tokens(item)
+
+    def _is_two_tagged_words(self, item: Any) -> bool:
+        """[("Dogs", "NNS"), ("bark", "VBP")] has the shape of two tokens and their two tags."""
+        if not all(isinstance(part, tuple | list) and len(part) == 2 for part in item):
+            return False
+        if isinstance(item, tuple) and isinstance(item[0], list):
+            return False
+
+        def likeness_to_tag(text: Any) -> int:
+            if not isinstance(text, str) or not any(text in c.names for c in self._columns):
+                return 2 * (text is None)
+            return 2 if text.lower() != text.upper() else 1  # "." is a word as well as a tag
+
+        # The two readings differ in which of these is a word and which a tag.
+        above, below = likeness_to_tag(item[0][1]), likeness_to_tag(item[1][0])
+        return above > below or (not below and isinstance(item, list) and type(item[0]) is tuple)
 
     def from_tokens(
         self, tokens: Any, tags: Any = None, arcs: Mapping[int, int] | None = None
