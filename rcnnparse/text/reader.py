@@ -19,15 +19,17 @@ _STRING = "<text>"
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
-def split_text(text: str, *, max_words: int = MAX_WORDS) -> list[Sentence]:
+def split_text(
+    text: str, *, max_words: int = MAX_WORDS, file: str = _STRING, line: int = 1
+) -> list[Sentence]:
     """The sentences of English text, from which the text can be rebuilt exactly."""
     if not isinstance(text, str):
         raise InputError(f"expected the text as a str, not {type(text).__name__}")
     _check_limit(max_words)
     splitter = Splitter(max_words)
     return [
-        _sentence(draft, _STRING, max_words)
-        for draft in _with_final_space(_split_string(text, splitter), splitter)
+        _sentence(draft, file, max_words)
+        for draft in _with_final_space(_split_string(text, splitter, file, line), splitter)
         if isinstance(draft, Draft)
     ]
 
@@ -72,11 +74,11 @@ def _read_items(
         )
 
 
-def _split_string(text: str, splitter: Splitter) -> Iterator[Draft]:
-    for number, line in enumerate(io.StringIO(text, newline=""), 1):
+def _split_string(text: str, splitter: Splitter, file: str, first: int) -> Iterator[Draft]:
+    for number, line in enumerate(io.StringIO(text, newline=""), first):
         if match := _NOT_TEXT.search(line):
             cause = "NUL character" if match[0] == "\0" else "a lone surrogate, which is not text"
-            raise InputError(f"{_STRING}:{number}: {cause}")
+            raise InputError(f"{file}:{number}: {cause}")
         yield from splitter.add_line(line, number)
     yield from splitter.end_paragraph()
 

@@ -22,11 +22,18 @@ class Tokenizer:
             raise ValueError(f"unknown kind of tokenizer {settings['kind']!r}")
         self.settings, self.tensors = settings, tensors
 
-    def split(self, text: str, max_words: int = MAX_WORDS) -> list[Sentence]:
+    @property
+    def description(self) -> str:
+        return "English rules"
+
+    def split(
+        self, text: str, max_words: int = MAX_WORDS, *, file: str = "<text>", line: int = 1
+    ) -> list[Sentence]:
+        """The sentences of a string. Messages place its first line at `file` and `line`."""
         # Imported on use, since that compiles the rules' regular expressions.
         from rcnnparse.text.reader import split_text
 
-        return split_text(text, max_words=max_words)
+        return split_text(text, max_words=max_words, file=file, line=line)
 
     def read_batches(
         self, path: str | os.PathLike[str], **options: Any

@@ -1,0 +1,106 @@
+"""Tell that input is plainly not in the language of a model's treebank."""
+
+from __future__ import annotations
+
+import unicodedata
+import zlib
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from rcnnparse.rerank.arrays import Tensors
+from rcnnparse.sentence import Sentence
+
+_SAMPLE = 400  # tokens that are looked at
+_KEPT_WORDS = 8000
+_COMMON_WORDS = 50
+# A smaller vocabulary is one topic's, and misses most words of its own language too.
+_FEWEST_KEPT = 2000
+# Less input than this proves nothing.
+_FEWEST_LETTERS = 20
+_FEWEST_WORDS = 15
+
+
+class LanguageProfile:
+    """A treebank's scripts and frequent words, as hashes, and how much of its text they cover."""
+
+    def __init__(self, tensors: Tensors) -> None:
+        scripts, words, rates = tensors["scripts"], tensors["words"], tensors["rates"]
+        if scripts.ndim != 1 or words.ndim != 1 or rates.shape != (2,):
+            raise ValueError("the language profile has the wrong shape")
+        self.tensors = tensors
+
+    @classmethod
+    def of(cls, sentences: Iterable[Sentence]) -> LanguageProfile:
+        tokens = [token for sentence in sentences for token in sentence.tokens]
+        scripts = _scripts(tokens)
+        words = _plain_words(tokens)
+        ranked = _most_frequent(words)
+        # What new text can expect: the last tenth, against the words of the rest.
+        cut = len(words) * 9 // 10
+        known = set(_most_frequent(words[:cut]))
+        samples = [set(words[at : at + _SAMPLE]) for at in range(cut, len(words), _SAMPLE)]
+        known_rate = sum(len(s & known) for s in samples) / max(1, sum(map(len, samples)))
+        common = set(ranked[:_COMMON_WORDS])
+        common_rate = sum(word in common for word in words) / max(1, len(words))
+        usual = sorted(name for name, count in scripts.items() if count > scripts.total() / 20)
+        return cls(
+            {
+                "scripts": np.array([_hashed(name) for name in usual], np.uint32),
+                "words": np.array(ranked, np.uint32),
+                "rates": np.array([known_rate, common_rate], np.float32),
+            }
+        )
+
+    def is_foreign(self, tokens: Sequence[str]) -> bool:
+        """Whether the first tokens of an input leave no doubt that it is in another language."""
+        tokens = tokens[:_SAMPLE]
+        return self._has_other_script(tokens) or self._has_other_words(tokens)
+
+    def _has_other_script(self, tokens: Sequence[str]) -> bool:
+        usual = self.tensors["scripts"].tolist()
+        scripts = _scripts(token[:100] for token in tokens)
+        other = sum(count for name, count in scripts.items() if _hashed(name) not in usual)
+        return bool(usual) and other >= _FEWEST_LETTERS and other > 0.7 * scripts.total()
+
+    def _has_other_words(self, tokens: Sequence[str]) -> bool:
+        ranked = self.tensors["words"].tolist()
+        words = _plain_words(tokens)
+        distinct = set(words)
+        # Code, tables and lists of names are no language's prose.
+        is_prose = len(distinct) >= _FEWEST_WORDS and len(words) >= 0.45 * len(tokens)
+        if not is_prose or len(ranked) < _FEWEST_KEPT:
+            return False
+        known_rate, common_rate = self.tensors["rates"].tolist()
+        common = set(ranked[:_COMMON_WORDS])
+        return len(distinct.intersection(ranked)) < 0.4 * known_rate * len(distinct) and sum(
+            word in common for word in words
+        ) < 0.3 * common_rate * len(words)
+
+
+def script_of(letter: str) -> str:
+    """The first word of a letter's Unicode name, such as LATIN, HANGUL or CJK."""
+    return unicodedata.name(letter, "").partition(" ")[0].partition("-")[0]
+
+
+def _scripts(tokens: Iterable[str]) -> Counter[str]:
+    scripts: Counter[str] = Counter()
+    for character, count in Counter(unicodedata.normalize("NFKC", " ".join(tokens))).items():
+        if character.isalpha():
+            scripts[script_of(character)] += count
+    return scripts
+
+
+def _plain_words(tokens: Iterable[str]) -> list[int]:
+    """The hashes of the words with no capital or digit: names are the same in any language."""
+    forms = (unicodedata.normalize("NFC", token) for token in tokens)
+    return [_hashed(form) for form in forms if form.isalpha() and form == form.lower()]
+
+
+def _most_frequent(words: Iterable[int]) -> list[int]:
+    return [word for word, _ in Counter(words).most_common(_KEPT_WORDS)]
+
+
+def _hashed(text: str) -> int:
+    return zlib.crc32(text.encode())
