@@ -2,28 +2,36 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(abspath $(VENV))/bin
 
-CYTHON = $(wildcard $(foreach folder,rcnnparse/text rcnnparse/parsing rcnnparse/model decoders rerank, \
-	$(folder)/*.pyx $(folder)/*.pxd))
-COMPILED = setup.py $(CYTHON) $(wildcard rerank/*.h)
+# Each file once, whether or not the links in rcnnparse/ lead to it too.
+sources = $(sort $(realpath $(wildcard $(addsuffix /$(1),rcnnparse/* decoders rerank))))
+CYTHON = $(call sources,*.pyx) $(call sources,*.pxd)
+COMPILED = setup.py $(CYTHON) $(call sources,*.h)
 
-.PHONY: run build test lint sanitize check-install
+# Few of the installed files are ever imported, so Python compiles and caches them on first use.
+INSTALL = $(BIN)/pip install --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+# The C++ compiler runs beside pip, unless make is already sharing out jobs.
+TOGETHER = $(MAKE) --silent $(if $(findstring jobserver,$(MAKEFLAGS)),,--jobs=2)
 
-run: $(VENV)/for-parsing
-	@$(MAKE) --silent $(VENV)/built
+.PHONY: run build test lint sanitize wheel check-install
+
+run:
+	@$(TOGETHER) $(VENV)/for-parsing $(VENV)/built
 	$(BIN)/rcnnparse parse examples/example.conllu
 
-build: $(VENV)/for-development
-	@$(MAKE) --silent $(VENV)/built
+build:
+	@$(TOGETHER) $(VENV)/for-development $(VENV)/built
 
 test: build
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 # cython-lint finds pycodestyle on the PATH.
-lint: $(VENV)/for-development
+lint: build
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	@PATH="$(BIN):$$PATH" cython-lint $(CYTHON)
 	$(BIN)/mypy
+	@PATH="$(BIN):$$PATH" .ci/check-stubs
 
 SANITIZED = build/sanitize
 SANITIZER_FLAGS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-wrapv -O1 -g1 \
@@ -39,23 +47,38 @@ sanitize: $(VENV)/for-development
 	cd $(SANITIZED)/lib && LD_PRELOAD="$(SANITIZER_LIBRARIES)" ASAN_OPTIONS=detect_leaks=0 \
 		$(BIN)/python -m pytest --capture=sys $(COMPILED_TESTS:%=$(CURDIR)/tests/test_%.py)
 
+# build makes the wheel from the sdist. auditwheel tags it with the oldest glibc that it can run on.
+wheel: $(VENV)/for-wheels
+	rm -rf build/wheel
+	$(BIN)/python -m build --outdir build/wheel
+	PATH="$(BIN):$$PATH" auditwheel repair --strip --wheel-dir dist build/wheel/*.whl
+
 check-install:
 	PYTHON=$(PYTHON) .ci/check-install
 
-$(BIN)/pip:
-	$(PYTHON) -m venv $(VENV)
+# Each of these files marks a finished step.
+$(VENV)/for-compiling:
+	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)
+	$(INSTALL) "Cython>=3.1" "setuptools>=77"
+	@touch $@
 
-# Each of these files marks a finished step. An install also builds.
-$(VENV)/for-parsing: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable . "Cython>=3.1" "setuptools>=77"
-	@touch $@ $(VENV)/built
+$(VENV)/built: $(COMPILED) | $(VENV)/for-compiling
+	@echo "Compiling..."
+	$(BIN)/python setup.py --quiet build_ext --inplace
+	@touch $@
+
+$(VENV)/for-parsing: pyproject.toml | $(VENV)/for-compiling
+	@echo "Installing the parser in $(VENV)..."
+	RCNNPARSE_SKIP_COMPILING=1 $(INSTALL) --editable .
+	@touch $@
 
 # torch comes first, or the extras would choose another release.
-$(VENV)/for-development: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet --editable ".[dev]"
-	@touch $@ $(VENV)/for-parsing $(VENV)/built
+$(VENV)/for-development: pyproject.toml | $(VENV)/for-compiling
+	@echo "Installing torch, the extras and the tools in $(VENV)..."
+	$(INSTALL) torch==2.13.0
+	RCNNPARSE_SKIP_COMPILING=1 $(INSTALL) --editable ".[dev]"
+	@touch $@ $(VENV)/for-parsing
 
-$(VENV)/built: $(COMPILED)
-	$(BIN)/python setup.py --quiet build_ext --inplace
+$(VENV)/for-wheels: | $(VENV)/for-compiling
+	$(INSTALL) auditwheel build patchelf
 	@touch $@

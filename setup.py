@@ -1,52 +1,97 @@
-"""Builds the Cython modules; everything else is in pyproject.toml."""
+"""Builds the Cython modules, and maps the top-level folders. The rest is in pyproject.toml."""
 
 import os
+import shutil
+import sys
 from pathlib import Path
 
 from Cython.Build import cythonize
-from setuptools import Extension, setup
+from setuptools import Extension, find_packages, setup
 
 # No -march: kernels choose their instructions at run time. No contraction into fused
 # multiply-adds: every instruction set then gives the same bits.
 FLAGS = ["-std=c++17", "-O3", "-g0", "-fno-trapping-math", "-fno-math-errno", "-ffp-contract=off"]
 # For `make sanitize`. CFLAGS would come before the flags above, and lose to them.
 EXTRA_FLAGS = os.environ.get("EXTRA_FLAGS", "").split()
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": False,
+    "wraparound": False,
+    "initializedcheck": False,
+    "cdivision": True,
+    "auto_pickle": False,
+    "binding": False,
+    # Signatures that `inspect` can read, for `help` and stubtest.
+    "embedsignature": True,
+    "embedsignature.format": "clinic",
+}
+# Cython's memory-view support is compiled once, not into every module.
+SHARED = "rcnnparse._cython"
+# These top-level folders install inside rcnnparse.
+LINKED = ("decoders", "rerank")
+JOBS = os.cpu_count() or 1
 
-# Paths go through the links in rcnnparse/, so that modules get their installed names.
-FOLDERS = [Path("rcnnparse", name) for name in ("text", "parsing", "model", "decoders", "rerank")]
 
-extensions = [
-    Extension(
-        ".".join(source.with_suffix("").parts),
+def source_roots() -> list[Path]:
+    """The folders in which Cython finds each module at the path that its installed name gives.
+
+    The links in rcnnparse/ see to that. An sdist has none, and a zip archive or a checkout without
+    symbolic links has text files in their place, so there copies stand in.
+    """
+    if all(Path("rcnnparse", name).is_dir() for name in LINKED):
+        return [Path()]
+    copies = Path("build", "sources")
+    shutil.rmtree(copies, ignore_errors=True)
+    for name in LINKED:
+        # Copies keep their dates, so unchanged modules are not built again.
+        shutil.copytree(name, copies / "rcnnparse" / name, ignore=shutil.ignore_patterns("*.so"))
+    return [Path(), copies]
+
+
+def extension(source: Path, root: Path) -> Extension:
+    return Extension(
+        ".".join(source.relative_to(root).with_suffix("").parts),
         [source.as_posix()],
         language="c++",
-        include_dirs=[folder.as_posix()],
-        depends=[header.as_posix() for header in folder.glob("*.h")],
+        include_dirs=[source.parent.as_posix()],
+        depends=[header.as_posix() for header in source.parent.glob("*.h")],
         extra_compile_args=FLAGS + EXTRA_FLAGS,
         extra_link_args=EXTRA_FLAGS,
     )
-    for folder in FOLDERS
-    for source in sorted(folder.glob("*.pyx"))
-]
-# Cython's memory-view support is compiled once, not into every module.
-SHARED = "rcnnparse._cython"
-extensions.append(Extension(SHARED, ["build/cython/_cython.c"], extra_compile_args=["-O2", "-g0"]))
-Path("build/cython").mkdir(parents=True, exist_ok=True)
 
-setup(
-    ext_modules=cythonize(
-        extensions,
+
+def compiled_modules() -> list[Extension]:
+    if sys.platform == "win32":
+        sys.exit("rcnnparse does not build on Windows, as MSVC lacks vector extensions; use WSL")
+    roots = source_roots()
+    modules = [
+        extension(source, root)
+        for root in roots
+        for source in sorted(root.glob("rcnnparse/*/*.pyx"))
+    ]
+    Path("build/cython").mkdir(parents=True, exist_ok=True)
+    shared = Extension(SHARED, ["build/cython/_cython.c"], extra_compile_args=["-O2", "-g0"])
+    return cythonize(
+        [shared, *modules],
         build_dir="build/cython",
+        include_path=list(map(str, roots)),
         shared_utility_qualified_name=SHARED,
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": False,
-            "wraparound": False,
-            "initializedcheck": False,
-            "cdivision": True,
-            "auto_pickle": False,
-            "binding": False,
-        },
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+        compiler_directives=DIRECTIVES,
+        nthreads=JOBS,
+    )
+
+
+def packages() -> list[str]:
+    linked = find_packages(include=[f"{name}*" for name in LINKED])
+    return sorted({*find_packages(include=["rcnnparse*"]), *(f"rcnnparse.{p}" for p in linked)})
+
+
+# Cython's worker processes may import this file.
+if __name__ == "__main__":
+    setup(
+        packages=packages(),
+        package_dir={f"rcnnparse.{name}": name for name in LINKED},
+        # make compiles in place while pip installs the rest.
+        ext_modules=[] if os.environ.get("RCNNPARSE_SKIP_COMPILING") else compiled_modules(),
+        options={"build_ext": {"parallel": JOBS}},
+    )
