@@ -1,0 +1,74 @@
+"""Imports run one way. Those inside functions count; those for type checking alone do not."""
+
+import re
+from pathlib import Path
+
+import networkx
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "rcnnparse"
+LOWER_FOLDERS = ("decoders", "rerank")  # lowest first
+
+# A pattern serves Cython as well as Python.
+_IMPORT = re.compile(
+    r"^ *(?:from (rcnnparse[\w.]*) c?import (\([^)]*\)|.*)|c?import (rcnnparse[\w.]*))", re.M
+)
+_FOR_TYPE_CHECKING = re.compile(r"^if TYPE_CHECKING:\n(?:(?: .*)?\n)*", re.M)
+
+
+def imported(source, modules):
+    for parent, names, module in _IMPORT.findall(_FOR_TYPE_CHECKING.sub("", source)):
+        if module:
+            yield module
+        for name in re.findall(r"(\w+)(?: as \w+)?", names.partition("#")[0]):
+            yield f"{parent}.{name}" if f"{parent}.{name}" in modules else parent
+
+
+@pytest.fixture(scope="module")
+def graph():
+    sources = {}
+    for folder in (PACKAGE, *(PACKAGE.parent / name for name in LOWER_FOLDERS)):
+        for path in folder.rglob("*.p[yx]*"):
+            if path.suffix in (".py", ".pyx", ".pxd"):
+                parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
+                name = ".".join(parts if folder == PACKAGE else ("rcnnparse", *parts))
+                name = name.removesuffix(".__init__")
+                sources[name] = sources.get(name, "") + path.read_text(encoding="utf-8")
+    return networkx.DiGraph(
+        (name, other)
+        for name, source in sources.items()
+        for other in imported(source, sources)
+        if other != name
+    )
+
+
+def height(module):
+    folder = module.removeprefix("rcnnparse.").partition(".")[0]
+    return LOWER_FOLDERS.index(folder) if folder in LOWER_FOLDERS else len(LOWER_FOLDERS)
+
+
+def test_each_form_of_import_is_found():
+    source = """
+from rcnnparse.a cimport (
+    b as c,
+    D,
+)
+if TYPE_CHECKING:
+    from rcnnparse.e import F
+
+def g():
+    import rcnnparse.h
+"""
+    found = list(imported(source, {"rcnnparse.a.b"}))
+    assert found == ["rcnnparse.a.b", "rcnnparse.a", "rcnnparse.h"]
+
+
+def test_the_lower_folders_import_nothing_from_above(graph):
+    steps = {(height(importer), height(module)) for importer, module in graph.edges}
+    assert {(0, 0), (1, 0), (2, 0), (2, 1)} <= steps
+    assert [edge for edge in graph.edges if height(edge[0]) < height(edge[1])] == []
+
+
+def test_no_modules_import_each_other(graph):
+    circles = [part for part in networkx.strongly_connected_components(graph) if len(part) > 1]
+    assert circles == []
