@@ -1,9 +1,16 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.decoders.weights import Weights
 
 class Tagger:
     weights: Weights
-    def __init__(self, weights: Weights, tagset: Tagset) -> None: ...
+    slots: NDArray[Any]
+    def __init__(
+        self, weights: Weights, tagset: Tagset, slots: NDArray[Any] | None = None
+    ) -> None: ...
     def tag(self, batch: Batch) -> Batch: ...
     def learn(self, batch: Batch) -> None: ...

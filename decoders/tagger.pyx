@@ -73,11 +73,18 @@ cdef int word_features(Batch batch, const int32_t* tags, int row, int start, int
 
 
 cdef class Tagger:
+    """`slots` [tagset.width] gives each score's class in the table, if not its own number. A model
+    that learns a further UPOS thus keeps its XPOS weights where they are."""
+
     cdef readonly Weights weights
+    cdef readonly object slots
+    cdef const int32_t[::1] _slots
     cdef Tagset tagset
 
-    def __init__(self, Weights weights not None, Tagset tagset not None):
-        if weights.classes != tagset.width:
+    def __init__(self, Weights weights not None, Tagset tagset not None, slots=None):
+        in_order = np.arange(tagset.width, dtype=np.int32)
+        self._slots = self.slots = in_order if slots is None else slots
+        if weights.classes != tagset.width or not np.array_equal(np.sort(self.slots), in_order):
             raise ValueError("the tagger's table does not fit the tagset")
         self.weights = weights
         self.tagset = tagset
@@ -110,7 +117,7 @@ cdef class Tagger:
                     self.weights.fetch(hashes, count)
                     self.weights.sum(hashes, count, sums.data())
                     for i in range(self.tagset.width):
-                        scores[i] = sums[i]
+                        scores[i] = sums[self._slots[i]]
                     self.tagset.complete(scores.data(), &tags[row, 0])
                     if learning:
                         self.correct(hashes, count, scores.data(), &batch._tags[row, 0])
@@ -126,7 +133,7 @@ cdef class Tagger:
         self.tagset.complete(scores, rival)
         for column in range(2):
             start = column * (self.tagset.upos_count + 1)
-            if gold[column] and rival[column] != gold[column]:
-                self.weights.update(hashes, count, start + gold[column], 1)
-                self.weights.update(hashes, count, start + rival[column], -1)
+            if rival[column] != gold[column] and (gold[column] or self.tagset.has_pair(gold)):
+                self.weights.update(hashes, count, self._slots[start + gold[column]], 1)
+                self.weights.update(hashes, count, self._slots[start + rival[column]], -1)
         self.weights.clock += 1

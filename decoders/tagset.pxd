@@ -9,3 +9,4 @@ cdef class Tagset:
     cdef readonly int upos_count, xpos_count, width
 
     cdef void complete(self, const float* scores, int32_t* tags) noexcept nogil
+    cdef bint has_pair(self, const int32_t* tags) noexcept nogil

@@ -26,6 +26,14 @@ cdef class Tagset:
         if best >= 0:
             tags[0], tags[1] = self._pairs[best, 0], self._pairs[best, 1]
 
+    cdef bint has_pair(self, const int32_t* tags) noexcept nogil:
+        # If so, a 0 in it is a blank that the treebank means, and not a tag that is missing.
+        cdef int pair
+        for pair in range(self._pairs.shape[0]):
+            if self._pairs[pair, 0] == tags[0] and self._pairs[pair, 1] == tags[1]:
+                return True
+        return False
+
     def completed(self, Batch batch not None, const float[:, :] scores):
         """The batch with its unknown tags filled in from one row of scores per word."""
         if (scores.shape[0] != batch.word_count or scores.shape[1] != self.width

@@ -15,6 +15,10 @@ cdef uint32_t SEED = 2166136261u
 cdef dict PLAIN = str.maketrans("\u00a0\u2018\u2019\u201c\u201d", " ''\"\"")
 
 
+cpdef str plain(str word):
+    return word.translate(PLAIN)
+
+
 cdef inline uint32_t extend(uint32_t state, Py_UCS4 character) noexcept:
     cdef uint32_t code = ord("0") if Py_UNICODE_ISDECIMAL(character) else <uint32_t>character
     state = (state ^ code) * 0x9E3779B1u
@@ -52,7 +56,7 @@ def hash_words(list words not None):
     for row in range(rows.shape[0]):
         word = str.__str__(words[row])  # refuses other types, and accepts subclasses
         if not word.isascii():
-            word = normalize("NFC", word).translate(PLAIN)
+            word = plain(normalize("NFC", word))
         rows[row, <int>SHAPE] = shape_of(word)
         word = word.lower()
         length = len(word)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import NamedTuple
+from zlib import crc32
 
 from rcnnparse.errors import InputError
 
@@ -44,6 +45,7 @@ class Sentence:
     # For raw text: each word's start and end in it, and the id of its document if it has one.
     spans: tuple[tuple[int, int], ...] | None = field(default=None, compare=False)
     doc_id: str | None = field(default=None, compare=False)
+    one_root: bool = field(default=True, compare=False)  # CoNLL-X allows several
 
     @classmethod
     def from_words(
@@ -91,11 +93,25 @@ class Sentence:
         """The file and line of a word, counting words from 1."""
         return f"{self.file}:{self.word_lines[word - 1]}" if self.word_lines else self.place
 
+    def spaces_after(self) -> list[bool]:
+        """Whether a space follows each word. None parts "do" from "n't", but one does "de o"."""
+        spaces = list(map(is_spaced, self.misc))
+        for first, last, form, _, misc in self.multiword:
+            is_cut = "".join(self.tokens[first - 1 : last]) == form
+            spaces[first - 1 : last] = [not is_cut] * (last - first) + [is_spaced(misc)]
+        return spaces
+
+    def known_spaces(self) -> list[bool] | None:
+        """`spaces_after`, or None if nothing shows that the source recorded its spacing."""
+        spaces = self.spaces_after()
+        has_text = any(comment.startswith("# text") for comment in self.comments)
+        return spaces if has_text or not all(spaces) else None
+
     def gold(self) -> tuple[tuple[int, ...], tuple[str, ...] | None]:
         """The heads and labels of a complete tree. Labels are None if no word has one."""
         if "_" in self.head_cells:
             raise self._error(self.head_cells.index("_") + 1, "HEAD is missing")
-        heads = tuple(self._checked_heads().values())
+        heads = tuple(self._checked_heads(self.one_root).values())
         unlabelled = self.label_cells.count("_")
         if unlabelled == len(self):
             return heads, None
@@ -107,9 +123,9 @@ class Sentence:
     def partial(self) -> tuple[dict[int, int], dict[int, str]]:
         """The heads and the labels that are filled in, by word, counting from 1."""
         labels = {word: label for word, label in enumerate(self.label_cells, 1) if label != "_"}
-        return self._checked_heads(), labels
+        return self._checked_heads(one_root=True), labels
 
-    def _checked_heads(self) -> dict[int, int]:
+    def _checked_heads(self, one_root: bool) -> dict[int, int]:
         heads: dict[int, int] = {}
         length = len(self)
         root = 0
@@ -124,7 +140,7 @@ class Sentence:
             if head == word:
                 raise self._error(word, f"word {word} is its own head")
             if head == 0:
-                if root:
+                if root and one_root:
                     raise self._error(word, f"second root: words {root} and {word} have HEAD 0")
                 root = word
         if cycle := find_cycle(heads):
@@ -145,6 +161,17 @@ def _restore(sentence: Sentence, state: list[object]) -> None:
 
 # Set here, because Python 3.10's `dataclass` would replace a method of this name.
 Sentence.__setstate__ = _restore  # type: ignore[attr-defined]
+
+
+def is_spaced(misc: str) -> bool:
+    """Whether a MISC cell lets a space follow its token."""
+    return "SpaceAfter=No" not in misc or "SpaceAfter=No" not in misc.split("|")
+
+
+def digest_of(sentences: Iterable[Sentence]) -> str:
+    """Stands for the sentences' words, in whatever order, file or format they come."""
+    checks = (crc32(" ".join(s.tokens).encode(errors="replace")) for s in sentences)
+    return f"{sum(checks):x}"
 
 
 def is_number(text: str) -> bool:

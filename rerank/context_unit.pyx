@@ -8,86 +8,58 @@ x_c is the child's phrase vector and x_h the head's so far: the maximum over the
 or -1 throughout for a bare word. p(h | c) is a softmax over the root and the words near c.
 """
 
+cimport cython
 from libc.math cimport INFINITY, expf, logf
-from libc.stdint cimport int32_t
 from libc.stdlib cimport abs
-from libc.string cimport memcpy, memset
-from libcpp.vector cimport vector
+from libc.string cimport memset
 
 from rcnnparse.decoders.transitions cimport LEFT, RIGHT, View
-from rcnnparse.decoders.trees cimport TreeLists
 from rcnnparse.rerank.kernels cimport LANES
 from rcnnparse.rerank.subtrees cimport DISTANCES, NetworkScorer, Node, distance_bucket
 
-import numpy as np
-
 from rcnnparse.rerank.kernels import padded, require_shape
-
-
-cpdef enum:
-    # The softmax looks this far each way, which keeps time linear in sentence length.
-    WINDOW = 48
 
 cdef enum:
     BAND = 2 * WINDOW + 1
 
 # No single belief of the encoder may rule an action out altogether.
 cdef float TRUST = 0.999
-cdef float MAX_LEAD = 7  # a label that leads by this much is as good as certain
 
 
 cdef class ContextUnit:
-    # A row of the encoder holds, as head and then as child: `arc` numbers for p(h | c), `size`
-    # for the unit, and `label` for the relation. Tag scores follow.
-    cdef int arc, size, label, classes
-    cdef const float[:, ::1] from_child, from_head, distance, label_weights
-    cdef const float[::1] score, distance_bias, label_bias
-
-    def __init__(self, int arc, int label, from_child, from_head, distance, score, distance_bias,
-                 label_weights, label_bias):
-        self.arc, self.size, self.label, self.classes = arc, len(score), label, len(label_bias)
-        if min(arc, self.size, label, self.classes) < 1 or (arc | self.size | label) % LANES:
+    def __init__(self, layout, from_child, from_head, distance, score, distance_bias):
+        self.arc, self.size, self.row_width = layout.arc, layout.unit, layout.width
+        if (self.arc | self.size) % LANES:
             raise ValueError(f"the unit's widths must be multiples of {LANES}")
-        if max(arc, self.size, label) >= 1 << 15:  # or their sum could overflow
+        if max(self.arc, self.size) >= 1 << 15:  # or their sum could overflow
             raise ValueError("the unit is too wide")
+        self.arc_at = Roles(layout["arc_head"].start, layout["arc_child"].start)
+        self.unit_at = Roles(layout["unit_head"].start, layout["unit_child"].start)
         size = self.size
         self.from_child = padded(require_shape("W", from_child, size, size))
         self.from_head = padded(require_shape("U", from_head, size, size))
         self.distance = padded(require_shape("D", distance, DISTANCES, size))
         self.score = padded(require_shape("v", score, size))
         self.distance_bias = padded(require_shape("the distance bias", distance_bias, DISTANCES))
-        self.label_weights = padded(
-            require_shape("the label weights", label_weights, label + size, self.classes))
-        self.label_bias = padded(require_shape("the label bias", label_bias, self.classes))
 
 
+@cython.final
 cdef class ContextScorer(NetworkScorer):
-    # A node's memory holds x, then W x and U x, each computed when it is first needed.
-    cdef ContextUnit unit
-    cdef vector[char] projected
-    cdef vector[float] z
-    # For each word as child: the log of its softmax's sum, and of its likeliest head's chance.
-    cdef vector[float] normaliser, best
-    # Bands, BAND to a word, indexed by another word's offset from it.
-    cdef vector[float] chance  # that the other word is its head
-    cdef vector[float] further_left  # that its head is left of the other word, or the root
-    cdef vector[float] childless  # that it has no child from the other word on
-
     def __init__(self, ContextUnit unit not None, batch, rows):
-        NetworkScorer.__init__(
-            self, batch, rows, 2 * (unit.arc + unit.size + unit.label), unit.size, 3 * unit.size)
+        NetworkScorer.__init__(self, batch, rows, unit.row_width, unit.size, 3 * unit.size)
         self.unit = unit
         self.z.resize(unit.size)
 
-    cdef inline float affinity(self, int head, int child) noexcept nogil:
-        return (self.kernels.dot(self.row(head), self.row(child) + self.unit.arc, self.unit.arc)
+    cdef float affinity(self, int head, int child) noexcept nogil:
+        return (self.kernels.dot(self.row(head) + self.unit.arc_at.head,
+                                 self.row(child) + self.unit.arc_at.child, self.unit.arc)
                 + self.unit.distance_bias[distance_bucket(head, child)])
 
-    cdef inline float log_chance(self, int head, int child) noexcept nogil:
+    cdef float log_chance(self, int head, int child) noexcept nogil:
         # A head beyond the window is not in the sum, and so could pass 1.
         return min(self.affinity(head, child) - self.normaliser[child], <float>0)
 
-    cdef inline size_t cell(self, int word, int other) noexcept nogil:
+    cdef size_t cell(self, int word, int other) noexcept nogil:
         return <size_t>word * BAND + WINDOW + other - word
 
     cdef int prepare(self) except -1 nogil:
@@ -148,8 +120,8 @@ cdef class ContextScorer(NetworkScorer):
 
     cdef void convolve(self, const Node* node, float* z) noexcept nogil:
         cdef int child = self.nodes[node.child].word, size = self.width, i
-        cdef const float* h = self.row(node.word) + 2 * self.unit.arc
-        cdef const float* c = self.row(child) + 2 * self.unit.arc + size
+        cdef const float* h = self.row(node.word) + self.unit.unit_at.head
+        cdef const float* c = self.row(child) + self.unit.unit_at.child
         cdef const float* wx = self.projection(node.child, False)
         cdef const float* ux = self.projection(node.head, True)
         cdef const float* d = &self.unit.distance[distance_bucket(node.word, child), 0]
@@ -172,17 +144,17 @@ cdef class ContextScorer(NetworkScorer):
 
     cdef void describe(self, int node, float* out) noexcept nogil:
         # tanh(C[c] + W x_c): the phrase as a head sees it. x alone is the same for all leaves.
-        cdef const float* c = self.row(self.nodes[node].word) + 2 * self.unit.arc + self.width
+        cdef const float* c = self.row(self.nodes[node].word) + self.unit.unit_at.child
         cdef const float* wx = self.projection(node, False)
         cdef int i
         for i in range(self.width):
             out[i] = c[i] + wx[i]
         self.kernels.tanh(out, self.width)
 
-    cdef inline float chance_of(self, int head, int child) noexcept nogil:
+    cdef float chance_of(self, int head, int child) noexcept nogil:
         return self.chance[self.cell(child, head)] if abs(head - child) <= WINDOW else 0
 
-    cdef inline float is_complete(self, int word, int next) noexcept nogil:
+    cdef float is_complete(self, int word, int next) noexcept nogil:
         if next > self.length or next - word > WINDOW:
             return 1
         return self.childless[self.cell(word, next)]
@@ -202,61 +174,3 @@ cdef class ContextScorer(NetworkScorer):
         if not view.s0.has_right and s0 - s1 <= WINDOW:
             kept *= 1 - TRUST * self.further_left[self.cell(s0, s1)]
         return logf(kept * (1 - TRUST * self.chance_of(s1, s0) * self.is_complete(s0, view.next)))
-
-    def label(self, TreeLists lists not None):
-        """For each entry of `lists.heads`: its class, 0 at the root alone, and three beliefs:
-        log p(h | c), v . z, and the class's lead over the next."""
-        self.check(lists)
-        labels = np.zeros(len(lists.heads), np.int32)
-        result = np.zeros((len(lists.heads), 3), np.float32)
-        cdef int32_t[::1] classes = labels
-        cdef float[:, ::1] beliefs = result
-        cdef vector[float] hidden = vector[float](self.unit.label + self.width)
-        cdef vector[float] scores = vector[float](self.unit.label_bias.shape[0])
-        cdef vector[int32_t] known  # each node's class, since the trees of a list share most arcs
-        cdef vector[float] leads
-        cdef const int32_t* heads
-        cdef int sentence, tree, word, node
-        cdef size_t at = 0
-        with nogil:
-            for sentence in range(self.batch.size):
-                self.begin(sentence)
-                known.clear()
-                leads.clear()
-                for tree in range(lists._first[sentence], lists._first[sentence + 1]):
-                    heads = lists.tree(sentence, tree)
-                    self.walk(heads)
-                    known.resize(self.nodes.size())
-                    leads.resize(self.nodes.size())
-                    for word in range(1, self.length + 1):
-                        node = self.arcs[word]
-                        if heads[word - 1] and not known[node]:
-                            known[node] = self.classify(
-                                node, hidden.data(), scores.data(), &leads[node])
-                        classes[at] = known[node]
-                        beliefs[at, 0] = self.log_chance(heads[word - 1], word)
-                        beliefs[at, 1] = self.nodes[node].gain - beliefs[at, 0]
-                        beliefs[at, 2] = leads[node]
-                        at += 1
-        return labels, result
-
-    cdef int classify(self, int index, float* hidden, float* scores, float* lead) noexcept nogil:
-        cdef const Node* node = &self.nodes[index]
-        cdef int size = self.unit.label, start = 2 * (self.unit.arc + self.width), i
-        cdef int outputs = self.unit.label_bias.shape[0], best = min(1, self.unit.classes - 1)
-        cdef const float* h = self.row(node.word) + start
-        cdef const float* c = self.row(self.nodes[node.child].word) + start + size
-        for i in range(size):
-            hidden[i] = max(h[i] + c[i], <float>0)
-        self.convolve(node, hidden + size)
-        memcpy(scores, &self.unit.label_bias[0], outputs * sizeof(float))
-        self.kernels.add_product(
-            hidden, size + self.width, &self.unit.label_weights[0, 0], outputs, scores)
-        for i in range(2, self.unit.classes):
-            if scores[i] > scores[best]:
-                best = i
-        lead[0] = MAX_LEAD
-        for i in range(1, self.unit.classes):
-            if i != best:
-                lead[0] = min(lead[0], scores[best] - scores[i])
-        return best

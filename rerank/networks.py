@@ -8,12 +8,16 @@ from typing import ClassVar
 import numpy as np
 
 from rcnnparse.decoders.batch import Batch, Column
+from rcnnparse.decoders.choices import Choices
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.rerank.arrays import SCALES, Array, Tensors, restored
 from rcnnparse.rerank.binary_unit import BinaryScorer, BinaryUnit
 from rcnnparse.rerank.context_unit import ContextScorer, ContextUnit
 from rcnnparse.rerank.encoder import Dense, Encoder
 from rcnnparse.rerank.kernels import require_shape
+from rcnnparse.rerank.labels import LabelClassifier
+from rcnnparse.rerank.layout import RowLayout
+from rcnnparse.rerank.outputs import best_choices
 from rcnnparse.rerank.paper_unit import PaperScorer, PaperUnit
 from rcnnparse.rerank.subtrees import NetworkScorer
 from rcnnparse.rerank.vocabulary import Vocabulary
@@ -46,6 +50,10 @@ class Network(ABC):
 
     def label(self, lists: TreeLists, rows: Array) -> tuple[Array, Array] | None:
         """Each arc's class, and the beliefs that its confidence uses, if this network labels."""
+        return None
+
+    def choose(self, output: str, rows: Array, choices: Choices) -> Array | None:
+        """Each word's class among its choices, if this network has the output of that name."""
         return None
 
 
@@ -100,14 +108,23 @@ def feature_keys(words: Array) -> Array:
 
 
 class ContextNetwork(Network):
-    """The embedding table has a row for each key after row 0, then for each UPOS and XPOS."""
+    """The embedding table has a row for each key after row 0, then for each UPOS and XPOS.
+
+    The per-word outputs are the two tags, with a score for each class in the row, and those with
+    a tensor `NAME_members`. They have a vector in the row, and so has each class: the sum of its
+    members' rows of `NAME_parts`. Classes with a feature in common thus learn from each other.
+    """
 
     kind = "context"
 
     def __init__(self, tensors: Tensors) -> None:
         super().__init__(tensors)
-        self.arc_width, self.label_width, self.upos_count = tensors["sizes"].tolist()
-        self.tag_start = 2 * (self.arc_width + len(tensors["score"]) + self.label_width)
+        arc, label, self.upos_count, xpos_count = tensors["sizes"].tolist()
+        self.factored = sorted(n.removesuffix("_members") for n in tensors if "_members" in n)
+        outputs = {"upos": self.upos_count + 1, "xpos": xpos_count + 1}
+        outputs |= {name: tensors[name + "_parts"].shape[1] for name in self.factored}
+        self.layout = RowLayout(arc, len(tensors["score"]), label, outputs)
+        require_shape("the root's row", tensors["root"], self.layout.width)
         self.lstm_count = sum(name.endswith("_recurrent") for name in tensors)
 
     @cached_property
@@ -125,8 +142,19 @@ class ContextNetwork(Network):
     @cached_property
     def unit(self) -> ContextUnit:
         floats = ["from_child", "from_head", "distance", "score", "distance_bias"]
-        arrays = (restored(self.tensors, name) for name in [*floats, "label_weights", "label_bias"])
-        return ContextUnit(self.arc_width, self.label_width, *arrays)
+        return ContextUnit(self.layout, *(restored(self.tensors, name) for name in floats))
+
+    @cached_property
+    def labeller(self) -> LabelClassifier:
+        floats = ["label_weights", "label_bias"]
+        return LabelClassifier(self.layout, *(restored(self.tensors, name) for name in floats))
+
+    @cached_property
+    def class_vectors(self) -> dict[str, Array]:
+        return {
+            name: restored(self.tensors, name + "_parts")[self.tensors[name + "_members"]].sum(1)
+            for name in self.factored
+        }
 
     def embedding_rows(self, batch: Batch) -> Array:
         first_tag = len(self.tensors["keys"]) + 1
@@ -135,20 +163,24 @@ class ContextNetwork(Network):
         return np.concatenate([features, batch.tags + starts], axis=1)
 
     def encode(self, batch: Batch) -> Array:
-        root = self.tensors["root"]
-        rows = np.empty((batch.word_count + 1, len(root)), np.float32)
+        rows = np.empty((batch.word_count + 1, self.layout.width), np.float32)
         self.encoder.encode(batch, self.embedding_rows(batch), rows)
-        rows[-1] = root
+        rows[-1] = self.tensors["root"]
         return rows
 
     def scorer(self, batch: Batch, rows: Array) -> ContextScorer:
         return ContextScorer(self.unit, batch, rows)
 
     def tag_scores(self, rows: Array) -> Array:
-        return rows[:-1, self.tag_start :]
+        return rows[:-1, self.layout.tags]
 
     def label(self, lists: TreeLists, rows: Array) -> tuple[Array, Array]:
-        return self.scorer(lists.batch, rows).label(lists)
+        return self.labeller.label(self.scorer(lists.batch, rows), lists)
+
+    def choose(self, output: str, rows: Array, choices: Choices) -> Array | None:
+        if output not in self.factored:
+            return None
+        return best_choices(rows, self.layout[output].start, self.class_vectors[output], choices)
 
 
 NETWORKS: dict[str, type[Network]] = {

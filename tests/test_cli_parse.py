@@ -31,10 +31,10 @@ def cases():
 
 @pytest.fixture(autouse=True, scope="module")
 def load_each_model_once():
-    from rcnnparse import parser
+    from rcnnparse.model import file
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(parser, "model_from_bytes", cache(parser.model_from_bytes))
+        patch.setattr(file, "model_from_bytes", cache(file.model_from_bytes))
         yield
 
 

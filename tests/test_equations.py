@@ -68,7 +68,7 @@ def test_the_context_unit_and_its_labels():
     )
     label_weights, label_bias = weights_of(network, "label_weights", "label_bias")
     rows = network.encode(BATCH)
-    ends = np.cumsum(np.repeat([network.arc_width, len(v), network.label_width], 2))
+    ends = np.cumsum(np.repeat([network.layout.arc, len(v), network.layout.label], 2))
     as_head, as_child, H, C, label_h, label_c, _ = np.split(np.roll(rows, 1, axis=0), ends, axis=1)
     arc_scores, log_chances, labels = [], {}, {}
 

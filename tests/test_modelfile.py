@@ -12,14 +12,13 @@ from enumeration import is_tree
 from rcnnparse import ModelError, Parser
 from rcnnparse.decoders.weights import Weights
 from rcnnparse.model.file import (
-    FORMAT_VERSION,
-    dense,
     load_model,
     model_from_bytes,
     model_to_bytes,
     pack,
-    sparse,
 )
+from rcnnparse.model.model import FORMAT_VERSION
+from rcnnparse.model.sections import dense, sparse
 from rcnnparse.rerank.networks import NETWORKS
 
 MODELS = Path(__file__).parent / "models"

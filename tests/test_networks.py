@@ -68,7 +68,7 @@ def test_labels_agree_with_the_twins():
     twin, dag = twin_of(network).eval(), Dag(lists)
     rows = network.encode(lists.batch)
     z = twin.compose(dag, lists.batch, twin.put(rows)).z
-    best = 1 + twin.label_scores(dag, dag.arc_of, twin.put(rows), z)[:, 1:].argmax(1)
+    best = 1 + twin.label_scores(dag, dag.arc_of, twin.parts(twin.put(rows)), z)[:, 1:].argmax(1)
     assert network.label(lists, rows)[0].tolist() == np.where(lists.heads, best, 0).tolist()
 
 
@@ -105,7 +105,9 @@ def test_gradients(network):
         rows = twin.encode(lists.batch)
         scores, z = twin.compose(dag, lists.batch, rows)
         if network.kind == "context":
-            return twin.tree_scores(dag, scores), twin.label_scores(dag, dag.arc_of, rows, z)
+            return twin.tree_scores(dag, scores), twin.label_scores(
+                dag, dag.arc_of, twin.parts(rows), z
+            )
         return twin.tree_scores(dag, scores)
 
     weights = {name: weight for name, weight in twin.weights.items() if name != "typical"}

@@ -85,7 +85,9 @@ class Candidates:
         """Unlike `Engine.trees`, this keeps trees that become equal, so their numbers hold."""
         inventory = self._engine.model.inventory
         # The lists have no scores, so `analyse` keeps their order.
-        classes = self._engine.analyse(self._encoded, lists, self._search, len(lists)).classes
+        classes = self._engine.finisher.analyse(
+            self._encoded, lists, self._search, len(lists)
+        ).classes
         lengths = self._tree_lengths(lists)
         ends = np.cumsum(lengths)
         heads = lists.heads.copy()

@@ -52,7 +52,10 @@ class Sweep:
             encoded, encoding_seconds = base if search.mode == "base" else network
             start = perf_counter()
             found = Candidates(self._engine, encoded, search, gold)
-            trees = [best for [best] in self._engine.trees(requests, encoded, found.lists, search)]
+            trees = [
+                best
+                for [best] in self._engine.finisher.trees(requests, encoded, found.lists, search)
+            ]
             tally.seconds += perf_counter() - start + encoding_seconds
 
             right = gold.right(heads_of(trees))

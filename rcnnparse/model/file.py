@@ -1,41 +1,25 @@
-"""Reads and writes model files; docs/models.md describes the format."""
+"""Finds, reads and writes model files, and tells a damaged one from a sound one."""
 
 from __future__ import annotations
 
 import json
 import os
 import zlib
-from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
 
-from rcnnparse.decoders.labeller import Labeller
-from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
-from rcnnparse.decoders.tagger import Tagger
-from rcnnparse.decoders.tagset import Tagset
-from rcnnparse.decoders.trees import TreeLists
-from rcnnparse.decoders.weights import Weights
 from rcnnparse.errors import ModelError
-from rcnnparse.model.inventory import Inventory, Relation, batch_of
 from rcnnparse.model.model import FORMAT_VERSION, Model
-from rcnnparse.model.search import DECODERS, MODES, Search, checked_width, choose_search
-from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
-from rcnnparse.rerank.arrays import Array, Tensors, grouped, within
-from rcnnparse.rerank.kernels import require_shape
-from rcnnparse.rerank.mixture import EVIDENCE
-from rcnnparse.rerank.networks import NETWORKS
-from rcnnparse.text.tokenizer import ENGLISH_RULES
+from rcnnparse.model.sections import from_sections, to_sections
+from rcnnparse.rerank.arrays import Array, Tensors
 
 BUNDLED = ("en", "en-accurate")
 
 # One metadata entry holds everything: safetensors writes several in no fixed order.
 _ENTRY = "rcnnparse"
 _MAX_HEADER_BYTES = 1 << 26
-_MAX_GAP = 255
-# Far above any trained weight, and low enough that no score overflows.
-_MAX_MAGNITUDE = 1e6
 
 
 class ModelSource(NamedTuple):
@@ -86,64 +70,21 @@ def load_model(model: str | os.PathLike[str]) -> Model:
 def model_from_bytes(path: str, data: bytes) -> Model:
     header, tensors = _unpack(path, data)
     try:
-        model = _assemble(header, tensors)
-        _check_settings(model)
-        _check_fit(model)
+        return from_sections(header, tensors)
     except (KeyError, IndexError, StopIteration, AttributeError) as error:
         raise ModelError(f"{path}: the model is incomplete: {error!r}") from error
     except (ValueError, TypeError, ArithmeticError) as error:
         raise ModelError(f"{path}: the model is inconsistent: {error}") from error
-    return model
 
 
 def model_to_bytes(model: Model) -> bytes:
-    tensors = {
-        "tag_pairs": model.tagset.pairs,
-        **grouped("tagger", sparse(model.tagger.weights)),
-        **grouped("parser", sparse(model.linear.weights)),
-        **grouped("labeller", sparse(model.labeller.weights)),
-        **grouped("network", model.network.tensors),
-        **grouped("vectors", model.vectors.tensors if model.vectors else {}),
-        **grouped("calibration", model.calibration),
-    }
-    header = {
-        "format_version": FORMAT_VERSION,
-        "network": model.network.kind,
-        "encoder": model.vectors.name if isinstance(model.vectors, EncoderVectors) else None,
-        **asdict(model.inventory),
-        "base_unit": model.linear.unit,
-        "searches": [asdict(search) for search in model.searches],
-        "lowers_arcs": model.lowers_arcs,
-        "about": model.about,
-    }
-    return pack(header, tensors)
+    return pack(*to_sections(model))
 
 
 def pack(header: dict[str, Any], tensors: Tensors) -> bytes:
     arrays = {name: np.ascontiguousarray(array) for name, array in tensors.items()}
     entry = json.dumps({**header, "checksum": _checksum(header, arrays)})
     return safetensors.numpy.save(arrays, {_ENTRY: entry})
-
-
-def sparse(weights: Weights) -> dict[str, Array]:
-    """The table's non-zero weights and the gaps between them, which zeros keep to one byte."""
-    kept = weights.table != 0
-    slots = np.flatnonzero(kept)
-    gaps = np.diff(slots, prepend=0)
-    for end, gap in zip(slots[gaps > _MAX_GAP], gaps[gaps > _MAX_GAP], strict=True):
-        kept[end - gap : end : _MAX_GAP] = True
-    slots = np.flatnonzero(kept)
-    return {
-        "bits": np.array([weights.bits], np.int32),
-        "gaps": np.diff(slots, prepend=0).astype(np.uint8),
-        "values": weights.table[slots],
-    }
-
-
-def dense(tensors: Tensors, classes: int) -> Weights:
-    weights = Weights(int(tensors["bits"][0]), classes)
-    weights.fill(tensors["gaps"], tensors["values"])
-    return weights
 
 
 def _checksum(header: dict[str, Any], tensors: Tensors) -> str:
@@ -176,72 +117,3 @@ def _unpack(path: str, data: bytes) -> tuple[dict[str, Any], dict[str, Array]]:
     if header.get("checksum") != _checksum(header, tensors):
         raise ModelError(f"{damaged} (its checksum does not match)")
     return header, tensors
-
-
-def _assemble(header: dict[str, Any], tensors: Tensors) -> Model:
-    for name, array in tensors.items():
-        if array.dtype.kind == "f" and not float(abs(array).max(initial=0)) < _MAX_MAGNITUDE:
-            raise ValueError(f"{name} holds a NaN or a huge number")
-    relations = tuple(Relation(*relation) for relation in header["relations"])
-    tagset = Tagset(tensors["tag_pairs"])
-    vectors: StaticVectors | EncoderVectors | None = None
-    if header["encoder"] is not None:
-        vectors = EncoderVectors(header["encoder"], within(tensors, "vectors"))
-    elif table := within(tensors, "vectors"):
-        vectors = StaticVectors(table)
-    language = header["about"].get("language")
-    return Model(
-        Inventory(tuple(header["upos"]), tuple(header["xpos"]), relations),
-        tagset,
-        Tagger(dense(within(tensors, "tagger"), tagset.width), tagset),
-        LinearModel(dense(within(tensors, "parser"), ACTION_COUNT), header["base_unit"]),
-        Labeller(dense(within(tensors, "labeller"), len(relations))),
-        NETWORKS[header["network"]](within(tensors, "network")),
-        vectors,
-        tuple(Search(**search) for search in header["searches"]),
-        header["lowers_arcs"],
-        within(tensors, "calibration"),
-        header["about"],
-        language,
-        ENGLISH_RULES if language == "en" else None,
-        header["format_version"],
-    )
-
-
-def _check_settings(model: Model) -> None:
-    inventory = model.inventory
-    if not all(
-        isinstance(name, str) for name in inventory.upos + inventory.xpos + inventory.labels
-    ):
-        raise ValueError("a tag or a label is not text")
-    if not (isinstance(model.lowers_arcs, bool) and isinstance(model.about, dict)):
-        raise ValueError("lowers_arcs or about has the wrong type")
-    if not 0 < model.linear.unit < _MAX_MAGNITUDE:
-        raise ValueError("base_unit is out of range")
-    for mode in MODES:
-        for decoder in DECODERS if mode != "in-beam" else ("beam",):
-            search = choose_search(model.searches, mode, decoder)
-            checked_width("beam", search.beam)
-            checked_width("k", search.k)
-            if not 0 <= search.alpha <= 1:
-                raise ValueError("an alpha is out of range")
-    for search in model.searches:
-        weights = model.calibration[search.name]
-        require_shape("a calibration", weights, EVIDENCE + len(inventory.relations))
-        if weights.dtype != np.float64:
-            raise ValueError("a calibration has the wrong type")
-
-
-def _check_fit(model: Model) -> None:
-    """Each part checks its own shapes as it is built. This checks that they fit each other."""
-    inventory, tagset, network = model.inventory, model.tagset, model.network
-    if (tagset.upos_count, tagset.xpos_count) != (len(inventory.upos), len(inventory.xpos)):
-        raise ValueError("the tag pairs do not fit the tags")
-    # A word with the last tags reaches the ends of the network's tables.
-    vectors = np.zeros((1, model.vectors.width), np.float32) if model.vectors else None
-    batch = batch_of([["word"]], [tagset.upos_count], [tagset.xpos_count], None, vectors)
-    rows = network.encode(batch)
-    network.score(TreeLists.single(batch, np.zeros(1, np.int32)), rows)
-    if (tag_scores := network.tag_scores(rows)) is not None:
-        tagset.completed(batch, tag_scores)
-        require_shape("the label bias", network.tensors["label_bias"], len(inventory.relations))

@@ -11,13 +11,15 @@ from rcnnparse.decoders.linear import LinearModel
 from rcnnparse.decoders.tagger import Tagger
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.model.inventory import Inventory
+from rcnnparse.model.morphology import NO_MORPHOLOGY, Morphology
 from rcnnparse.model.search import Search
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.networks import Network
+from rcnnparse.text.language import LanguageProfile
 from rcnnparse.text.tokenizer import Tokenizer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,4 +37,6 @@ class Model:
     about: Mapping[str, Any] = field(default_factory=dict)  # language, licence, dev scores, ...
     language: str | None = None
     tokenizer: Tokenizer | None = None  # None if the model needs its words split for it
+    profile: LanguageProfile | None = None
+    morphology: Morphology = NO_MORPHOLOGY
     format_version: int = FORMAT_VERSION  # of the file that it came from

@@ -66,3 +66,14 @@ def checked_width(name: str, value: object, most: int = MAX_WIDTH) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= most:
         raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
     return int(value)
+
+
+def check_searches(searches: Sequence[Search]) -> None:
+    """A model file must have a sound search for each mode and decoder."""
+    for mode in MODES:
+        for decoder in DECODERS if mode != "in-beam" else ("beam",):
+            search = choose_search(searches, mode, decoder)
+            checked_width("beam", search.beam)
+            checked_width("k", search.k)
+            if not 0 <= search.alpha <= 1:
+                raise ValueError("an alpha is out of range")

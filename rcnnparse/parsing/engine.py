@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,26 +16,17 @@ from rcnnparse.model.inventory import batch_of
 from rcnnparse.model.model import Model
 from rcnnparse.model.search import Search
 from rcnnparse.parsing.devices import torch_device
+from rcnnparse.parsing.encoded import Encoded
+from rcnnparse.parsing.finishing import Finisher
 from rcnnparse.parsing.projective import lift
 from rcnnparse.parsing.request import Request
-from rcnnparse.parsing.results import Analysis, build_trees
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.rerank.mixture import arc_evidence, confidence, mixture
 from rcnnparse.tree import Tree
 
 # Words to a batch. On a CPU, enough to make the Python around it cheap.
 CPU_BATCH_WORDS = 1000
 GPU_BATCH_WORDS = 8000
-
-# Lowering may turn two trees into one, so a few more than asked for are finished.
-_SPARE_TREES = 4
-
-
-class Encoded(NamedTuple):
-    batch: Batch  # with every tag filled in
-    rows: Array | None  # the network's, or None for base mode
-    tagged: Array  # for each word, whether a tag was given
 
 
 class Engine:
@@ -44,6 +34,7 @@ class Engine:
 
     def __init__(self, model: Model, device: str = "cpu", uses_network: bool = True) -> None:
         self.model, self.network = model, model.network
+        self.finisher = Finisher(model)
         self.on_gpu = False
         self._encoder: Callable[[Sequence[Sequence[str]]], Array] | None = None
         if device != "cpu":
@@ -96,45 +87,13 @@ class Engine:
             return lists
         return lists.with_scores(lists.base_scores, self.network.score(lists, rows))
 
-    def analyse(
-        self, encoded: Encoded, candidates: TreeLists, search: Search, count: int = 1
-    ) -> Analysis:
-        """The `count` best candidates, labelled."""
-        scores = mixture(candidates, search.alpha)
-        chosen = candidates.top(scores, count)
-        classes, beliefs = self._label(encoded, chosen)
-        evidence = arc_evidence(chosen, candidates, scores, beliefs, encoded.tagged)
-        weights = self.model.calibration.get(search.name)
-        chances = None if weights is None else confidence(evidence, classes, weights)
-        return Analysis(chosen, mixture(chosen, search.alpha), classes, evidence, chances)
-
-    def trees(
-        self,
-        requests: Sequence[Request],
-        encoded: Encoded,
-        candidates: TreeLists,
-        search: Search,
-        count: int = 1,
-    ) -> list[list[Tree]]:
-        spare = _SPARE_TREES if count > 1 and self.model.lowers_arcs else 0
-        analysis = self.analyse(encoded, candidates, search, count + spare)
-        lists = build_trees(self.model, requests, analysis, search.mode != "base")
-        return [trees[:count] for trees in lists] if spare else lists
-
     def score(self, request: Request, heads: list[int], search: Search) -> Tree:
         """The caller's tree. Crossing arcs are scored and labelled as lifted, and come back."""
         if not heads:
             return _empty_tree(search)
         encoded = self.encode([request], search.mode)
         lists = self.scored(encoded, TreeLists.single(encoded.batch, _projective(heads)))
-        classes, _ = self._label(encoded, lists)
-        own = TreeLists(
-            lists.batch, np.array(heads, np.int32), lists.first, lists.base_scores,
-            lists.network_scores,
-        )  # fmt: skip
-        analysis = Analysis(own, mixture(own, search.alpha), classes, None, None)
-        pinned = request._replace(arcs=dict(enumerate(heads, 1)))
-        return build_trees(self.model, [pinned], analysis, search.mode != "base")[0][0]
+        return self.finisher.given_tree(request, heads, encoded, lists, search)
 
     def scored(self, encoded: Encoded, lists: TreeLists) -> TreeLists:
         """Any projective trees, with the scores that a search would have given them."""
@@ -156,7 +115,9 @@ class Engine:
         if search.decoder == "beam":
             search = replace(search, beam=max(search.beam, count))
         encoded = self.encode(requests, search.mode)
-        lists = self.trees(requests, encoded, self.candidates(encoded, search), search, count)
+        lists = self.finisher.trees(
+            requests, encoded, self.candidates(encoded, search), search, count
+        )
         # A forest usually holds far more trees than its beam, so the DP widens only where not.
         short = [index for index, trees in enumerate(lists) if len(trees) < count]
         if short and search.beam < count:
@@ -165,10 +126,6 @@ class Engine:
             for index, trees in zip(short, widened, strict=True):
                 lists[index] = trees
         return lists
-
-    def _label(self, encoded: Encoded, lists: TreeLists) -> tuple[Array, Array | None]:
-        labelled = None if encoded.rows is None else self.network.label(lists, encoded.rows)
-        return labelled or (self.model.labeller.label(lists), None)
 
 
 def _required_heads(requests: Sequence[Request]) -> Array | None:

@@ -21,6 +21,7 @@ class Request(NamedTuple):
     source: Sentence | None = None
     arcs: Mapping[int, int] = {}
     labels: Mapping[int, str] = {}
+    retag: bool = False  # whether the source's lemmas and features are predicted anew
 
 
 class RequestMaker:
@@ -76,6 +77,8 @@ class RequestMaker:
         try:
             self._check_length(len(sentence))
             request = self._request(sentence.tokens, upos, xpos, sentence)
+            if retag:
+                request = request._replace(retag=True)
             if keep_arcs:
                 return request._replace(arcs=checked_arcs(heads, len(sentence)), labels=labels)
             return request

@@ -10,6 +10,7 @@ import numpy as np
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.inventory import Tags
 from rcnnparse.model.model import Model
+from rcnnparse.model.morphology import Columns
 from rcnnparse.parsing.projective import lower
 from rcnnparse.parsing.request import Request
 from rcnnparse.rerank.arrays import Array
@@ -27,7 +28,11 @@ class Analysis(NamedTuple):
 
 
 def build_trees(
-    model: Model, requests: Sequence[Request], analysis: Analysis, has_network: bool
+    model: Model,
+    requests: Sequence[Request],
+    analysis: Analysis,
+    columns: Columns,
+    has_network: bool,
 ) -> list[list[Tree]]:
     """Each request's distinct trees. Whole arrays become tuples once, and are then sliced."""
     lists, inventory = analysis.lists, model.inventory
@@ -47,6 +52,7 @@ def build_trees(
         length = len(request.tokens)
         upos = _merged(request.tags[0], predicted[0][word : word + length])
         xpos = _merged(request.tags[1], predicted[1][word : word + length])
+        lemmas, feats = _morphology(request, columns, slice(word, word + length))
         trees: dict[tuple[int, ...], Tree] = {}
         for _ in range(count):
             end = start + length
@@ -60,7 +66,16 @@ def build_trees(
             if request.arcs and sure:
                 sure = tuple(1.0 if i in request.arcs else p for i, p in enumerate(sure, 1))
             tree = Tree(
-                request.tokens, upos, xpos, heads, labels, *next(scores), sure, request.source
+                request.tokens,
+                upos,
+                xpos,
+                heads,
+                labels,
+                *next(scores),
+                sure,
+                request.source,
+                lemmas,
+                feats,
             )
             trees.setdefault(heads, tree)
             start = end
@@ -74,3 +89,30 @@ def _merged(given: Tags, predicted: tuple[str, ...]) -> tuple[str, ...]:
     if given == predicted or not any(given):
         return predicted
     return tuple(tag or guess for tag, guess in zip(given, predicted, strict=True))
+
+
+def _morphology(
+    request: Request, columns: Columns, words: slice
+) -> tuple[tuple[str, ...] | None, tuple[str, ...] | None]:
+    """Lemmas and features. None stands for the source's, where the model predicts none."""
+    lemmas, feats = (None if column is None else tuple(column[words]) for column in columns)
+    source = request.source
+    if source is None or request.retag:
+        return lemmas, feats
+    # "_" is also what an annotated word with no features has. So a column that has most of the
+    # values that we would give it is taken to be complete.
+    if feats and 2 * _filled_count(source.feats) > _filled_count(feats):
+        feats = None
+    return lemmas and _filled(source.lemmas, lemmas), feats and _filled(source.feats, feats)
+
+
+def _filled_count(cells: tuple[str, ...]) -> int:
+    return len(cells) - cells.count("_")
+
+
+def _filled(cells: tuple[str, ...], predicted: tuple[str, ...]) -> tuple[str, ...]:
+    """The input's cells, with predictions for the blank ones."""
+    if not _filled_count(cells):
+        return predicted
+    pairs = zip(cells, predicted, strict=True)
+    return tuple(guess if cell == "_" else cell for cell, guess in pairs)

@@ -157,7 +157,7 @@ class ThroughTheBeam(Objective):
         unit_scores = z @ twin.weights["score"]
         log_chances = arc_scores - unit_scores
         arc_scores = unit_scores + self.settings.chance_weight * log_chances
-        label_scores = twin.label_scores(dag, gold_arcs, rows, z)
+        label_scores = twin.label_scores(dag, gold_arcs, twin.parts(rows), z)
         total = (
             self._list_loss(lists, twin.tree_scores(dag, arc_scores), examples.heads)
             - twin.rows_at(log_chances, gold_arcs).sum()
@@ -180,7 +180,7 @@ class ThroughTheBeam(Objective):
 
     def _tag_loss(self, rows: Tensor, tags: Array) -> Tensor:
         network = self.twin.network
-        scores = rows[:-1, network.tag_start :].tensor_split([network.upos_count + 1], dim=1)
+        scores = rows[:-1, network.layout.tags].tensor_split([network.upos_count + 1], dim=1)
         return self._cross_entropy(scores[0], tags[:, 0]) + self._cross_entropy(
             scores[1], tags[:, 1]
         )

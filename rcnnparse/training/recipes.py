@@ -18,6 +18,7 @@ from rcnnparse.rerank.networks import feature_keys
 from rcnnparse.rerank.twins import binary, paper
 from rcnnparse.rerank.twins.context import ContextTwin, Dropout, Sizes, new_context_network
 from rcnnparse.training.objectives import BeamTraining, MaxMargin, Objective, ThroughTheBeam
+from rcnnparse.training.searches import CONTEXT_SEARCHES, ENCODER_SEARCHES, PAPER_SEARCHES
 from rcnnparse.training.treebank import Examples
 
 # Rarer forms and affixes share one embedding, which training thereby learns for unseen ones.
@@ -40,17 +41,6 @@ class Materials:
     rng: np.random.Generator
 
 
-def _searches(dp_beam: int, k: int, in_beam: int) -> tuple[Search, ...]:
-    """Until α is tuned, these values of it serve to compare epochs."""
-    return (
-        Search("rerank", "dp", dp_beam, k, 0.5),
-        Search("rerank", "beam", 32, 32, 0.5),
-        Search("in-beam", "beam", in_beam, in_beam, 0.5),
-        Search("base", "beam", 8, 8, 0.0),
-        Search("base", "dp", 16, 16, 0.0),
-    )
-
-
 @dataclass(frozen=True)
 class ContextRecipe:
     sizes: Sizes = field(default_factory=Sizes)
@@ -58,7 +48,7 @@ class ContextRecipe:
     training: BeamTraining = field(default_factory=BeamTraining)
     words_to_see: int = 6_000_000
     recursive: bool = True  # False holds W and U at zero, for the ablation
-    searches: tuple[Search, ...] = _searches(16, 64, 8)
+    searches: tuple[Search, ...] = CONTEXT_SEARCHES
 
     judged_in = "in-beam"
     takes_vectors = True
@@ -98,14 +88,14 @@ ENCODER_RECIPE = ContextRecipe(
     replace(Dropout(), word=0.4, vector=0.05),
     BeamTraining(rate=2e-3, chance_weight=1, anchor=0.1),
     words_to_see=3_000_000,
-    searches=_searches(256, 1024, 16),
+    searches=ENCODER_SEARCHES,
 )
 
 
 @dataclass(frozen=True)
 class PaperRecipe:
     word_size = paper.WORD_SIZE
-    searches = _searches(16, 64, 8)
+    searches = PAPER_SEARCHES
     judged_in = "rerank"
     takes_vectors = False
 

@@ -23,21 +23,24 @@ from rcnnparse.decoders.tagger import Tagger
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.decoders.weights import Weights
 from rcnnparse.formats.atomic import replace_on_success
-from rcnnparse.model.file import dense, model_to_bytes, sparse
+from rcnnparse.model.file import model_to_bytes
 from rcnnparse.model.model import Model
 from rcnnparse.model.search import choose_search
+from rcnnparse.model.sections import dense, sparse
 from rcnnparse.parsing.engine import Engine
 from rcnnparse.pretrained.textfile import read_embeddings, reduce_width
 from rcnnparse.pretrained.transformer import TransformerVectors
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.networks import Network
+from rcnnparse.text.tokenizer import ENGLISH_RULES
 from rcnnparse.training import base
 from rcnnparse.training.checkpoints import Checkpoints
+from rcnnparse.training.dev import DevSet
 from rcnnparse.training.loop import fit
 from rcnnparse.training.recipes import Materials, Recipe
 from rcnnparse.training.treebank import Examples, GoldTree, examples_of, inventory_of, tagset_of
-from rcnnparse.training.tuning import DevSet, base_unit, best_alpha, tune
+from rcnnparse.training.tuning import base_unit, best_alpha, tune
 
 MAX_VECTOR_WIDTH = 128
 
@@ -100,6 +103,8 @@ class Stages:
             self.inventory, tagset, Tagger(tagger, tagset),
             LinearModel(parser, base_unit(parser, self.dev)), Labeller(labeller),
             objective.twin.network, vectors, job.recipe.searches, about=self._about(),
+            language=self._about()["language"],
+            tokenizer=ENGLISH_RULES if _is_english(job.train) else None,
         )  # fmt: skip
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
             judge = partial(self._judge, model, dev)

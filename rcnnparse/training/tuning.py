@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -13,17 +12,14 @@ from rcnnparse.decoders.dp import DpDecoder
 from rcnnparse.decoders.linear import LinearModel
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.decoders.weights import Weights
-from rcnnparse.evaluation import evaluate
 from rcnnparse.model.model import Model
 from rcnnparse.model.search import Search
 from rcnnparse.parsing.engine import Encoded, Engine
-from rcnnparse.parsing.request import Request
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.rerank.mixture import EVIDENCE, mixture
-from rcnnparse.sentence import Sentence
-from rcnnparse.training.base import untagged
+from rcnnparse.rerank.mixture import mixture
+from rcnnparse.training.calibration import calibrate
+from rcnnparse.training.dev import DevSet
 from rcnnparse.training.treebank import Examples
-from rcnnparse.tree import Tree
 
 ALPHAS = np.arange(201) / 200  # Section 7.2: steps of 0.005
 WIDENING_GAIN = 0.3  # the UAS that is worth about half as much time again
@@ -77,37 +73,6 @@ def tuned_alpha(
     return float(ALPHAS[best])
 
 
-class DevSet:
-    def __init__(self, sentences: list[Sentence], examples: Examples) -> None:
-        self.sentences, self.examples = sentences, examples
-        self.heads = np.array([head for s in sentences for head in s.gold()[0]], np.int32)
-        blanks = [(None,) * len(sentence) for sentence in sentences]
-        self._requests = [
-            Request(sentence.tokens, (blank, blank), ([], []))
-            for sentence, blank in zip(sentences, blanks, strict=True)
-        ]
-
-    def encodings(self, engine: Engine, mode: str) -> list[Encoded]:
-        """With gold tags, and with the model's own."""
-        batch = self.examples.batch
-        return [engine.encode_batch(each, mode) for each in (batch, untagged(batch))]
-
-    def trees(
-        self, engine: Engine, encoded: Encoded, lists: TreeLists, search: Search
-    ) -> list[Tree]:
-        return [trees[0] for trees in engine.trees(self._requests, encoded, lists, search)]
-
-    def scores(self, trees: list[Tree]) -> dict[str, Any]:
-        scores = evaluate(self.sentences, trees).as_dict()
-        return {
-            name: scores[name] and round(scores[name] or 0, 2)
-            for name in ("uas", "las", "upos", "xpos")
-        }
-
-    def right(self, trees: list[Tree]) -> Array:
-        return np.concatenate([tree.heads for tree in trees]) == self.heads
-
-
 def tune(model: Model, dev: DevSet) -> Model:
     """The model with its default width, each α and calibration, lowering, and dev scores."""
     engine = Engine(model, uses_network=False)
@@ -119,28 +84,7 @@ def tune(model: Model, dev: DevSet) -> Model:
         both = encodings["base" if search.mode == "base" else "rerank"]
         search = replace(search, alpha=tuned_alpha(engine, both, search, dev.heads))
         runs[search] = [(encoded, engine.candidates(encoded, search)) for encoded in both]
-
-    def right_heads(engine: Engine) -> int:
-        search = next(search for search in runs if search.mode == "rerank")
-        return sum(dev.right(dev.trees(engine, *run, search)).sum() for run in runs[search])
-
-    engine = max(
-        (Engine(replace(model, lowers_arcs=on), uses_network=False) for on in (True, False)),
-        key=right_heads,
-    )
-    calibration, dev_scores = {}, {}
-    for search, (gold_run, own_run) in runs.items():
-        gold, own = dev.trees(engine, *gold_run, search), dev.trees(engine, *own_run, search)
-        dev_scores[search.name] = {"gold_tags": dev.scores(gold), "own_tags": dev.scores(own)}
-        analyses = [engine.analyse(*run, search) for run in (gold_run, own_run)]
-        calibration[search.name] = _logistic_fit(
-            np.concatenate([analysis.evidence for analysis in analyses]),
-            np.concatenate([analysis.classes for analysis in analyses]),
-            np.concatenate([dev.right(gold), dev.right(own)]),
-            len(model.inventory.relations),
-        )
-    about = {**model.about, "dev_scores": dev_scores}
-    return replace(engine.model, searches=tuple(runs), calibration=calibration, about=about)
+    return calibrate(replace(model, searches=tuple(runs)), runs, dev)
 
 
 def _widened(engine: Engine, encodings: list[Encoded], search: Search, heads: Array) -> Search:
@@ -162,18 +106,3 @@ def _widened(engine: Engine, encodings: list[Encoded], search: Search, heads: Ar
 
 def _wrong_heads(lists: Sequence[TreeLists], alpha: float, heads: Array) -> int:
     return sum(each.top(mixture(each, alpha), 1).errors(heads).sum() for each in lists)
-
-
-def _logistic_fit(evidence: Array, classes: Array, right: Array, class_count: int) -> Array:
-    """Newton's method. A class's bias is a shared one plus its own, which a prior holds small."""
-    inputs = np.zeros((len(right), EVIDENCE + class_count + 1))
-    inputs[:, :EVIDENCE], inputs[:, -1] = evidence, 1
-    inputs[np.arange(len(right)), EVIDENCE + classes] = 1
-    prior = np.r_[np.ones(EVIDENCE), np.full(class_count, 8.0), 0.1]
-    weights = np.zeros(inputs.shape[1])
-    for _ in range(12):
-        chances = 0.5 + 0.5 * np.tanh(inputs @ weights / 2)
-        curvature = (inputs.T * (chances * (1 - chances))) @ inputs + np.diag(prior)
-        weights += np.linalg.solve(curvature, inputs.T @ (right - chances) - prior * weights)
-    weights[EVIDENCE:-1] += weights[-1]
-    return weights[:-1]

@@ -11,10 +11,11 @@ from torch.nn import functional
 
 from rcnnparse.decoders.batch import Batch, Column
 from rcnnparse.decoders.tagset import Tagset
-from rcnnparse.rerank.arrays import Array
+from rcnnparse.rerank.arrays import Array, Tensors
 from rcnnparse.rerank.context_unit import WINDOW
 from rcnnparse.rerank.dag import Dag
 from rcnnparse.rerank.encoder import LEAK
+from rcnnparse.rerank.layout import RowLayout
 from rcnnparse.rerank.networks import ContextNetwork
 from rcnnparse.rerank.subtrees import DISTANCES, bucket_of
 from rcnnparse.rerank.twins.base import Composed, TwinOf
@@ -28,6 +29,8 @@ _OFFSETS = np.arange(-WINDOW, BLOCK + WINDOW) - np.arange(BLOCK)[:, None]
 _BUCKETS = np.vectorize(bucket_of)(1000 + _OFFSETS, 1000)
 _IN_WINDOW = (_OFFSETS != 0) & (abs(_OFFSETS) <= WINDOW)
 
+Parts = dict[str, Tensor]
+
 
 @dataclass(frozen=True)
 class Sizes:
@@ -39,6 +42,7 @@ class Sizes:
     arc: int = 96
     unit: int = 96
     label: int = 80
+    output: int = 48  # of each per-word output that has class vectors
 
 
 @dataclass(frozen=True)
@@ -54,9 +58,12 @@ class Dropout:
 
 def new_context_network(
     sizes: Sizes, keys: Array, tagset: Tagset, classes: int, vector_width: int,
-    rng: np.random.Generator,
+    rng: np.random.Generator, members: Tensors | None = None,
 ) -> ContextNetwork:  # fmt: skip
-    """A network with random weights. `vector_width` is 0 without pretrained vectors."""
+    """A network with random weights. `vector_width` is 0 without pretrained vectors.
+
+    `members` has, for each output beyond the tags, the parts of each class, padded with 0.
+    """
 
     def normal(deviation: float, *shape: int) -> Array:
         return rng.normal(0, deviation, shape).astype(np.float32)
@@ -76,14 +83,22 @@ def new_context_network(
         tensors[f"lstm{index}_recurrent"] = normal(
             0.7 * sizes.lstm**-0.5, 4 * sizes.lstm, sizes.lstm
         )
-    row = 2 * (sizes.arc + sizes.unit + sizes.label) + tagset.width
+    outputs = {"upos": tagset.upos_count + 1, "xpos": tagset.xpos_count + 1}
+    for name, parts in sorted((members or {}).items()):
+        outputs[name] = sizes.output
+        tensors[name + "_members"] = parts
+        tensors[name + "_parts"] = normal(0.1, parts.max() + 1, sizes.output)
+        tensors[name + "_parts"][0] = 0
+    row = RowLayout(sizes.arc, sizes.unit, sizes.label, outputs).width
     add_layer("hidden", sizes.hidden, 2 * sizes.lstm)
     add_layer("output", row, sizes.hidden, 0.7)
     return ContextNetwork(
         {
             **tensors,
             "keys": keys,
-            "sizes": np.array([sizes.arc, sizes.label, tagset.upos_count], np.int32),
+            "sizes": np.array(
+                [sizes.arc, sizes.label, tagset.upos_count, tagset.xpos_count], np.int32
+            ),
             "features": normal(0.1, len(keys) + 1 + tagset.width, sizes.features),
             "root": normal(0.1, row),
             "from_child": normal(0.3 * sizes.unit**-0.5, sizes.unit, sizes.unit),
@@ -98,7 +113,7 @@ def new_context_network(
 
 
 class ContextTwin(TwinOf[ContextNetwork]):
-    EIGHT_BIT = ("features", "vectors", "lstm", "hidden", "output")
+    EIGHT_BIT = ("features", "vectors", "lstm", "hidden", "output", "feats", "lemma")
     dropout = Dropout()
 
     def encode(self, batch: Batch) -> Tensor:
@@ -126,9 +141,21 @@ class ContextTwin(TwinOf[ContextNetwork]):
         return torch.cat([rows.to(root.dtype), root[None]])
 
     def compose(self, dag: Dag, batch: Batch, rows: Tensor) -> Composed:
-        size = len(self.weights["score"])
-        start = 2 * self.network.arc_width
-        H, C = rows[:, start : start + 2 * size].split(size, dim=1)
+        parts = self.parts(rows)
+        z = self.unit_outputs(dag, parts)
+        arcs = dag.head_word, dag.child_word, dag.distance
+        log_chances = self.log_chances(parts, self.normalisers(batch, parts), *arcs)
+        return Composed(log_chances + z @ self.weights["score"], z)
+
+    def parts(self, rows: Tensor) -> Parts:
+        """The rows' parts by name. One split has a much cheaper gradient than many slices."""
+        parts = self.network.layout.parts
+        widths = [part.stop - part.start for part in parts.values()]
+        return dict(zip(parts, rows.split(widths, dim=1), strict=True))
+
+    def unit_outputs(self, dag: Dag, parts: Parts) -> Tensor:
+        """z for each arc."""
+        H, C = parts["unit_head"], parts["unit_child"]
         fixed = self.rows_at(H, dag.head_word) + self.rows_at(C, dag.child_word)
         fixed = fixed + self.rows_at(self.weights["distance"], dag.distance)
         W, U = self.weights["from_child"], self.weights["from_head"]
@@ -137,22 +164,34 @@ class ContextTwin(TwinOf[ContextNetwork]):
             z = torch.tanh(fixed.addmm(x_c, W).addmm(x_h, U))
             return z, torch.maximum(x_h, z)
 
-        z = self.by_level(dag, rows.new_full((len(rows), size), -1), [fixed], unit)
-        return Composed(self._log_chances(dag, batch, rows) + z @ self.weights["score"], z)
+        return self.by_level(dag, torch.full_like(H, -1), [fixed], unit)
 
-    def label_scores(self, dag: Dag, arcs: Array, rows: Tensor, z: Tensor) -> Tensor:
-        end, size = self.network.tag_start, self.network.label_width
-        heads, children = rows[:, end - 2 * size : end].split(size, dim=1)
-        pair = self.rows_at(heads, dag.head_word[arcs]) + self.rows_at(
-            children, dag.child_word[arcs]
-        )
-        hidden = torch.cat([pair.relu(), self.rows_at(z, arcs)], dim=1)
+    def label_scores(self, dag: Dag, arcs: Array, parts: Parts, z: Tensor) -> Tensor:
+        heads = self.rows_at(parts["label_head"], dag.head_word[arcs])
+        children = self.rows_at(parts["label_child"], dag.child_word[arcs])
+        hidden = torch.cat([(heads + children).relu(), self.rows_at(z, arcs)], dim=1)
         return self.weights["label_bias"].addmm(hidden, self.weights["label_weights"])
 
-    def _log_chances(self, dag: Dag, batch: Batch, rows: Tensor) -> Tensor:
-        """log p(h | c) for each arc."""
-        size, bias = self.network.arc_width, self.weights["distance_bias"]
-        heads, children = rows[:, :size], rows[:-1, size : 2 * size]
+    def output_scores(self, name: str, parts: Parts) -> Tensor:
+        """Each word's score for each class of a per-word output."""
+        if name not in self.network.factored:
+            return parts[name][:-1]
+        members, table = self.put(self.fixed[name + "_members"]), self.weights[name + "_parts"]
+        classes = functional.embedding(members, table, padding_idx=0).sum(1)
+        return parts[name][:-1] @ classes.T
+
+    def log_chances(
+        self, parts: Parts, normalisers: Tensor, heads: Array, children: Array, distances: Array
+    ) -> Tensor:
+        """log p(h | c) for these arcs."""
+        pairs = self.rows_at(parts["arc_head"], heads) * self.rows_at(parts["arc_child"], children)
+        affinity = pairs.sum(1) + self.rows_at(self.weights["distance_bias"], distances)
+        return (affinity - self.rows_at(normalisers, children)).clamp(max=0)
+
+    def normalisers(self, batch: Batch, parts: Parts) -> Tensor:
+        """For each word as child, the log of its softmax's sum."""
+        size, bias = self.network.layout.arc, self.weights["distance_bias"]
+        heads, children = parts["arc_head"], parts["arc_child"][:-1]
         words = batch.word_count
         spare = -words % BLOCK
         sentences = np.repeat(np.arange(batch.size), batch.lengths)
@@ -166,11 +205,7 @@ class ContextTwin(TwinOf[ContextNetwork]):
         band = asking @ torch.cat(nearby, dim=1).mT + bias[self.put(_BUCKETS)]
         band = band.masked_fill(self.put(~allowed), -1e4).flatten(0, 1)[:words]
         root = children @ heads[-1] + bias[0]
-        normaliser = torch.cat([band, root[:, None]], dim=1).log_softmax(1)[:, -1].neg() + root
-
-        pairs = self.rows_at(heads, dag.head_word) * self.rows_at(children, dag.child_word)
-        affinity = pairs.sum(1) + self.rows_at(bias, dag.distance)
-        return (affinity - self.rows_at(normaliser, dag.child_word)).clamp(max=0)
+        return torch.cat([band, root[:, None]], dim=1).log_softmax(1)[:, -1].neg() + root
 
     def _embed(self, batch: Batch) -> Tensor:
         rows = self.put(self.network.embedding_rows(batch))

@@ -12,7 +12,7 @@ from pathlib import Path
 import tiny_treebank
 
 from rcnnparse import Parser
-from rcnnparse.model.file import FORMAT_VERSION
+from rcnnparse.model.model import FORMAT_VERSION
 from rcnnparse.rerank.networks import NETWORKS
 
 # The second sentence is outside the grammar, and has every kind of character that hashing treats.

@@ -1,0 +1,182 @@
+"""A model as a header and named tensors, and back again; docs/models.md describes them."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, fields
+from typing import Any
+
+import numpy as np
+
+from rcnnparse.decoders.choices import Chooser
+from rcnnparse.decoders.labeller import Labeller
+from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
+from rcnnparse.decoders.tagger import Tagger
+from rcnnparse.decoders.tagset import Tagset
+from rcnnparse.decoders.trees import TreeLists
+from rcnnparse.decoders.weights import Weights
+from rcnnparse.model.inventory import Inventory, Relation, batch_of
+from rcnnparse.model.model import FORMAT_VERSION, Model
+from rcnnparse.model.morphology import Morphology
+from rcnnparse.model.search import Search, check_searches
+from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
+from rcnnparse.rerank.arrays import Array, Tensors, grouped, within
+from rcnnparse.rerank.kernels import require_shape
+from rcnnparse.rerank.mixture import EVIDENCE
+from rcnnparse.rerank.networks import NETWORKS
+from rcnnparse.text.language import LanguageProfile
+from rcnnparse.text.tokenizer import ENGLISH_RULES, Tokenizer
+
+Header = dict[str, Any]
+
+_MAX_GAP = 255
+# Far above any trained weight, and low enough that no score overflows.
+_MAX_MAGNITUDE = 1e6
+_ENCODER_SETTINGS = [field.name for field in fields(EncoderVectors) if field.name != "tensors"]
+
+
+def to_sections(model: Model) -> tuple[Header, Tensors]:
+    morphology, tokenizer, vectors = model.morphology, model.tokenizer, model.vectors
+    tensors = {
+        "tag_pairs": model.tagset.pairs,
+        **grouped("tagger", sparse(model.tagger.weights) | {"slots": model.tagger.slots}),
+        **grouped("parser", sparse(model.linear.weights)),
+        **grouped("labeller", sparse(model.labeller.weights)),
+        **grouped("network", model.network.tensors),
+        **grouped("vectors", vectors.tensors if vectors else {}),
+        **grouped("calibration", model.calibration),
+        **grouped("morphology", morphology.tensors),
+        **grouped("tokenizer", tokenizer.tensors if tokenizer else {}),
+        **grouped("profile", model.profile.tensors if model.profile else {}),
+    }
+    for name, chooser in morphology.choosers.items():
+        tensors |= grouped(name, sparse(chooser.weights))
+    header = {
+        "format_version": FORMAT_VERSION,
+        "network": model.network.kind,
+        **asdict(model.inventory),
+        "base_unit": model.linear.unit,
+        "searches": [asdict(search) for search in model.searches],
+        "lowers_arcs": model.lowers_arcs,
+        "about": model.about,
+        "language": model.language,
+        "morphology": morphology.classes,
+        "tokenizer": tokenizer and tokenizer.settings,
+    }
+    if isinstance(vectors, EncoderVectors):
+        header["encoder"] = {name: getattr(vectors, name) for name in _ENCODER_SETTINGS}
+    return header, tensors
+
+
+def from_sections(header: Header, tensors: Tensors) -> Model:
+    """The model, checked. What is missing or inconsistent raises one of Python's own errors."""
+    for name, array in tensors.items():
+        if array.dtype.kind == "f" and not float(abs(array).max(initial=0)) < _MAX_MAGNITUDE:
+            raise ValueError(f"{name} holds a NaN or a huge number")
+    if header["format_version"] == 1:
+        header, tensors = _from_format_1(header, tensors)
+    model = _assemble(header, tensors)
+    _check_settings(model)
+    _check_fit(model)
+    return model
+
+
+def sparse(weights: Weights) -> dict[str, Array]:
+    """The table's non-zero weights and the gaps between them, which zeros keep to one byte."""
+    kept = weights.table != 0
+    slots = np.flatnonzero(kept)
+    gaps = np.diff(slots, prepend=0)
+    for end, gap in zip(slots[gaps > _MAX_GAP], gaps[gaps > _MAX_GAP], strict=True):
+        kept[end - gap : end : _MAX_GAP] = True
+    slots = np.flatnonzero(kept)
+    return {
+        "bits": np.array([weights.bits], np.int32),
+        "gaps": np.diff(slots, prepend=0).astype(np.uint8),
+        "values": weights.table[slots],
+    }
+
+
+def dense(tensors: Tensors, classes: int) -> Weights:
+    weights = Weights(int(tensors["bits"][0]), classes)
+    weights.fill(tensors["gaps"], tensors["values"])
+    return weights
+
+
+def _from_format_1(header: Header, tensors: Tensors) -> tuple[Header, Tensors]:
+    """Its language was a remark that chose the English rules, and its XPOS scores ended the row."""
+    language, encoder = header["about"].get("language"), header["encoder"]
+    header = header | {
+        "language": language,
+        "tokenizer": ENGLISH_RULES.settings if language == "en" else None,
+        "encoder": None if encoder is None else {"name": encoder},
+    }
+    if header["network"] == "context":
+        sizes = np.append(tensors["network.sizes"], np.int32(len(header["xpos"])))
+        tensors = {**tensors, "network.sizes": sizes}
+    return header, tensors
+
+
+def _assemble(header: Header, tensors: Tensors) -> Model:
+    """A section that only some models have may be absent."""
+    relations = tuple(Relation(*relation) for relation in header["relations"])
+    tagset = Tagset(tensors["tag_pairs"])
+    vectors: StaticVectors | EncoderVectors | None = None
+    if (encoder := header.get("encoder")) is not None:
+        vectors = EncoderVectors(tensors=within(tensors, "vectors"), **encoder)
+    elif table := within(tensors, "vectors"):
+        vectors = StaticVectors(table)
+    classes, tokenizer = header.get("morphology", {}), header.get("tokenizer")
+    choosers = {name: Chooser(dense(within(tensors, name), len(classes[name]))) for name in classes}
+    profile = within(tensors, "profile")
+    return Model(
+        Inventory(tuple(header["upos"]), tuple(header["xpos"]), relations),
+        tagset,
+        Tagger(dense(within(tensors, "tagger"), tagset.width), tagset, tensors.get("tagger.slots")),
+        LinearModel(dense(within(tensors, "parser"), ACTION_COUNT), header["base_unit"]),
+        Labeller(dense(within(tensors, "labeller"), len(relations))),
+        NETWORKS[header["network"]](within(tensors, "network")),
+        vectors,
+        tuple(Search(**search) for search in header["searches"]),
+        lowers_arcs=header["lowers_arcs"],
+        calibration=within(tensors, "calibration"),
+        about=header["about"],
+        language=header["language"],
+        tokenizer=None if tokenizer is None else Tokenizer(tokenizer, within(tensors, "tokenizer")),
+        profile=LanguageProfile(profile) if profile else None,
+        morphology=Morphology(classes, within(tensors, "morphology"), choosers),
+        format_version=header["format_version"],
+    )
+
+
+def _check_settings(model: Model) -> None:
+    inventory, feats = model.inventory, model.morphology.classes.get("feats", ())
+    names = [*inventory.upos, *inventory.xpos, *inventory.labels, *feats, model.language or ""]
+    if not all(isinstance(name, str) for name in names):
+        raise ValueError("a tag, a label, a feature or the language is not text")
+    if not (isinstance(model.lowers_arcs, bool) and isinstance(model.about, dict)):
+        raise ValueError("lowers_arcs or about has the wrong type")
+    if not 0 < model.linear.unit < _MAX_MAGNITUDE:
+        raise ValueError("base_unit is out of range")
+    check_searches(model.searches)
+    for search in model.searches:
+        weights = model.calibration[search.name]
+        require_shape("a calibration", weights, EVIDENCE + len(inventory.relations))
+        if weights.dtype != np.float64:
+            raise ValueError("a calibration has the wrong type")
+
+
+def _check_fit(model: Model) -> None:
+    """Each part checks its own shapes as it is built. This checks that they fit each other."""
+    inventory, tagset, network = model.inventory, model.tagset, model.network
+    if (tagset.upos_count, tagset.xpos_count) != (len(inventory.upos), len(inventory.xpos)):
+        raise ValueError("the tag pairs do not fit the tags")
+    # A word with the last tags reaches the ends of the network's tables.
+    vectors = np.zeros((1, model.vectors.width), np.float32) if model.vectors else None
+    batch = batch_of([["word"]], [tagset.upos_count], [tagset.xpos_count], None, vectors)
+    rows = network.encode(batch)
+    tree = TreeLists.single(batch, np.zeros(1, np.int32))
+    network.score(tree, rows)
+    network.label(tree, rows)
+    if (tag_scores := network.tag_scores(rows)) is not None:
+        tagset.completed(batch, tag_scores)
+        require_shape("the label bias", network.tensors["label_bias"], len(inventory.relations))
+    model.morphology.predict(["word"], batch, network, rows)

@@ -1,0 +1,4 @@
+from rcnnparse.decoders.choices import Choices
+from rcnnparse.rerank.arrays import Array
+
+def best_choices(rows: Array, start: int, class_vectors: Array, choices: Choices) -> Array: ...
