@@ -9,11 +9,15 @@ class Dense:
     inputs: int
     outputs: int
     def __init__(self, weights: Array, scales: Array, bias: Array | None = None) -> None: ...
+    @property
+    def operations(self) -> int: ...
+    def repeat_product(self, rows: int, repeats: int) -> None: ...
 
 class Lstm:
     def __init__(self, input: Dense, recurrent: Dense, next: Lstm | None) -> None: ...
 
 class Encoder:
+    operations: int
     def __init__(
         self,
         table: Array,

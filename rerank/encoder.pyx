@@ -1,16 +1,16 @@
-"""The context network's sentence encoder: eight-bit weights times sixteen-bit activations.
+"""The context network's sentence encoder: eight-bit weights times seven-bit activations.
 
 Each word's vector is quantised on its own, so its result cannot depend on the rest of the batch.
 """
 
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t
-from libc.string cimport memcpy
+from libc.stdint cimport int8_t, int32_t, int64_t, uintptr_t
+from libc.string cimport memcpy, memset
 from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
 
 from rcnnparse.decoders.batch cimport Batch
-from rcnnparse.decoders.search cimport Precedes, poll_signals
-from rcnnparse.rerank.kernels cimport PANEL, active
+from rcnnparse.decoders.search cimport poll_signals
+from rcnnparse.rerank.kernels cimport LEVELS, PANEL, Kernels, Matrix, active, prefetch
 
 import numpy as np
 
@@ -19,88 +19,117 @@ from rcnnparse.rerank.kernels import aligned_zeros, require_shape
 LEAK = 0.1  # the hidden layer's slope below zero
 
 cdef enum:
-    BLOCK = 30  # rows multiplied at once; a multiple of the wider kernels' tiles
-    RUN = 256  # words taken through all the layers together, so that they stay in the cache
+    BLOCK = 24  # rows multiplied at once; a multiple of every kernel's tile
+    GROUP_SENTENCES = 12  # that step through an LSTM together; a multiple too, and at most BLOCK
+    GROUP_WORDS = 1024  # bounds the memory, unless one sentence is longer
+    # Wider word vectors come from a transformer. A few of their numbers are far larger than the
+    # rest, which seven bits would blur, so what rounding loses is multiplied as well.
+    WIDEST_PLAIN_VECTORS = 512
 
 
-cdef struct Span:  # a sentence; the names are those that `Precedes` sorts by
-    int score  # its length
-    int order  # its first word
+cdef struct Span:  # a sentence
+    int length
+    int start
 
 
-cdef struct Scratch:
-    float factors[<int>BLOCK]
-    vector[Span] spans
-    vector[float*] targets
-    vector[int16_t] inputs
-    vector[int32_t] sums
-    vector[float] gates, cell, hidden
+cdef bint is_longer(const Span& a, const Span& b) noexcept nogil:
+    return a.length > b.length
+
+
+cdef struct Rounded:  # a layer's input
+    vector[int8_t] values  # [rows, the layer's padded inputs]
+    vector[float] steps  # [rows]
+
+
+cdef struct Group:
+    # Sentences of like length. Its rows are all their first words, then all their second words,
+    # and so on, so that each weight is loaded once for a whole step of an LSTM.
+    const Kernels* kernels
+    vector[int] words  # each row's word in the batch
+    vector[int] starts  # each step's first row, and then the number of rows
+    Rounded inputs  # of the current layer, for every row
+    Rounded block  # of any other product
+    vector[float] total, products, cells, row
+
+
+cdef float* room(vector[float]& buffer, size_t size) except NULL nogil:
+    # At least `size` floats that start on a cache line. Asking for more loses what they held.
+    if buffer.size() < size + 16:
+        buffer.resize(size + 16)
+    return <float*>((<uintptr_t>buffer.data() + 63) // 64 * 64)
 
 
 cdef class Dense:
     """A linear layer whose weights are `weights[i] * scales[i]` for output i."""
 
     cdef readonly int inputs, outputs
-    cdef int even_inputs, padded_outputs, limit
-    cdef const int8_t[::1] packed
+    cdef Matrix matrix
+    cdef const int32_t[::1] packed, starts
     cdef const float[::1] scales, bias
 
     def __init__(self, weights, scales, bias=None):
         self.outputs, self.inputs = weights.shape
         if weights.dtype != np.int8 or not (0 < self.inputs < 1 << 15 and self.outputs > 0):
             raise ValueError("a layer's weights have the wrong type or size")
-        self.even_inputs = self.inputs + self.inputs % 2
-        self.padded_outputs = (self.outputs + PANEL - 1) // PANEL * PANEL
-        # The largest activation that cannot overflow a 32-bit sum.
-        self.limit = min(32767, 0x7FFFFFFF // (128 * self.inputs))
-        whole = np.zeros((self.padded_outputs, self.even_inputs), np.int8)
+        cdef int quads = (self.inputs + 3) // 4
+        cdef int stride = (self.outputs + PANEL - 1) // PANEL * PANEL
+        whole = np.zeros((stride, 4 * quads), np.int8)
         whole[:self.outputs, :self.inputs] = weights
-        strips = whole.view(np.int16).reshape(-1, 16, self.even_inputs // 2).transpose(0, 2, 1)
-        packed = aligned_zeros(strips.shape, np.int16)
-        packed[...] = strips
-        self.packed = packed.view(np.int8).ravel()
-        self.scales = require_shape("a layer's scales", scales, self.outputs)
-        if bias is None:
-            bias = np.zeros(self.outputs, np.float32)
-        self.bias = require_shape("a layer's bias", bias, self.outputs)
+        packed = aligned_zeros((stride // 16, quads, 16), np.int32)
+        packed[...] = whole.view(np.int32).reshape(-1, 16, quads).transpose(0, 2, 1)
+        self.packed = packed.ravel()
+        self.starts = _filled(-LEVELS * whole.sum(axis=1, dtype=np.int32), stride, np.int32)
+        require_shape("a layer's scales", scales, self.outputs)
+        self.scales = _filled(scales, stride, np.float32)
+        if bias is not None:
+            require_shape("a layer's bias", bias, self.outputs)
+        self.bias = _filled([] if bias is None else bias, stride, np.float32)
+        self.matrix = Matrix(<const int8_t*>&self.packed[0], &self.starts[0], &self.scales[0],
+                             4 * quads, self.outputs, stride)
 
-    cdef int apply(self, const float* x, int rows, float* out, size_t stride,
-                   Scratch* scratch) except -1 nogil:
-        # Output rows are `stride` apart.
-        cdef int row
-        for row in range(rows):
-            if row % BLOCK == 0:
-                self.multiply(x + <size_t>row * self.inputs, min(<int>BLOCK, rows - row), scratch)
-            self.finish(row % BLOCK, &self.bias[0], out + row * stride, scratch)
+    @property
+    def operations(self):
+        """Multiplications and additions for one row."""
+        return 2 * <int64_t>self.inputs * self.outputs
+
+    def repeat_product(self, int rows, int repeats):
+        """For benchmarks: run the bare product on `rows` rows, which are already rounded."""
+        if rows < 1:
+            raise ValueError("there must be a row")
+        cdef Rounded x
+        cdef vector[float] buffer
+        cdef float* out = room(buffer, <size_t>rows * self.matrix.stride)
+        self.make_room(&x, rows)
+        for _ in range(repeats):
+            self.apply(active(), &x, 0, rows, out)
+
+    cdef int make_room(self, Rounded* x, size_t rows) except -1 nogil:
+        if x.values.size() < rows * self.matrix.inputs:
+            x.values.resize(rows * self.matrix.inputs)
+        if x.steps.size() < rows:
+            x.steps.resize(rows)
         return 0
 
-    cdef int add_to(self, const float* x, int rows, float** targets,
-                    Scratch* scratch) except -1 nogil:
-        cdef int row
-        for row in range(rows):
-            if row % BLOCK == 0:
-                self.multiply(x + <size_t>row * self.inputs, min(<int>BLOCK, rows - row), scratch)
-            self.finish(row % BLOCK, targets[row], targets[row], scratch)
-        return 0
+    cdef inline void round(self, const Kernels* kernels, const float* values, Rounded* x,
+                           size_t row) noexcept nogil:
+        x.steps[row] = kernels.quantise(values, self.inputs, &x.values[row * self.matrix.inputs])
 
-    cdef int multiply(self, const float* x, int rows, Scratch* scratch) except -1 nogil:
-        cdef int row
-        if scratch.inputs.size() < <size_t>BLOCK * self.even_inputs:
-            scratch.inputs.resize(<size_t>BLOCK * self.even_inputs)
-        if scratch.sums.size() < <size_t>BLOCK * self.padded_outputs:
-            scratch.sums.resize(<size_t>BLOCK * self.padded_outputs)
-        for row in range(rows):
-            scratch.factors[row] = active().quantise(
-                x + row * self.inputs, self.inputs, self.limit,
-                &scratch.inputs[row * self.even_inputs])
-        active().multiply(scratch.inputs.data(), rows, self.even_inputs, &self.packed[0],
-                          self.padded_outputs, scratch.sums.data())
-        return 0
+    cdef inline void apply(self, const Kernels* kernels, const Rounded* x, size_t first, int rows,
+                           float* out) noexcept nogil:
+        # out: [rows, matrix.stride], from row `first` of x on.
+        kernels.multiply(&self.matrix, &x.values[first * self.matrix.inputs], &x.steps[first],
+                         rows, &self.bias[0], 0, out)
 
-    cdef inline void finish(self, int row, const float* bias, float* out,
-                            Scratch* scratch) noexcept nogil:
-        active().rescale(&scratch.sums[row * self.padded_outputs], scratch.factors[row],
-                         &self.scales[0], bias, self.outputs, out)
+    cdef inline void add_to(self, const Kernels* kernels, const Rounded* x, int rows,
+                            float* out) noexcept nogil:
+        kernels.multiply(&self.matrix, x.values.data(), x.steps.data(), rows, out,
+                         self.matrix.stride, out)
+
+
+cdef _filled(values, size, dtype):
+    result = aligned_zeros((size,), dtype)
+    result[:len(values)] = values
+    return result
 
 
 cdef class Lstm:
@@ -116,57 +145,61 @@ cdef class Lstm:
         if not input.outputs == recurrent.outputs == 4 * self.size:
             raise ValueError("an LSTM's matrices do not fit each other")
 
-    cdef int run(self, const float* x, const int32_t* offsets, int sentences, bint backward,
-                 float* out, Scratch* scratch) except -1 nogil:
-        # Adds each word's state to its half of a row of `out`. The sentences step together, so
-        # that each weight is loaded once for several of them.
-        cdef int size = self.size, words = offsets[sentences] - offsets[0]
-        cdef int lane, step = 0, i
-        cdef size_t word
-        cdef const Span* span
+    cdef int run_layers(self, Group* group, float* total) except -1 nogil:
+        # total: [rows, 2 * size]. Each layer adds to it, which is the residual connection.
+        cdef size_t row
+        self.run(group, False, total)
+        self.next.run(group, True, total + self.size)
+        if self.next.next is None:
+            return 0
+        self.next.next.input.make_room(&group.inputs, group.words.size())
+        for row in range(group.words.size()):
+            self.next.next.input.round(
+                group.kernels, total + row * 2 * self.size, &group.inputs, row)
+        return self.next.next.run_layers(group, total)
+
+    cdef int run(self, Group* group, bint backward, float* total) except -1 nogil:
+        cdef const Kernels* kernels = group.kernels
+        cdef const int* starts = group.starts.data()
+        cdef int steps = group.starts.size() - 1, done, step, lane, lanes, earlier_lanes = 0
+        cdef int first = 0, last = 0  # the steps whose products with the input are at hand
+        cdef size_t size = self.size, stride = self.input.matrix.stride
+        cdef float* products = room(group.products, BLOCK * stride)
+        cdef float* cells = room(group.cells, 2 * starts[1] * size)
+        cdef float* hidden = cells + starts[1] * size
         cdef float* gates
-        cdef float* hidden
-        cdef float* target
-        if scratch.gates.size() < <size_t>words * 4 * size:
-            scratch.gates.resize(<size_t>words * 4 * size)
-        scratch.hidden.resize(sentences * size)
-        scratch.cell.assign(sentences * size, 0)
-        scratch.spans.clear()
-        for lane in range(sentences):
-            scratch.spans.push_back(
-                Span(offsets[lane + 1] - offsets[lane], offsets[lane] - offsets[0]))
-        sort(scratch.spans.begin(), scratch.spans.end(), Precedes())
-        self.input.apply(x, words, scratch.gates.data(), 4 * size, scratch)
-        while not scratch.spans.empty():
-            scratch.targets.clear()
-            for lane in range(<int>scratch.spans.size()):
-                span = &scratch.spans[lane]
-                word = span.order + (span.score - 1 - step if backward else step)
-                scratch.targets.push_back(&scratch.gates[word * 4 * size])
-            if step:
-                self.recurrent.add_to(scratch.hidden.data(), scratch.targets.size(),
-                                      scratch.targets.data(), scratch)
-            for lane in range(<int>scratch.spans.size()):
-                gates, hidden = scratch.targets[lane], &scratch.hidden[lane * size]
-                active().lstm_cell(gates, size, &scratch.cell[lane * size], hidden)
-                word = (gates - scratch.gates.data()) // (4 * size)
-                target = out + (2 * word + backward) * size
-                for i in range(size):
-                    target[i] += hidden[i]
-            step += 1
-            while not scratch.spans.empty() and scratch.spans.back().score == step:
-                scratch.spans.pop_back()
+        memset(cells, 0, starts[1] * size * sizeof(float))
+        self.recurrent.make_room(&group.block, GROUP_SENTENCES)
+        for done in range(steps):
+            step = steps - 1 - done if backward else done
+            if not first <= step < last:  # A block at a time, so that it stays in the cache.
+                first, last = step, step + 1
+                while backward and first > 0 and starts[last] - starts[first - 1] <= BLOCK:
+                    first -= 1
+                while not backward and last < steps and starts[last + 1] - starts[first] <= BLOCK:
+                    last += 1
+                self.input.apply(
+                    kernels, &group.inputs, starts[first], starts[last] - starts[first], products)
+            gates = products + (starts[step] - starts[first]) * stride
+            lanes = starts[step + 1] - starts[step]
+            for lane in range(min(lanes, earlier_lanes)):
+                self.recurrent.round(kernels, hidden + lane * size, &group.block, lane)
+            self.recurrent.add_to(kernels, &group.block, min(lanes, earlier_lanes), gates)
+            for lane in range(lanes):
+                kernels.lstm_cell(gates + lane * stride, size, cells + lane * size,
+                                  hidden + lane * size, total + (starts[step] + lane) * 2 * size)
+            earlier_lanes = lanes
         return 0
 
 
 cdef class Encoder:
     """Embeddings, residual BiLSTM layers, a hidden layer, and one projection for all its users."""
 
+    cdef readonly int64_t operations  # multiplications and additions in its products, for a word
     cdef const int8_t[:, ::1] table
     cdef const float[::1] table_scales
     cdef Dense vectors, hidden, output
     cdef Lstm first
-    cdef int width
     cdef float leak
 
     def __init__(self, table, table_scales, Dense vectors, lstms, Dense hidden not None,
@@ -175,75 +208,143 @@ cdef class Encoder:
         self.table = table
         self.table_scales = require_shape("the embedding scales", table_scales, len(table))
         self.vectors, self.hidden, self.output = vectors, hidden, output
-        self.width = self.table.shape[1] + (0 if vectors is None else vectors.outputs)
+        width = self.table.shape[1] + (0 if vectors is None else vectors.outputs)
         self.leak = LEAK
+        self.operations = hidden.operations + output.operations
+        self.operations += 0 if vectors is None else vectors.operations
         for index, (input, recurrent) in reversed(list(enumerate(lstms))):
             self.first = Lstm(input, recurrent, self.first)
-            if (input.inputs != (hidden.inputs if index > 1 else self.width)
+            self.operations += input.operations + recurrent.operations
+            if (input.inputs != (hidden.inputs if index > 1 else width)
                     or 2 * recurrent.inputs != hidden.inputs):
                 raise ValueError("the encoder's layers do not fit each other")
         if not lstms or len(lstms) % 2 or output.inputs != hidden.outputs:
             raise ValueError("the encoder's layers do not fit each other")
 
     def encode(self, Batch batch not None, embedding_rows, float[:, ::1] out):
-        """Write a row of `out` for each word, from the embedding rows that it sums."""
+        """Write a row of `out` for each word, from the embedding rows that it sums.
+
+        embedding_rows: [words, columns]. out: [at least words, outputs].
+        """
         cdef const int32_t[:, ::1] rows = embedding_rows
         cdef const float[:, ::1] vectors
+        cdef const float* first_vector = NULL
+        cdef Py_ssize_t word, column
         if (rows.shape[0] != batch.word_count or out.shape[0] < batch.word_count
                 or out.shape[1] != self.output.outputs):
             raise ValueError("the arrays do not fit the batch")
-        if batch.size and not 0 <= embedding_rows.min() <= embedding_rows.max() < len(self.table):
-            raise ValueError("an embedding row lies outside the table")
-        cdef bint has_vectors = self.vectors is not None
-        if has_vectors:
+        for word in range(rows.shape[0]):
+            for column in range(rows.shape[1]):
+                if not 0 <= rows[word, column] < self.table.shape[0]:
+                    raise ValueError("an embedding row lies outside the table")
+        if self.vectors is not None:
             vectors = require_shape(
                 "the word vectors", batch.vectors, batch.word_count, self.vectors.inputs)
-        cdef Scratch scratch
-        cdef vector[float] x, y
-        cdef int first = 0, last, start, words
-        cdef size_t i
+            first_vector = &vectors[0, 0]
+        cdef Group group
+        cdef vector[Span] spans
+        cdef int sentence, done = 0
+        cdef size_t size
+        cdef float* total
         cdef int64_t work = 0
+        group.kernels = active()
         with nogil:
-            while first < batch.size:
-                start, last = batch._offsets[first], first + 1
-                while last < batch.size and batch._offsets[last + 1] - start <= RUN:
-                    last += 1
-                words = batch._offsets[last] - start
-                x.assign(<size_t>words * self.width, 0)
-                self.embed(&rows[start, 0], words, rows.shape[1], x.data())
-                if has_vectors:
-                    self.vectors.apply(&vectors[start, 0], words, &x[self.table.shape[1]],
-                                       self.width, &scratch)
-                y.assign(<size_t>words * self.hidden.inputs, 0)
-                run_layers(self.first, x, y, &batch._offsets[first], last - first, &scratch)
-                x.resize(<size_t>words * self.hidden.outputs)
-                self.hidden.apply(y.data(), words, x.data(), self.hidden.outputs, &scratch)
-                for i in range(x.size()):
-                    x[i] = max(x[i], self.leak * x[i])
-                self.output.apply(x.data(), words, &out[start, 0], out.shape[1], &scratch)
-                poll_signals(&work, 20 * words)
-                first = last
+            for sentence in range(batch.size):
+                spans.push_back(Span(batch.length(sentence), batch._offsets[sentence]))
+            sort(spans.begin(), spans.end(), is_longer)
+            while done < batch.size:
+                done += gather(&spans[done], batch.size - done, &group)
+                self.embed(&group, &rows[0, 0], rows.shape[1], first_vector)
+                size = group.words.size() * self.hidden.inputs
+                total = room(group.total, size)
+                memset(total, 0, size * sizeof(float))
+                self.first.run_layers(&group, total)
+                self.project(&group, total, &out[0, 0])
+                poll_signals(&work, 20 * group.words.size())
 
-    cdef void embed(self, const int32_t* rows, int words, int columns, float* out) noexcept nogil:
-        cdef int _word, column, i, size = self.table.shape[1]
-        cdef const int8_t* values
-        cdef float scale
-        for _word in range(words):
+    cdef int embed(self, Group* group, const int32_t* rows, size_t columns,
+                   const float* vectors) except -1 nogil:
+        # Fills group.inputs. rows: [words, columns]. vectors: [words, their width], or NULL.
+        cdef size_t count = group.words.size(), width = self.table.shape[1], row, column
+        cdef const int32_t* wanted
+        cdef const float* projected = NULL
+        cdef float* x
+        self.first.input.make_room(&group.inputs, count)
+        for row in range(count):
+            if vectors != NULL and row % BLOCK == 0:
+                projected = self.project_vectors(
+                    group, vectors, &group.words[row], min(<size_t>BLOCK, count - row))
+            if row + 1 < count:
+                wanted = rows + group.words[row + 1] * columns
+                for column in range(columns):
+                    prefetch(&self.table[wanted[column], 0], width)
+                    prefetch(&self.table_scales[wanted[column]], 1)
+            x = room(group.row, self.first.input.inputs)
+            memset(x, 0, width * sizeof(float))
+            wanted = rows + group.words[row] * columns
             for column in range(columns):
-                values, scale = &self.table[rows[column], 0], self.table_scales[rows[column]]
-                for i in range(size):
-                    out[i] += scale * values[i]
-            rows += columns
-            out += self.width
-
-
-cdef int run_layers(Lstm layer, vector[float]& x, vector[float]& y, const int32_t* offsets,
-                    int sentences, Scratch* scratch) except -1 nogil:
-    # Each layer adds to `y`, which is the residual connection, and the next one reads a copy.
-    layer.run(x.data(), offsets, sentences, False, y.data(), scratch)
-    layer.next.run(x.data(), offsets, sentences, True, y.data(), scratch)
-    if layer.next.next is None:
+                group.kernels.add_scaled(
+                    &self.table[wanted[column], 0], self.table_scales[wanted[column]], width, x)
+            if vectors != NULL:
+                memcpy(x + width, projected, self.vectors.outputs * sizeof(float))
+                projected += self.vectors.matrix.stride
+            self.first.input.round(group.kernels, x, &group.inputs, row)
         return 0
-    x.resize(y.size())
-    memcpy(x.data(), y.data(), y.size() * sizeof(float))
-    return run_layers(layer.next.next, x, y, offsets, sentences, scratch)
+
+    cdef float* project_vectors(self, Group* group, const float* vectors, const int* words,
+                                size_t count) except NULL nogil:
+        # Returns [count, the layer's stride].
+        cdef const Kernels* kernels = group.kernels
+        cdef size_t width = self.vectors.inputs, row
+        cdef float* out = room(group.products, count * self.vectors.matrix.stride)
+        cdef float* remainder = room(group.row, width)
+        self.vectors.make_room(&group.block, count)
+        for row in range(count):
+            self.vectors.round(kernels, vectors + words[row] * width, &group.block, row)
+        self.vectors.apply(kernels, &group.block, 0, count, out)
+        if width > WIDEST_PLAIN_VECTORS:
+            for row in range(count):
+                memcpy(remainder, vectors + words[row] * width, width * sizeof(float))
+                kernels.keep_remainder(&group.block.values[row * self.vectors.matrix.inputs],
+                                       group.block.steps[row], width, remainder)
+                self.vectors.round(kernels, remainder, &group.block, row)
+            self.vectors.add_to(kernels, &group.block, count, out)
+        return out
+
+    cdef int project(self, Group* group, const float* total, float* out) except -1 nogil:
+        # total: [the group's rows, hidden.inputs]. out: [the batch's words, outputs].
+        cdef const Kernels* kernels = group.kernels
+        cdef size_t first = 0, count, row, width = self.output.outputs
+        cdef size_t hidden_stride = self.hidden.matrix.stride, stride = self.output.matrix.stride
+        cdef float* products = room(group.products, BLOCK * max(hidden_stride, stride))
+        self.hidden.make_room(&group.block, BLOCK)
+        self.output.make_room(&group.block, BLOCK)
+        while first < group.words.size():
+            count = min(<size_t>BLOCK, group.words.size() - first)
+            for row in range(count):
+                self.hidden.round(
+                    kernels, total + (first + row) * self.hidden.inputs, &group.block, row)
+            self.hidden.apply(kernels, &group.block, 0, count, products)
+            for row in range(count):
+                kernels.leaky_relu(products + row * hidden_stride, self.hidden.outputs, self.leak)
+                self.output.round(kernels, products + row * hidden_stride, &group.block, row)
+            self.output.apply(kernels, &group.block, 0, count, products)
+            for row in range(count):
+                memcpy(out + group.words[first + row] * width, products + row * stride,
+                       width * sizeof(float))
+            first += count
+        return 0
+
+
+cdef int gather(const Span* spans, int available, Group* group) except -1 nogil:
+    # Makes a group of the first few of these sentences, which are longest first; says how many.
+    cdef int count = max(1, min(available, <int>GROUP_SENTENCES, GROUP_WORDS // spans[0].length))
+    cdef int step, lane
+    group.words.clear()
+    group.starts.assign(1, 0)
+    for step in range(spans[0].length):
+        for lane in range(count):
+            if step < spans[lane].length:
+                group.words.push_back(spans[lane].start + step)
+        group.starts.push_back(group.words.size())
+    return count

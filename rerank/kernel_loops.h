@@ -1,17 +1,17 @@
-// Included by kernels.h once per instruction set, so it has no include guard.
+// Included by kernel_sets.h once per instruction set, so it has no include guard.
+// kernels.h says what each function does.
 
 typedef float Floats __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
+typedef int32_t StoredInts __attribute__((vector_size(4 * WIDTH), aligned(1), may_alias));
 
 // Python builds with -fwrapv, under which GCC cannot turn sums of `int` indices into pointer
 // steps. So loops that add to an index count in Index.
 using Index = std::ptrdiff_t;
 
-// Scales x into [-limit, limit], and returns the factor that undoes it.
-KERNEL inline float quantise(const float* __restrict x, int size, int limit,
-                             int16_t* __restrict out) {
+KERNEL inline float quantise(const float* __restrict x, int size, int8_t* __restrict out) {
     // Non-negative floats order as their bits do, and an integer maximum vectorises.
     int32_t largest_bits = 0;
-    for (int i = 0; i < size; i++) {
+    for (Index i = 0; i < size; i++) {
         int32_t bits;
         std::memcpy(&bits, x + i, 4);
         bits &= 0x7fffffff;
@@ -20,90 +20,138 @@ KERNEL inline float quantise(const float* __restrict x, int size, int limit,
     float largest;
     std::memcpy(&largest, &largest_bits, 4);
     if (!(largest > 1e-20f && largest < 1e30f)) {
-        std::memset(out, 0, size * sizeof(int16_t));
+        std::memset(out, ZERO, size);
         return largest;
     }
-    const float factor = limit / largest;
-    for (int i = 0; i < size; i++)
-        out[i] = static_cast<int32_t>(x[i] * factor + __builtin_copysignf(0.5f, x[i]));
-    return largest / limit;
+    // Shifted above zero, a number rounds by truncation.
+    const float factor = LEVELS / largest;
+    for (Index i = 0; i < size; i++)
+        out[i] = static_cast<int32_t>(x[i] * factor + (LEVELS + 0.5f)) + (ZERO - LEVELS);
+    return largest / LEVELS;
 }
 
-// Weights are packed as [outputs / 16][inputs / 2][16][2].
+KERNEL inline void keep_remainder(const int8_t* __restrict rounded, float step, int size,
+                                  float* __restrict x) {
+    for (Index i = 0; i < size; i++) x[i] -= static_cast<int8_t>(rounded[i] - ZERO) * step;
+}
+
+// ROWS rows of the product, from output `first` on.
 template <int ROWS, int REGISTERS>
-KERNEL inline void tile(const int16_t* x, Index inputs, const int8_t* weights, Index first,
-                        Index outputs, int32_t* out) {
-    Sums sums[ROWS][REGISTERS] = {};
-    const int8_t* strips = weights + (first - first % 16) * inputs + first % 16 * 2;
-    for (Index k = 0; k < inputs; k += 2) {
-        Pairs w[REGISTERS];
-#pragma GCC unroll 8
-        for (int j = 0; j < REGISTERS; j++)
-            w[j] = widen(strips + (j * WIDTH / 16 * inputs + k) * 16 + j * WIDTH % 16 * 2);
-#pragma GCC unroll 8
-        for (int i = 0; i < ROWS; i++) {
-            int32_t pair;
-            std::memcpy(&pair, x + i * inputs + k, 4);
-            const Pairs both = broadcast(pair);
-#pragma GCC unroll 8
-            for (int j = 0; j < REGISTERS; j++) sums[i][j] = add_pairs(sums[i][j], both, w[j]);
-        }
-    }
+KERNEL inline void tile(const Matrix& matrix, Index first, const int8_t* x, const float* steps,
+                        const float* base, Index base_stride, float* out) {
+    const Index inputs = matrix.inputs, stride = matrix.stride;
+    const int8_t* strips = matrix.weights + (first & -16) * inputs + (first & 15) * 4;
+    const StoredInts* starts = reinterpret_cast<const StoredInts*>(matrix.starts + first);
+    const Floats* scales = reinterpret_cast<const Floats*>(matrix.scales + first);
+    Ints sums[ROWS][REGISTERS];
 #pragma GCC unroll 8
     for (int i = 0; i < ROWS; i++) {
 #pragma GCC unroll 8
+        for (int j = 0; j < REGISTERS; j++) sums[i][j] = ZERO ? Ints(starts[j]) : Ints{};
+    }
+    Index k = 0;
+    do {
+        Ints w[REGISTERS];
+#pragma GCC unroll 8
+        for (int j = 0; j < REGISTERS; j++)
+            w[j] = *reinterpret_cast<const StoredInts*>(
+                strips + (j * WIDTH / 16 * inputs + k) * 16 + j * WIDTH % 16 * 4);
+#pragma GCC unroll 8
+        for (int i = 0; i < ROWS; i++) {
+            int32_t quad;
+            std::memcpy(&quad, x + i * inputs + k, 4);
+            const Ints quads = Ints{} + quad;
+#pragma GCC unroll 8
+            for (int j = 0; j < REGISTERS; j++) sums[i][j] = add_quads(sums[i][j], quads, w[j]);
+        }
+    } while ((k += 4) < inputs);
+#pragma GCC unroll 8
+    for (int i = 0; i < ROWS; i++) {
+        const float step = steps[i];
+        const Floats* before = reinterpret_cast<const Floats*>(base + i * base_stride + first);
+        Floats* after = reinterpret_cast<Floats*>(out + i * stride + first);
+#pragma GCC unroll 8
         for (int j = 0; j < REGISTERS; j++) {
-            const Sums sum = sums[i][j];
-            std::memcpy(out + i * outputs + first + j * WIDTH, &sum, sizeof(Sums));
+            Ints sum = sums[i][j];
+            asm("" : "+" VECTOR_REGISTER(sum));  // or GCC copies the sums about in the loop above
+            after[j] = __builtin_convertvector(sum, Floats) * step * scales[j] + before[j];
         }
     }
 }
 
-// Takes ROWS rows at a time, and what is left over with smaller tiles.
+// Takes ROWS rows at a time, and what is left over with a smaller tile.
 template <int ROWS>
-KERNEL inline void multiply_rows(const int16_t* x, int rows, int inputs, const int8_t* weights,
-                                 int outputs, int32_t* out) {
-    // One row alone needs more sums in flight to hide the instructions' latency.
-    constexpr int REGISTERS = ROWS == 1 ? 8 : TILE_REGISTERS;
-    const int whole = rows - rows % ROWS;
-    for (int first = 0; whole && first < outputs; first += REGISTERS * WIDTH)
-        for (int row = 0; row < whole; row += ROWS)
-            tile<ROWS, REGISTERS>(x + row * inputs, inputs, weights, first, outputs,
-                                  out + row * outputs);
+KERNEL inline void multiply_rows(const Matrix* matrix, const int8_t* x, const float* steps,
+                                 int rows, const float* base, int base_stride, float* out) {
+    // Few rows need a wider tile, with enough sums in flight to hide the instructions' latency.
+    constexpr int REGISTERS = ROWS > 2 ? TILE_REGISTERS : std::min(PANEL / WIDTH, 8 / ROWS);
+    const Index whole = rows - rows % ROWS, inputs = matrix->inputs, stride = matrix->stride;
+    for (Index first = 0; whole && first < matrix->outputs; first += REGISTERS * WIDTH)
+        for (Index row = 0; row < whole; row += ROWS)
+            tile<ROWS, REGISTERS>(*matrix, first, x + row * inputs, steps + row,
+                                  base + row * base_stride, base_stride, out + row * stride);
     if constexpr (ROWS > 1)
-        multiply_rows<ROWS - 1>(x + whole * inputs, rows - whole, inputs, weights, outputs,
-                                out + whole * outputs);
+        if (whole < rows)
+            multiply_rows<ROWS - 1>(matrix, x + whole * inputs, steps + whole, rows - whole,
+                                    base + whole * base_stride, base_stride, out + whole * stride);
 }
 
-// `bias` may be `out` itself.
-KERNEL inline void rescale(const int32_t* __restrict sums, float scale,
-                           const float* __restrict scales, const float* bias, int size,
-                           float* out) {
-    for (int i = 0; i < size; i++) out[i] = sums[i] * scale * scales[i] + bias[i];
+// Given constant limits, GCC folds the arithmetic that follows for each of the three cases, and
+// then blends them, at twice the cost. So `limit` comes through `opaque`.
+KERNEL inline float clamped(float x, float limit) {
+    x = x < limit ? x : limit;
+    return x > -limit ? x : -limit;
 }
 
-// A minimax rational fit on [0, 8]; the error is under 1e-6.
-KERNEL inline float tanh_of(float x) {
-    x = x > 8.f ? 8.f : x;
-    x = x < -8.f ? -8.f : x;
+KERNEL inline float opaque(float x) {
+    volatile float copy = x;
+    return copy;
+}
+
+// A quotient whose division is put off, so that two gates can share one.
+struct Fraction {
+    float above, below;
+};
+
+// tanh(x / N) / N, by a minimax fit up to 4.5 N. Its error, 8e-4, is a tenth of `quantise`'s.
+template <int N>
+KERNEL inline Fraction rough_tanh(float x, float limit) {
+    constexpr float N2 = N * N;
+    x = clamped(x, N * limit);
     const float s = x * x;
-    const float above = (((1.52091015e-08f * s + 2.18796486e-05f) * s + 3.57069494e-03f) * s +
-                         1.34437397e-01f) * s + 1.f;
-    const float below = (((8.51384698e-07f * s + 3.40980943e-04f) * s + 2.61610150e-02f) * s +
-                         4.67770666e-01f) * s + 1.f;
-    return x * above / below;
+    return {x * (s + 12.7363026f * N2),
+            (0.07471449f * s + 5.19257169f * N2) * s + 12.7620968f * N2 * N2};
+}
+
+// sigmoid(gate) * tanh(x), where sigmoid(x) = 1/2 + tanh(x / 2) / 2.
+KERNEL inline float gated_tanh(float gate, float x, float limit) {
+    const Fraction g = rough_tanh<2>(gate, limit), t = rough_tanh<1>(x, limit);
+    return (0.5f * g.below + g.above) * t.above / (g.below * t.below);
 }
 
 // PyTorch's order of gates: input, forget, candidate, output.
 KERNEL inline void lstm_cell(const float* __restrict gates, int size, float* __restrict cell,
-                             float* __restrict hidden) {
-    for (Index i = 0; i < size; i++) {
-        const float input = 0.5f + 0.5f * tanh_of(0.5f * gates[i]);
-        const float forget = 0.5f + 0.5f * tanh_of(0.5f * gates[size + i]);
-        cell[i] = forget * cell[i] + input * tanh_of(gates[2 * size + i]);
+                             float* __restrict hidden, float* __restrict total) {
+    const Index n = size;
+    const float limit = opaque(4.5f);
+    for (Index i = 0; i < n; i++) {
+        const Fraction forget = rough_tanh<2>(gates[n + i], limit);
+        cell[i] = (0.5f + forget.above / forget.below) * cell[i] +
+                  gated_tanh(gates[i], gates[2 * n + i], limit);
     }
-    for (Index i = 0; i < size; i++)
-        hidden[i] = (0.5f + 0.5f * tanh_of(0.5f * gates[3 * size + i])) * tanh_of(cell[i]);
+    for (Index i = 0; i < n; i++) {
+        hidden[i] = gated_tanh(gates[3 * n + i], cell[i], limit);
+        total[i] += hidden[i];
+    }
+}
+
+KERNEL inline void add_scaled(const int8_t* __restrict x, float scale, int size,
+                              float* __restrict out) {
+    for (Index i = 0; i < size; i++) out[i] += scale * x[i];
+}
+
+KERNEL inline void leaky_relu(float* x, int size, float slope) {
+    for (Index i = 0; i < size; i++) x[i] = x[i] > slope * x[i] ? x[i] : slope * x[i];
 }
 
 template <int SIZE>
@@ -117,7 +165,6 @@ KERNEL inline void add_columns(const float* x, int inputs, const float* matrix, 
     for (int j = 0; j < SIZE / WIDTH; j++) reinterpret_cast<Floats*>(out)[j] = sums[j];
 }
 
-// out += x @ matrix, with the matrix stored as [inputs][outputs].
 KERNEL inline void add_product(const float* x, int inputs, const float* matrix, int outputs,
                                float* out) {
     int done = 0;
@@ -128,8 +175,19 @@ KERNEL inline void add_product(const float* x, int inputs, const float* matrix, 
     if (done < outputs) add_columns<16>(x, inputs, matrix + done, outputs, out + done);
 }
 
+// A minimax rational fit on [0, 8]; the error is under 1e-6.
+KERNEL inline float tanh_of(float x) {
+    const float s = x * x;
+    const float above = (((1.52091015e-08f * s + 2.18796486e-05f) * s + 3.57069494e-03f) * s +
+                         1.34437397e-01f) * s + 1.f;
+    const float below = (((8.51384698e-07f * s + 3.40980943e-04f) * s + 2.61610150e-02f) * s +
+                         4.67770666e-01f) * s + 1.f;
+    return x * above / below;
+}
+
 KERNEL inline void tanh_in_place(float* x, int size) {
-    for (int i = 0; i < size; i++) x[i] = tanh_of(x[i]);
+    const float limit = opaque(8.f);
+    for (Index i = 0; i < size; i++) x[i] = tanh_of(clamped(x[i], limit));
 }
 
 KERNEL inline float dot(const float* a, const float* b, int size) {
@@ -145,5 +203,24 @@ KERNEL inline float dot(const float* a, const float* b, int size) {
     return (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
 }
 
-constexpr Kernels KERNELS = {NAME,      quantise,    multiply_rows<TILE_ROWS>, rescale,
-                             lstm_cell, add_product, tanh_in_place,            dot};
+// 2^n e^r, where r is within ln(2) / 2 of zero. At -88 the bits of 2^n are those of 0.
+KERNEL inline float exp_of(float x) {
+    const int32_t exponent = static_cast<int32_t>(x * 1.44269504f + 127.5f);
+    const float n = exponent - 127;
+    const float r = (x - n * 0.693359375f) + n * 2.12194440e-4f;  // ln(2), in two parts
+    const float series =
+        ((((1.393372e-3f * r + 8.363234e-3f) * r + 4.1666464e-2f) * r + 0.166665766f) * r + 0.5f);
+    const int32_t bits = exponent << 23;
+    float power;
+    std::memcpy(&power, &bits, 4);
+    return (series * (r * r) + r + 1.f) * power;
+}
+
+KERNEL inline void exp_in_place(float* x, int size) {
+    const float limit = opaque(88.f);
+    for (Index i = 0; i < size; i++) x[i] = exp_of(clamped(x[i], limit));
+}
+
+constexpr Kernels KERNELS = {
+    NAME,       quantise,    keep_remainder, multiply_rows<TILE_ROWS>, lstm_cell,   add_scaled,
+    leaky_relu, add_product, dot,            tanh_in_place,            exp_in_place};

@@ -1,23 +1,33 @@
-from libc.stdint cimport int8_t, int16_t, int32_t
+from libc.stdint cimport int8_t, int32_t
 
 
+# The header says what each of these does.
 cdef extern from "kernels.h" namespace "rcnn" nogil:
     const int LANES
     const int PANEL
+    const int LEVELS
+
+    cdef struct Matrix:
+        const int8_t* weights
+        const int32_t* starts
+        const float* scales
+        int inputs, outputs, stride
 
     cdef cppclass Kernels:
         const char* name
-        float quantise(const float* x, int size, int limit, int16_t* out)
-        void multiply(const int16_t* x, int rows, int inputs, const int8_t* weights, int outputs,
-                      int32_t* out)
-        void rescale(const int32_t* sums, float scale, const float* scales, const float* bias,
-                     int size, float* out)
-        void lstm_cell(const float* gates, int size, float* cell, float* hidden)
+        float quantise(const float* x, int size, int8_t* out)
+        void keep_remainder(const int8_t* rounded, float step, int size, float* x)
+        void multiply(const Matrix* matrix, const int8_t* x, const float* steps, int rows,
+                      const float* base, int base_stride, float* out)
+        void lstm_cell(const float* gates, int size, float* cell, float* hidden, float* total)
+        void add_scaled(const int8_t* x, float scale, int size, float* out)
+        void leaky_relu(float* x, int size, float slope)
         void add_product(const float* x, int inputs, const float* matrix, int outputs, float* out)
-        void tanh(float* x, int size)
         float dot(const float* a, const float* b, int size)
+        void tanh(float* x, int size)
+        void exp(float* x, int size)
 
-    const Kernels* supported(int index)
+    void prefetch(const void* start, size_t bytes)
 
 
 cdef const Kernels* active() noexcept nogil

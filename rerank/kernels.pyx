@@ -1,6 +1,15 @@
 """Chooses the instruction set, and lays arrays out as the kernels want them."""
 
+from libcpp.vector cimport vector
+
 import numpy as np
+
+
+ctypedef const Kernels* KernelSet
+
+cdef extern from "kernel_sets.h" namespace "rcnn":
+    vector[KernelSet] supported()
+
 
 cdef const Kernels* chosen
 
@@ -11,16 +20,19 @@ cdef const Kernels* active() noexcept nogil:
 
 def instruction_sets():
     """Those that this processor runs, slowest first."""
-    names = []
-    while supported(len(names)) != NULL:
-        names.append(supported(len(names)).name.decode())
-    return names
+    cdef vector[KernelSet] sets = supported()
+    return [sets[index].name.decode() for index in range(sets.size())]
+
+
+def instruction_set():
+    """The one in use."""
+    return chosen.name.decode()
 
 
 def use_instruction_set(name):
     """For tests and benchmarks: the fastest is in use from the start."""
     global chosen
-    chosen = supported(instruction_sets().index(name))
+    chosen = supported()[instruction_sets().index(name)]
 
 
 def aligned_zeros(shape, dtype):

@@ -1,12 +1,13 @@
 // Holds each instruction set's kernels against plain loops, and prints a digest of their results.
 // It needs no Python, so it also runs on a cross-compiled target under an emulator.
 
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <random>
 #include <vector>
 
-#include "kernels.h"
+#include "kernel_sets.h"
 
 using Floats = std::vector<float>;
 
@@ -31,49 +32,90 @@ void expect(const char* kernel, double found, double wanted, double tolerance) {
     digest = (digest ^ bits ^ bits >> 32) * 0x100000001B3;
 }
 
-void check_multiply(const rcnn::Kernels& kernels, int rows, int inputs) {
-    const int outputs = 2 * rcnn::PANEL;
-    std::vector<int16_t> x(rows * inputs);
-    std::vector<int8_t> packed(outputs * inputs);
-    std::vector<int32_t> out(rows * outputs);
-    for (auto& value : x) value = between(-32767, 32767);
-    for (auto& value : packed) value = between(-128, 127);
-    kernels.multiply(x.data(), rows, inputs, packed.data(), outputs, out.data());
+// With `extreme`, every number is as large as it may be, which is where a sum could saturate.
+void check_multiply(const rcnn::Kernels& kernels, int rows, int inputs, int outputs, bool extreme) {
+    using rcnn::LEVELS;
+    const int stride = (outputs + rcnn::PANEL - 1) / rcnn::PANEL * rcnn::PANEL;
+    std::vector<int8_t> packed(stride * inputs), rounded(rows * inputs);
+    std::vector<int32_t> starts(stride);
+    const auto weight = [&](int j, int k) -> int8_t& {
+        return packed[j / 16 * 16 * inputs + k / 4 * 64 + j % 16 * 4 + k % 4];
+    };
+    for (int j = 0; j < outputs; j++)
+        for (int k = 0; k < inputs; k++) {
+            weight(j, k) = extreme ? (j % 2 ? 127 : -128) : between(-128, 127);
+            starts[j] -= LEVELS * weight(j, k);
+        }
+    // Whole numbers up to LEVELS are rounded to themselves.
+    Floats x(rows * inputs);
+    for (int row = 0; row < rows; row++) {
+        for (int k = 0; k < inputs; k++)
+            x[row * inputs + k] =
+                extreme || k == 0 ? (row % 2 ? -LEVELS : LEVELS) : between(-LEVELS, LEVELS);
+        const float step = kernels.quantise(&x[row * inputs], inputs, &rounded[row * inputs]);
+        expect("quantise", step, 1, 0);
+    }
+    const Floats steps = floats(rows, 1), scales = floats(stride, 1);
+    const Floats base = floats(rows * stride, 9);
+    const rcnn::Matrix matrix = {packed.data(), starts.data(), scales.data(),
+                                 inputs,        outputs,       stride};
+    Floats with_bias(rows * stride), in_place = base;
+    kernels.multiply(&matrix, rounded.data(), steps.data(), rows, base.data(), 0, with_bias.data());
+    kernels.multiply(&matrix, rounded.data(), steps.data(), rows, in_place.data(), stride,
+                     in_place.data());
     for (int row = 0; row < rows; row++)
         for (int j = 0; j < outputs; j++) {
-            int64_t sum = 0;
-            for (int k = 0; k < inputs; k++)
-                sum += x[row * inputs + k] *
-                       packed[j / 16 * 16 * inputs + k / 2 * 32 + j % 16 * 2 + k % 2];
-            expect("multiply", out[row * outputs + j], sum, 0);
+            int32_t sum = 0;
+            for (int k = 0; k < inputs; k++) sum += int(x[row * inputs + k]) * weight(j, k);
+            const float product = sum * steps[row] * scales[j];
+            expect("multiply", with_bias[row * stride + j], product + base[j], 0);
+            expect("multiply", in_place[row * stride + j], product + base[row * stride + j], 0);
         }
 }
 
 void check_any_size(const rcnn::Kernels& kernels, int size) {
-    const Floats x = floats(size, 12), scales = floats(size, 1), bias = floats(size, 1);
-    std::vector<int16_t> small(size);
-    const double factor = kernels.quantise(x.data(), size, 32767, small.data());
-    for (int i = 0; i < size; i++) expect("quantise", small[i] * factor, x[i], 0.51 * factor);
+    const Floats x = floats(size, 12), start = floats(size, 1);
+    std::vector<int8_t> bytes(size);
+    float largest = 0;
+    for (float value : x) largest = std::max(largest, std::abs(value));
+    const float step = kernels.quantise(x.data(), size, bytes.data());
+    expect("quantise", step, largest / rcnn::LEVELS, 0);
+    Floats out = x;
+    kernels.keep_remainder(bytes.data(), step, size, out.data());
+    for (int i = 0; i < size; i++) expect("keep_remainder", out[i], 0, 0.501 * step);
 
-    Floats out(size);
-    const std::vector<int32_t> sums(small.begin(), small.end());
-    kernels.rescale(sums.data(), 1e-4f, scales.data(), bias.data(), size, out.data());
-    for (int i = 0; i < size; i++)
-        expect("rescale", out[i], sums[i] * 1e-4 * scales[i] + bias[i], 1e-6);
+    for (auto& value : bytes) value = between(-128, 127);
+    out = start;
+    kernels.add_scaled(bytes.data(), 0.3f, size, out.data());
+    for (int i = 0; i < size; i++) expect("add_scaled", out[i], start[i] + 0.3f * bytes[i], 0);
+
+    out = x;
+    kernels.leaky_relu(out.data(), size, 0.1f);
+    for (int i = 0; i < size; i++) expect("leaky_relu", out[i], x[i] < 0 ? 0.1f * x[i] : x[i], 0);
 
     out = x;
     kernels.tanh(out.data(), size);
     for (int i = 0; i < size; i++) expect("tanh", out[i], std::tanh(double{x[i]}), 1e-6);
 
-    const Floats gates = floats(4 * size, 20);
+    Floats powers = floats(size, 87);
+    powers[0] = size % 2 ? -INFINITY : -88;
+    out = powers;
+    kernels.exp(out.data(), size);
+    for (int i = 0; i < size; i++) {
+        const double wanted = i ? std::exp(double{powers[i]}) : 0;
+        expect("exp", out[i], wanted, 1e-6 * wanted);
+    }
+
+    const Floats gates = floats(4 * size, size % 2 ? 20 : 3);
     const auto sigmoid = [&](int i) { return 1 / (1 + std::exp(-double{gates[i]})); };
-    Floats cell = bias;
-    kernels.lstm_cell(gates.data(), size, cell.data(), out.data());
+    Floats cell = start, total = x;
+    kernels.lstm_cell(gates.data(), size, cell.data(), out.data(), total.data());
     for (int i = 0; i < size; i++) {
         const double wanted =
-            sigmoid(size + i) * bias[i] + sigmoid(i) * std::tanh(double{gates[2 * size + i]});
-        expect("lstm_cell", cell[i], wanted, 3e-6);
-        expect("lstm_cell", out[i], sigmoid(3 * size + i) * std::tanh(wanted), 3e-6);
+            sigmoid(size + i) * start[i] + sigmoid(i) * std::tanh(double{gates[2 * size + i]});
+        expect("lstm_cell", cell[i], wanted, 1.6e-3);
+        expect("lstm_cell", out[i], sigmoid(3 * size + i) * std::tanh(double{cell[i]}), 1.2e-3);
+        expect("lstm_cell", total[i], x[i] + out[i], 0);
     }
 }
 
@@ -93,11 +135,14 @@ void check_whole_registers(const rcnn::Kernels& kernels, int size) {
 }
 
 int main() {
-    for (int index = 0; const rcnn::Kernels* kernels = rcnn::supported(index); index++) {
+    for (const rcnn::Kernels* kernels : rcnn::supported()) {
         generator.seed(0);
         digest = 0;
         for (int rows = 1; rows <= 13; rows++)
-            for (int inputs : {2, 34, 512}) check_multiply(*kernels, rows, inputs);
+            for (int inputs : {4, 36, 256})
+                for (int outputs : {1, 64, 150})
+                    for (bool extreme : {false, true})
+                        check_multiply(*kernels, rows, inputs, outputs, extreme);
         for (int size = 1; size <= 200; size++) check_any_size(*kernels, size);
         for (int size = rcnn::LANES; size <= 256; size += rcnn::LANES)
             check_whole_registers(*kernels, size);

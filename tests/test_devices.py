@@ -11,6 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from rcnnparse import Parser
+from rcnnparse.model.file import load_model
 from rcnnparse.rerank.networks import NETWORKS
 from rcnnparse.rerank.twins import twin_of
 from rcnnparse.rerank.twins.device import TorchNetwork
@@ -46,12 +47,14 @@ def test_torch_gives_the_compiled_trees(any_model, mode, device):
         Parser.load(any_model, mode=mode, alpha=0.5, beam=4, k=8, device=name)
         for name in ("cpu", device)
     )
+    # Only the context network has an encoder, whose compiled form rounds to seven bits.
+    rounded = load_model(str(any_model)).network.kind == "context"
     pairs = zip(compiled.parse_many(SENTENCES), other.parse_many(SENTENCES, 2), strict=True)
     for wanted, found in pairs:
         assert (found.heads, found.labels, found.xpos) == (wanted.heads, wanted.labels, wanted.xpos)
-        assert found.score == pytest.approx(wanted.score, abs=2e-3)
+        assert found.score == pytest.approx(wanted.score, abs=0.1 if rounded else 2e-3)
     assert other.score(found.tokens, found.heads).score == pytest.approx(found.score, abs=1e-4)
-    assert other.embed(found) == pytest.approx(compiled.embed(found), abs=2e-3)
+    assert other.embed(found) == pytest.approx(compiled.embed(found), abs=0.1 if rounded else 2e-3)
     assert other.parse([]) == compiled.parse([])
 
 

@@ -128,7 +128,8 @@ def test_the_context_encoder():
     first = both_ways(0, table[rows].sum(axis=1) + upos[batch.tags[:, 0]] + xpos[batch.tags[:, 1]])
     hidden = linear("hidden", first + both_ways(2, first))
     expected = linear("output", np.maximum(hidden, 0.1 * hidden))
-    assert_allclose(network.encode(batch)[:-1], expected, atol=2e-4)
+    errors = np.abs(network.encode(batch)[:-1] - expected)
+    assert errors.max() < 0.04 and errors.mean() < 0.006  # Seven bits leave 0.02 and 0.003.
 
 
 @pytest.mark.parametrize("side", [1, -1])

@@ -10,9 +10,10 @@ import pytest
 from random_models import random_batch, random_linear, random_network
 
 from rcnnparse.decoders.beam import BeamDecoder
-from rcnnparse.rerank.kernels import instruction_sets, padded, use_instruction_set
-from rcnnparse.rerank.networks import NETWORKS
-from rcnnparse.rerank.vocabulary import Vocabulary
+from rcnnparse.rerank.encoder import Dense
+from rcnnparse.rerank.kernels import instruction_set, instruction_sets, padded, use_instruction_set
+from rcnnparse.rerank.networks import NETWORKS, ContextNetwork
+from rcnnparse.rerank.vocabulary import Vocabulary, scaled_rows
 
 TESTS = Path(__file__).parent
 
@@ -42,10 +43,55 @@ def test_every_instruction_set_gives_the_same_bits(kind, restore_instruction_set
     results = set()
     for name in instruction_sets():
         use_instruction_set(name)
+        assert instruction_set() == name
         rows = network.encode(batch)
         found = BeamDecoder(random_linear(), 8, network.scorer(batch, rows), 0.8).decode(batch, 8)
         results.add((rows.tobytes(), found.heads.tobytes(), found.network_scores.tobytes()))
     assert len(results) == 1
+
+
+@pytest.mark.parametrize("vector_width", [11, 600])
+def test_a_sentence_is_encoded_alike_in_any_company(vector_width):
+    # More sentences than step together, one too long to share its group, and many equal lengths.
+    network = random_network("context", 0, vector_width)
+    batch = random_batch([*range(1, 30), 1100, *[5] * 14, 100])
+    vectors = np.random.default_rng(0).normal(size=(batch.word_count, vector_width))
+    batch = batch.with_vectors(vectors.astype(np.float32))
+    alone = [network.encode(batch.select([index]))[:-1] for index in range(batch.size)]
+    np.testing.assert_array_equal(network.encode(batch)[:-1], np.concatenate(alone))
+
+
+def test_an_outlier_does_not_blur_the_rest_of_a_wide_vector():
+    tensors = dict(random_network("context", 0, 600).tensors)
+    tensors["vectors"] = tensors["vectors"].copy()
+    tensors["vectors"][:, 0] = 0
+    network, batch = ContextNetwork(tensors), random_batch([20, 30])
+    vectors = np.random.default_rng(0).normal(0, 0.1, (50, 600)).astype(np.float32)
+    plain = network.encode(batch.with_vectors(vectors))
+    vectors[:, 0] = 10
+    assert np.abs(network.encode(batch.with_vectors(vectors)) - plain).mean() < 0.006
+
+
+def test_operations_are_counted_and_the_bare_product_runs():
+    network = random_network("context", 0, 11)
+    layers = ("vectors", "lstm", "hidden", "output")
+    weights = [a for name, a in network.tensors.items() if name.startswith(layers) and a.ndim == 2]
+    assert network.encoder.operations == 2 * sum(array.size for array in weights)
+    layer = Dense(np.ones((70, 9), np.int8), np.ones(70, np.float32))
+    layer.repeat_product(31, 2)
+    assert layer.operations == 2 * 70 * 9
+    with pytest.raises(ValueError, match="a row"):
+        layer.repeat_product(0, 1)
+
+
+def test_scaled_rows_are_those_of_numpy():
+    rng = np.random.default_rng(0)
+    table, scales = rng.integers(-128, 128, (9, 70), np.int8), rng.random(9, np.float32)
+    rows = rng.integers(0, 9, 30, np.int32)
+    assert (scaled_rows(table, scales, rows) == table[rows] * scales[rows, None]).all()
+    for row in -1, 9:
+        with pytest.raises(ValueError, match="outside"):
+            scaled_rows(table, scales, np.array([row], np.int32))
 
 
 def test_padded_rows_fill_whole_registers():

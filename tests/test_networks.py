@@ -47,9 +47,10 @@ def test_the_whole_network_agrees_with_its_twin(network):
     lists, twin = random_lists(random_batch(LENGTHS), 5), twin_of(network).eval()
     compiled = network.score(lists, network.encode(lists.batch))
     difference = abs(compiled - twin.score(lists, twin.encode(lists.batch)).numpy())
-    if network.kind == "context":  # whose activations have 16 bits; the errors add up by word
-        difference /= np.repeat(LENGTHS, 5)
-    assert difference.max() < 1e-4
+    if network.kind == "context":  # whose activations have seven bits; the errors add up by word
+        assert (difference / np.repeat(LENGTHS, 5)).max() < 0.03
+    else:
+        assert difference.max() < 1e-4
 
 
 @pytest.mark.parametrize("vector_width", [0, 11])
@@ -59,7 +60,8 @@ def test_the_quantised_encoder_agrees_with_its_twin(vector_width):
     if vector_width:
         vectors = np.random.default_rng(0).normal(size=(batch.word_count, vector_width))
         batch = batch.with_vectors(vectors.astype(np.float32))
-    assert_allclose(network.encode(batch), twin_of(network).eval().encode(batch), atol=2e-4)
+    errors = np.abs(network.encode(batch) - twin_of(network).eval().encode(batch).numpy())
+    assert errors.max() < 0.06 and errors.mean() < 0.006  # Seven bits leave 0.03 and 0.003.
 
 
 @torch.no_grad()
