@@ -1,4 +1,4 @@
-"""Time and peak memory from a new Python process to its first parse."""
+"""CPU time and peak memory from a new Python process to its first parse."""
 
 import os
 import subprocess
@@ -7,12 +7,15 @@ from pathlib import Path
 
 import rcnnparse
 from rcnnparse.model.file import BUNDLED
+from rcnnparse.rerank import kernels
 
-from .measures import Row
+from .harness import Row
 from .systems import SPACY
 
 _OURS = """
 from rcnnparse import Parser
+from rcnnparse.rerank.kernels import use_instruction_set
+use_instruction_set(sys.argv[2])
 Parser.load(sys.argv[1]).parse(words)
 """
 # spaCy imports torch wherever that is installed, which would flatter us.
@@ -31,12 +34,12 @@ os._exit(0)
 """
 # A child's peak memory starts at its parent's, so a small process stands in between.
 _LAUNCHER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
+import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
-_RSS_BYTES = 1 if sys.platform == "darwin" else 1024
+RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
 def cold_starts(model: str, spacy_path: Path, rounds: int) -> list[Row]:
@@ -56,7 +59,7 @@ def cold_starts(model: str, spacy_path: Path, rounds: int) -> list[Row]:
 
 
 def _launch(program: str, model: str) -> tuple[float, float]:
-    child = [sys.executable, "-c", _CHILD.format(program), model]
+    child = [sys.executable, "-c", _CHILD.format(program), model, kernels.instruction_sets()[-1]]
     output = subprocess.check_output(
         [sys.executable, "-c", _LAUNCHER, *child],
         cwd=Path(rcnnparse.__file__).parents[1],  # so that it imports the same copy
@@ -64,4 +67,4 @@ def _launch(program: str, model: str) -> tuple[float, float]:
         env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""},
     )
     seconds, peak = map(float, output.split())
-    return seconds, peak * _RSS_BYTES / 1e6
+    return seconds, peak * RSS_BYTES / 1e6

@@ -1,6 +1,7 @@
 """Train the two peers on DATA_FOLDER/treebanks/en_ewt, with no pretrained vectors.
 
-Each takes about an hour on one core. `python -m bench` looks for them in DATA_FOLDER/peers.
+Each takes about an hour on one core. They go to DATA_FOLDER/peers, where `python -m bench`
+looks for them, unless OUTPUT names another folder.
 """
 
 import shutil
@@ -27,7 +28,7 @@ _SPACY_STEPS_PER_EVALUATION = 400
 
 @click.command(help=__doc__)
 @data_argument
-@click.argument("output", type=click.Path(file_okay=False, path_type=Path))
+@click.argument("output", required=False, type=click.Path(file_okay=False, path_type=Path))
 @limit_option
 @click.option(
     "--spacy-steps",
@@ -37,7 +38,8 @@ _SPACY_STEPS_PER_EVALUATION = 400
     help="The most steps; it stops sooner on a plateau, and keeps its best on dev.",
 )
 @benchmark
-def main(data_folder: Path, output: Path, limit: int | None, spacy_steps: int) -> None:
+def main(data_folder: Path, output: Path | None, limit: int | None, spacy_steps: int) -> None:
+    output = output or data_folder / "peers"
     train, dev = (read_split(data_folder, split, limit) for split in ("train", "dev"))
     paths = {peer: output / name for peer, name in PEER_FILES.items()}
     for path in paths.values():

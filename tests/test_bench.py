@@ -1,7 +1,6 @@
 """The benchmarks end to end on a toy treebank, and their arithmetic on worked examples."""
 
 import json
-import os
 import re
 import sys
 from pathlib import Path
@@ -11,7 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 import tiny_treebank
-from click.testing import CliRunner
+from benchmarks import rows, run
 
 from rcnnparse import Parser, Tree, evaluate, read
 from rcnnparse.rerank.kernels import instruction_sets
@@ -20,19 +19,8 @@ from rcnnparse.rerank.kernels import instruction_sets
 sys.path.append(str(Path(__file__).parents[1]))
 
 from bench import __main__ as side_by_side
-from bench import gpu, harness, profile, train_peers
+from bench import gpu, harness, profile, scaling, train_peers
 from bench.measures import calibration_error, errors_among_doubted
-
-
-def run(command, *arguments, status=0):
-    with mock.patch.dict(os.environ):
-        result = CliRunner().invoke(command.main, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result.output
-
-
-def rows(output):
-    return [line[2:-2].split(" | ") for line in output.splitlines() if line.startswith("| ")]
 
 
 @pytest.fixture
@@ -127,6 +115,15 @@ def test_confidence_measures():
 
 def test_a_race_takes_turns_and_keeps_each_best_round():
     turns = iter(range(4))
-    clock = [0, 5, 0, 1, 0, 3, 0, 2]
-    with mock.patch.object(harness, "time", perf_counter=iter(clock).__next__):
-        assert harness.race(dict.fromkeys("ab", turns.__next__), 2) == {"a": (3, 2), "b": (1, 1)}
+    clock = iter([0, 5, 0, 1, 0, 3, 0, 2]).__next__
+    assert harness.race(dict.fromkeys("ab", turns.__next__), 2, clock) == {"a": (3, 2), "b": (1, 1)}
+
+
+def test_scaling_reports_each_ratio(data, tiny_model):
+    treebank = data / "treebanks" / "en_ewt"
+    with mock.patch.multiple(scaling, SHORT=5, LONG=50):
+        output = run(
+            scaling, treebank, "--model", tiny_model("context"), "--words", 100, "--rounds", 1
+        )
+    assert output.count("Peak memory") == 2
+    assert output.count("Time a word, 50 words against 5") == 3
