@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import networkx
@@ -146,34 +147,55 @@ class Tree:
         )
 
     def to_conllu(self) -> str:
-        """The tree as a CoNLL-U sentence, with its closing blank line."""
+        """The tree as a CoNLL-U sentence, with its closing blank line.
+
+        A sentence with no sent_id gets a digest of its tree and place, so results can be joined.
+        """
+        from hashlib import blake2s
+
         from rcnnparse.formats.writer import format_tree
 
-        return format_tree(self, "conllu", number=None)
+        place = self._source and (self._source.place, self._source.spans)
+        digest = blake2s(ascii((self.tokens, self.heads, place)).encode(), digest_size=6)
+        return format_tree(self, "conllu", number=digest.hexdigest())
 
     def to_networkx(self) -> networkx.DiGraph:
         """A graph with an edge from each head to its dependent. Node 0 is the root.
 
-        Nodes have `form`, `upos` and `xpos`; edges have `label`.
+        Nodes have `form`, `lemma`, `upos`, `xpos` and `feats`, and from raw text `span`. Edges have
+        `label`, and `confidence` and `label_confidence` if the tree has them.
         """
         import networkx
 
         graph = networkx.DiGraph()
-        graph.add_node(0, form="<root>", upos="_", xpos="_")
-        for word, (form, upos, xpos) in enumerate(
-            zip(self.tokens, self.upos, self.xpos, strict=True), 1
-        ):
-            graph.add_node(word, form=form, upos=upos, xpos=xpos)
-        for word, (head, label) in enumerate(zip(self.heads, self.labels, strict=True), 1):
-            graph.add_edge(head, word, label=label)
+        graph.add_node(0, form="<root>", lemma="_", upos="_", xpos="_", feats="_")
+        of_words = {
+            "form": self.tokens,
+            "lemma": self.lemmas,
+            "upos": self.upos,
+            "xpos": self.xpos,
+            "feats": self.feats,
+            "span": self.spans,
+        }
+        of_arcs = {
+            "label": self.labels,
+            "confidence": self.confidence,
+            "label_confidence": self.label_confidence,
+        }
+        graph.add_nodes_from((index + 1, _row(of_words, index)) for index in range(len(self)))
+        for index, head in enumerate(self.heads):
+            graph.add_edge(head, index + 1, **_row(of_arcs, index))
         return graph
 
     def to_svg(self) -> str:
         """A self-contained arc diagram."""
-        from rcnnparse.formats.svg import draw
+        from rcnnparse.formats.svg import draw_tree
 
-        tags = self.xpos if set(self.upos) == {"_"} else self.upos
-        return draw(self.tokens, tags, self.heads, self.labels)
+        return draw_tree(self)
 
     def _repr_svg_(self) -> str:
         return self.to_svg()
+
+
+def _row(columns: Mapping[str, Any], index: int) -> dict[str, Any]:
+    return {name: column[index] for name, column in columns.items() if column is not None}

@@ -114,3 +114,11 @@ def test_one_tree_can_be_scored_and_other_things_are_refused():
             evaluate([tree], wrong)
     with pytest.raises(InputError, match="same iterator"):
         evaluate(once := read(CLEAN), once)
+
+
+def test_several_roots_are_scored_in_conllx(tmp_path):
+    for name, heads in (("gold", (0, 0)), ("system", (0, 1))):
+        rows = (f"{i}\tw\tw\tN\tN\t_\t{head}\tROOT\t_\t_\n" for i, head in enumerate(heads, 1))
+        (tmp_path / name).write_text("".join(rows))
+    assert evaluate(tmp_path / "gold", tmp_path / "system").uas == 50
+    assert evaluate(tmp_path / "gold", tmp_path / "gold").uas == 100

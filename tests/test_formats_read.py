@@ -159,7 +159,7 @@ def test_layouts(text, tokens, xpos):
         ("# sent_id = 1\n# text = Lost\n", "1: a sentence with no words"),
         ("7\tA whole sentence.\n", "1: untagged text"),
         ("The,DT,2\nferry,NN,0\n", "1: commas in place of tabs"),
-        ('{"tokens": ["a"]}\n', "1: JSON is an output format"),
+        ('{"tokens": ["a"]}\n', "1: JSON, .*--from jsonl"),
         ("2-3\tab" + "\t_" * 8 + "\n" + rows(0, 1, 1), "1: range 2-3, expected"),
         (("1-2\tab" + "\t_" * 8 + "\n") * 2 + rows(0, 1), "2: range 1-2 overlaps"),
         (rows(0) + "3.1\ta" + "\t_" * 8, "2: empty node '3.1' after word 1"),
@@ -200,6 +200,31 @@ def test_unreadable_files(tmp_path):
             next(read(path))
     with pytest.raises(InputError, match="gzip data is damaged"):
         piped(gzip.compress(CLEAN)[:-8] + bytes(8))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"max_words": None},
+        {"max_words": "9"},
+        {"encoding": 8},
+        {"format": 1},
+        {"path": None},
+        {"path": "a\0"},
+    ],
+    ids=ascii,
+)
+def test_arguments_of_the_wrong_kind(options):
+    with pytest.raises(InputError):
+        list(read(**{"path": INPUTS / "clean.conllu"} | options))
+
+
+def test_only_conllu_forbids_several_roots():
+    for text in (rows(0, 0), rows(0, 0).replace("\t_\t_\n", "\n"), "a\tX\t0\nb\tX\t0\n"):
+        assert piped(text)[0].gold()[0] == (0, 0)
+    for sentences in (piped("# text = w w\n" + rows(0, 0)), piped(rows(0, 0), format="conllu")):
+        with pytest.raises(InputError, match="second root"):
+            sentences[0].gold()
 
 
 def test_partial_annotation():
@@ -332,6 +357,31 @@ def test_mutated_files_give_sentences_or_input_errors(data, edits, step):
         assert len(sentence) == len(sentence.upos) == len(sentence.xpos) == len(sentence.misc) > 0
         assert all(token and not re.search("[\t\n\r\0]", token) for token in sentence.tokens)
         try:
-            assert sentence.gold()[0].count(0) == 1
+            roots = sentence.gold()[0].count(0)
+            assert roots == 1 or (roots and not sentence.one_root)
         except InputError as error:
             assert re.match(r"<stdin>:\d+: ", str(error))
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.lists(EDITS, max_size=2))
+def test_the_compiled_shortcuts_change_nothing(edits):
+    data = CLEAN
+    for start, length, piece in edits:
+        data = data[:start] + piece + data[start + length :]
+
+    def outcome():
+        try:
+            items = skipping(data)
+        except InputError as error:
+            return str(error)
+        return [
+            (str(s.error), s.text) if isinstance(s, Skipped) else (s, s.line, list(s.word_lines))
+            for s in items
+        ]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("rcnnparse.formats.blocks.tidy_blocks", lambda text, start: ([], start))
+        patch.setattr("rcnnparse.formats.rows.tidy_rows", lambda text: None)
+        expected = outcome()
+    assert outcome() == expected

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rcnnparse import Parser
 from rcnnparse.errors import InputError
 from rcnnparse.formats import format_tree, read, write
 from rcnnparse.sentence import Sentence
@@ -138,3 +139,79 @@ def test_write_then_read(tmp_path_factory, sentences, name):
     assert [(s.tokens, s.upos, s.xpos, *s.gold()) for s in read(path)] == [
         (t.tokens, t.upos, t.xpos, t.heads, t.labels) for t in trees
     ]
+
+
+def full_tree():
+    multiword = [(1, 2, "do", "_", "SpaceAfter=No")]
+    misc = "_", "LabelConfidence=0.1|Gloss=the", "_"
+    spans = (4, 6), (5, 6), (6, 7)
+    source = Sentence.from_words(["de", "o", "!"], multiword=multiword, misc=misc, spans=spans)
+    plain = chain(source.tokens)
+    return Tree(
+        *(plain.tokens, plain.upos, plain.xpos, plain.heads, plain.labels, 1.5, 2.0, 1.0),
+        *(
+            (1.0, 0.9996, 0.0),
+            source,
+            ("de", "el", "!"),
+            ("_", "Number=Sing", "_"),
+            (0.5, 0.0625, 0.0),
+        ),
+    )
+
+
+def test_every_column_comes_from_the_tree():
+    tree = full_tree()
+    assert format_tree(tree, "conllu", number=1, confidence=True, offsets=True).split("\n")[
+        2:5
+    ] == [
+        "1-2\tdo\t_\t_\t_\t_\t_\t_\t_\tSpaceAfter=No|TokenRange=4:6",
+        "1\tde\tde\tX\tFW\t_\t0\troot\t_\tTokenRange=4:6|HeadConfidence=1.000|LabelConfidence=0.500",
+        "2\to\tel\tX\tFW\tNumber=Sing\t1\tdep\t_\t"
+        "Gloss=the|TokenRange=5:6|HeadConfidence=1.000|LabelConfidence=0.062",
+    ]
+    assert "\n2\to\tel\tX\tFW\tNumber=Sing\t" in format_tree(tree, "conllx", number=1)
+    fields = json.loads(format_tree(tree, "jsonl", number=1, confidence=True))
+    assert (fields["lemmas"], fields["feats"]) == (list(tree.lemmas), list(tree.feats))
+    assert (fields["spans"][1], fields["label_confidence"][0]) == ([5, 6], 0.5)
+
+
+def test_only_a_whole_attribute_takes_a_space_away():
+    misc = "CorrectSpaceAfter=No", "Gloss=x|SpaceAfter=No", "SpaceAfter=None", "_"
+    sentence = Sentence.from_words("abcd", misc=misc)
+    assert "# text = a bc d\n" in chain(sentence.tokens, sentence).to_conllu()
+
+
+def test_single_trees_validate_alone_and_joined(tmp_path):
+    parser = Parser.load(mode="base")
+    trees = [*parser.parse_text("Dogs bark. Dogs bark."), *parser.kbest(["Dogs", "bark"], k=2)]
+    (tmp_path / "joined").write_text("".join(tree.to_conllu() for tree in trees))
+    validate = [sys.executable, "-m", "udtools.cli", "--lang", "ud", "--level", "2"]
+    result = subprocess.run([*validate, tmp_path / "joined"], capture_output=True, text=True)
+    assert "*** PASSED ***" in result.stderr, result.stderr
+
+
+def test_open_streams_get_what_a_file_gets(tmp_path):
+    trees, text, data = [chain(["Zoë"])], io.StringIO(), io.BytesIO()
+    write(trees, tmp_path / "path.conllu")
+    write(trees, text)
+    write(trees, data)
+    assert text.getvalue().encode() == data.getvalue() == (tmp_path / "path.conllu").read_bytes()
+    with open(tmp_path / "a.jsonl", "w", encoding="utf-8") as file:
+        write(trees, file)
+    assert json.loads((tmp_path / "a.jsonl").read_bytes())["tokens"] == ["Zoë"]
+    for stream in (file, io.TextIOWrapper(io.BytesIO(), "ascii"), None, 3, b"path", "a\0"):
+        with pytest.raises(InputError, match=r"cannot write|expected a path"):
+            write(trees, stream)
+
+
+@pytest.mark.parametrize("wrong", [None, "trees", chain(["a"]), [None], [[chain(["a"])]]])
+def test_only_trees_are_written(tmp_path, wrong):
+    with pytest.raises(InputError, match=r"(?i)tree"):
+        write(wrong, tmp_path / "out")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_suffix_html_gives_a_page(tmp_path):
+    write([chain(["<b>"])] * 2, tmp_path / "a.HTML")
+    page = (tmp_path / "a.HTML").read_text("utf-8")
+    assert (page.count("<svg"), page.count("</html>"), page.count("<b>")) == (2, 1, 0)

@@ -1,4 +1,5 @@
 import pickle
+import re
 
 import pytest
 
@@ -24,7 +25,9 @@ def test_a_tree_is_a_value_but_not_a_tuple():
 
 
 def test_to_conllu():
-    assert TREE.to_conllu() == (
+    sent_id, _, rest = TREE.to_conllu().partition("\n")
+    assert re.fullmatch(r"# sent_id = \w+", sent_id)
+    assert rest == (
         "# text = I eat\n"
         "1\tI\t_\tPRON\tPRP\t_\t2\tnsubj\t_\t_\n"
         "2\teat\t_\tVERB\t_\t_\t0\troot\t_\t_\n\n"
@@ -34,7 +37,21 @@ def test_to_conllu():
 def test_to_networkx():
     graph = TREE.to_networkx()
     assert sorted(graph.edges(data="label")) == [(0, 2, "root"), (2, 1, "nsubj")]
-    assert graph.nodes[1] == {"form": "I", "upos": "PRON", "xpos": "PRP"}
+    assert graph.nodes[1] == {
+        "form": "I",
+        "lemma": "_",
+        "upos": "PRON",
+        "xpos": "PRP",
+        "feats": "_",
+    }
+    source = Sentence.from_words(TREE.tokens, spans=((0, 1), (2, 5)))
+    graph = Tree(*FIELDS, (0.9, 1), source, ("I", "eat"), ("Case=Nom", "_"), (0.8, 1)).to_networkx()
+    assert [graph.nodes[1][name] for name in ("lemma", "feats", "span")] == [
+        "I",
+        "Case=Nom",
+        (0, 1),
+    ]
+    assert graph.edges[2, 1] == {"label": "nsubj", "confidence": 0.9, "label_confidence": 0.8}
 
 
 def test_notebooks_draw_it():

@@ -2,7 +2,8 @@
 
 Reading has four separable steps: `source` turns bytes into text, `dialect` detects the format
 from the first sentence, `blocks` cuts the text into sentences, and `rows` parses each one.
-`reader` joins them.
+`reader` joins them. `documents` reads texts with ids, and `writer` writes trees. `cells` holds the
+compiled loops of both directions.
 """
 
 from rcnnparse.formats.dialect import INPUT_FORMATS
@@ -11,6 +12,7 @@ from rcnnparse.formats.writer import (
     OUTPUT_FORMATS,
     format_skipped,
     format_tree,
+    frame,
     open_output,
     output_format,
     write,
@@ -23,6 +25,7 @@ __all__ = [
     "Skipped",
     "format_skipped",
     "format_tree",
+    "frame",
     "open_output",
     "output_format",
     "read",

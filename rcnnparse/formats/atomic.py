@@ -22,6 +22,8 @@ def replace_on_success(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     directly. A path that cannot be opened is an InputError; a failed write is an OSError.
     """
     name = os.fspath(path)
+    if "\0" in name:
+        raise InputError(f"{name!r}: cannot write: no file's name holds NUL")
     with ExitStack() as stack:
         try:
             if (descriptor := _descriptor_named_by(name)) is not None:

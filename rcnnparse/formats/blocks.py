@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from rcnnparse.formats.cells import tidy_blocks
 from rcnnparse.formats.dialect import Dialect
 
 
@@ -27,7 +28,7 @@ def split_blocks(
     chunks: Iterable[str], dialect: Dialect, max_words: int, line: int = 1
 ) -> Iterator[Block | None]:
     """The blocks of text that starts at `line`, and None wherever the input might block."""
-    if dialect.format == "word-tag":
+    if dialect.is_linear:
         return _split_lines(chunks, line)
     return _split_at_blank_lines(chunks, dialect, max_words, line)
 
@@ -58,12 +59,19 @@ def _split_at_blank_lines(
         if not chunk:
             yield None
             continue
-        *lines, unfinished = chunk.split("\n")
-        if mid_line and lines:
-            held.append(lines.pop(0))
-        for line in lines:
-            if line and not line.isspace():
+        position = 0
+        while True:
+            if first and not held:
+                blocks, position = tidy_blocks(chunk, position)
+                for text, lines in blocks:
+                    yield Block(start, text)
+                    start += lines + 1
+            if (end := chunk.find("\n", position)) < 0:
+                break
+            line, position = chunk[position:end], end + 1
+            if mid_line or (line and not line.isspace()):
                 held.append(line)
+                mid_line = False
             elif first and not held:
                 start += 1
             elif first and dialect.has_ids and all(map(dialect.is_comment, held[preamble:][::-1])):
@@ -75,6 +83,7 @@ def _split_at_blank_lines(
                 yield Block(start, "\n".join(held), first)
                 start += len(held)
                 held, preamble, first = [], 0, True
+        unfinished = chunk[position:]
         mid_line = bool(unfinished)
         if mid_line or is_oversized(held, max_words):
             yield Block(start, "\n".join([*held, unfinished]), first, last=False)

@@ -12,7 +12,7 @@ from rcnnparse.errors import InputError
 from rcnnparse.formats.source import check_text
 from rcnnparse.limits import MAX_LINE_BYTES
 
-INPUT_FORMATS = ("conllu", "conllx", "conll2009", "malt", "word-tag")
+INPUT_FORMATS = ("conllu", "conllx", "conll2009", "malt", "word-tag", "tokens")
 CONLLU_COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 GLOBAL_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")
 TOKEN = re.compile(r"[^ \t]+")  # a no-break space belongs to its word
@@ -32,10 +32,16 @@ class Dialect(NamedTuple):
     separator: str = "\t"  # or one or two spaces, which stand for that many or more
     quoting: str = "none"  # a spreadsheet quotes cells "as-needed" or "always"
     encoding: str | None = None  # for messages
+    one_root: bool = True  # the formats older than CoNLL-U allow several
 
     @property
     def has_ids(self) -> bool:
         return self.format.startswith("conll")
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether each line is a sentence."""
+        return not self.columns
 
     def split(self, line: str) -> list[str]:
         """A row's cells, without spaces or quotes around them."""
@@ -89,7 +95,7 @@ def is_header(line: str) -> bool:
 
 
 def _detect(lines: Iterator[str], file: str, format: str | None, encoding: str | None) -> Dialect:
-    if format == "word-tag":
+    if format in ("word-tag", "tokens"):
         return Dialect(format)
     comments: list[str] = []
     rows: list[str] = []
@@ -133,8 +139,14 @@ def _detect(lines: Iterator[str], file: str, format: str | None, encoding: str |
         return dialect._replace(format="conllu", columns=named)
     table = [dialect.split(row) for row in rows]
     width = Counter(map(_filled_width, table)).most_common(1)[0][0]
+    # Most CoNLL-X has ten columns, the last two blank. Only what CoNLL-U added tells them apart.
+    shows_conllu = bool(format or comments) or any(set(cells[8:]) - {"_", ""} for cells in table)
     format = format or _table_format(table, width, bool(comments))
-    return dialect._replace(format=format, columns=_columns(format, table, width))
+    return dialect._replace(
+        format=format,
+        columns=_columns(format, table, width),
+        one_root=format == "conllu" and shows_conllu,
+    )
 
 
 def _is_word_tag(line: str) -> bool:
@@ -167,13 +179,17 @@ def _separator(rows: list[str], format: str | None) -> str | None:
 
 def _why_not_a_table(rows: list[str]) -> str:
     if rows[0].startswith('{"'):
-        return "JSON is an output format only; give CoNLL, Malt-TAB or word/TAG"
+        return "JSON, not CoNLL, Malt-TAB or word/TAG; to parse its texts, give --text --from jsonl"
     for delimiter, name in _DELIMITER_NAMES.items():
         if all(delimiter in row for row in rows) and rows[0].count(delimiter) > rows[0].count(" "):
-            return f"{name} in place of tabs; save the file tab-separated"
+            return (
+                f"{name} in place of tabs; save the file tab-separated, "
+                "or to parse a column of texts give --text --from csv"
+            )
     return (
-        "untagged text, not CoNLL, Malt-TAB or word/TAG; to parse raw text, use --text "
-        "(a title above CoNLL rows must start with #)"
+        "untagged text, not CoNLL, Malt-TAB or word/TAG; give --from tokens if each line is a "
+        "sentence with spaces between its tokens, or --text if it is raw and the model can split "
+        "it (a title above CoNLL rows must start with #)"
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from numbers import Real
 from typing import NamedTuple
 
 from rcnnparse.errors import InputError
@@ -26,6 +27,7 @@ class Skipped(NamedTuple):
     text: str
     first: bool = True
     last: bool = True
+    doc_id: str | None = None
 
 
 class Raw(NamedTuple):
@@ -51,7 +53,8 @@ def read(
     """Lazily read the sentences of a file, or of standard input for "-".
 
     The format (conllu, conllx, conll2009, malt or word-tag), gzip and byte order marks are
-    detected from the content. Bad input raises InputError, naming the file and line.
+    detected from the content; "tokens", an untagged sentence a line, must be asked for. Bad input
+    raises InputError, naming the file and line.
     """
     for item in _read_items(path, format, encoding, max_words, None):
         if isinstance(item, Skipped):
@@ -84,7 +87,7 @@ def rough_words(item: Raw | Sentence | Skipped) -> int:
     if isinstance(item, Skipped):
         return 1 + len(item.text) // 64
     text = item.block.text
-    return max(1, text.count(" " if item.dialect.format == "word-tag" else "\n"), len(text) // 256)
+    return max(1, text.count(" " if item.dialect.is_linear else "\n"), len(text) // 256)
 
 
 def _read_items(
@@ -97,8 +100,8 @@ def _read_items(
     """Sentences, with None wherever the next read might block."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected a path to read, not {type(path).__name__}")
-    if max_words < 1:
-        raise InputError(f"max_words must be at least 1, not {max_words}")
+    if not isinstance(max_words, Real) or not max_words >= 1:
+        raise InputError(f"max_words must be at least 1, not {max_words!r}")
     file = display_name(path)
     dialect, chunks = sniff(read_text(path, encoding, progress), file, format, encoding)
     error = None

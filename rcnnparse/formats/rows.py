@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats.blocks import Block, is_oversized
+from rcnnparse.formats.cells import tidy_rows
 from rcnnparse.formats.dialect import (
     CONLLU_COLUMNS,
     GLOBAL_COLUMNS,
@@ -15,27 +16,28 @@ from rcnnparse.formats.dialect import (
     is_header,
     split_word_tag,
 )
-from rcnnparse.formats.source import check_text
+from rcnnparse.formats.source import SAFE_LENGTH, check_text
 from rcnnparse.sentence import Multiword, Sentence, excerpt, is_number
 
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[1-9][0-9]*")
 _IDENTITY = re.compile(r"#\s*(sent_id|text)\s*=\s*\S")
-_ROW_STARTS = [f"\n{word}" for word in range(1, 257)]
+_FORM, _LEMMA, _UPOS, _XPOS, _FEATS, _HEAD, _DEPREL, _DEPS, _MISC = range(1, 10)
+_FEW_COMMENTS = 100
 
 
 def parse_block(block: Block, dialect: Dialect, file: str, max_words: int) -> Sentence | None:
     """The sentence in a block, or None if it is only comments that end the file."""
+    if dialect.columns == CONLLU_COLUMNS and dialect.quoting == "none" and block.last:
+        sentence = _parse_tidy_conllu(block, dialect, file, max_words)
+        if sentence is not None:
+            return sentence
     check_text(block.text, file, block.line, dialect.encoding)
     lines = block.text.removeprefix("\ufeff").split("\n")  # `cat` leaves marks inside a file
     if not lines[-1]:
         lines.pop()
-    if dialect.columns == CONLLU_COLUMNS and dialect.quoting == "none" and block.last:
-        sentence = _parse_plain_conllu(lines, file, block.line, max_words)
-        if sentence is not None:
-            return sentence
-    if dialect.format == "word-tag":
-        return _parse_word_tag("".join(lines), file, block.line, max_words)
+    if dialect.is_linear:
+        return _parse_line("".join(lines), dialect.format, file, block.line, max_words)
     table = _Table(dialect, file, max_words)
     for number, line in enumerate(lines, block.line):
         table.add(line, number)
@@ -44,72 +46,44 @@ def parse_block(block: Block, dialect: Dialect, file: str, max_words: int) -> Se
     return table.sentence(block.line)
 
 
-def _parse_plain_conllu(lines: list[str], file: str, line: int, max_words: int) -> Sentence | None:
+def _parse_tidy_conllu(
+    block: Block, dialect: Dialect, file: str, max_words: int
+) -> Sentence | None:
     """The fast path: whole columns at once. None if anything needs a closer look."""
-    comments = []
-    for text in lines:
-        if text[:1] != "#":
-            break
-        comments.append(text.rstrip(" \t"))
-    skip = len(comments)
-    rows = lines[skip:]
-    if not rows or skip > 100:
+    rows = tidy_rows(block.text) if len(block.text) <= SAFE_LENGTH else None
+    if rows is None or rows.length > max_words or len(rows.comments) > _FEW_COMMENTS:
         return None
-    # Only a row's first cell starts with LF, so the right IDs also prove the right widths.
-    body = "\n" + "\t\n".join(rows)
-    cells = body.split("\t")
-    if len(cells) != 10 * len(rows) or not all(cells):
-        return None
-    if " " in body and (" \t" in body or "\t " in body or body[-1] == " "):
-        return None
-    word_lines: Sequence[int] = range(line + skip, line + len(lines))
-    multiword: tuple[Multiword, ...] = ()
-    if cells[::10] != _ROW_STARTS[: len(rows)]:
+    first_row = block.line + len(rows.comments)
+    word_lines: Sequence[int] = range(first_row, first_row + rows.length + len(rows.ranges))
+    if rows.ranges:
         word_lines = list(word_lines)
-        multiword = _remove_ranges(cells, word_lines)
-        if cells[::10] != _ROW_STARTS[: len(word_lines)]:
-            return None
-    if len(word_lines) > max_words:
-        return None
+        for token in rows.ranges:
+            del word_lines[token[0] - 1]  # the range's row, which comes before its first word
     return Sentence(
-        tuple(cells[1::10]),
-        _tags(cells[3::10]),
-        _tags(cells[4::10]),
-        tuple(cells[2::10]),
-        tuple(cells[5::10]),
-        tuple(cells[6::10]),
-        tuple(cells[7::10]),
-        tuple(cells[9::10]),
-        tuple(comments),
-        multiword,
-        cells[8::10].count("_") != len(word_lines),
+        rows.column(_FORM),
+        rows.column(_UPOS, None),
+        rows.column(_XPOS, None),
+        rows.column(_LEMMA),
+        rows.column(_FEATS),
+        rows.column(_HEAD),
+        rows.column(_DEPREL),
+        rows.column(_MISC),
+        tuple(rows.comments),
+        tuple(map(Multiword._make, rows.ranges)),
+        rows.is_filled(_DEPS),
         file,
-        line,
+        block.line,
         word_lines,
+        one_root=dialect.one_root,
     )
 
 
-def _remove_ranges(cells: list[str], lines: list[int]) -> tuple[Multiword, ...]:
-    """Take the rows of sound multiword tokens out of ten-column cells and their line numbers."""
-    ranges = [(row, cell) for row, cell in enumerate(cells[::10]) if "-" in cell]
-    length = len(lines) - len(ranges)
-    tokens: list[Multiword] = []
-    for row, cell in ranges:
-        if cell[0] != "\n" or not (match := _RANGE.fullmatch(cell, 1)):
-            break
-        row -= len(tokens)
-        first, last = int(match[1]), int(match[2])
-        if not row + 1 == first <= last <= length or (tokens and first <= tokens[-1].last):
-            break
-        tokens.append(Multiword(first, last, *cells[10 * row + 1 : 10 * row + 10 : 4]))
-        del cells[10 * row : 10 * row + 10], lines[row]
-    return tuple(tokens)
-
-
-def _parse_word_tag(text: str, file: str, line: int, max_words: int) -> Sentence | None:
+def _parse_line(text: str, format: str, file: str, line: int, max_words: int) -> Sentence | None:
     tokens = TOKEN.findall(text)
     if len(tokens) > max_words:
         raise InputError(f"{file}:{line}: {_too_many_words(max_words)}")
+    if format == "tokens":
+        return Sentence.from_words(tokens, file=file, line=line) if tokens else None
     pairs = []
     for token in tokens:
         if (pair := split_word_tag(token)) is None:
@@ -200,6 +174,7 @@ class _Table:
             self.file,
             line,
             tuple(self.word_lines),
+            one_root=self.dialect.one_root,
         )
 
     def _add_comment(self, line: str, number: int) -> None:

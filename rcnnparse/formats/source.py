@@ -25,6 +25,8 @@ from rcnnparse.limits import MAX_LINE_BYTES
 
 Progress = Callable[[int, int | None], object]
 
+SAFE_LENGTH = MAX_LINE_BYTES // 4  # so many characters cannot hold a line that is too long
+
 _CHUNK_BYTES = 1 << 16
 _GZIP = b"\x1f\x8b"
 _BINARY = re.compile(rb"PK\x03\x04|\xfd7zX|BZh\d1AY|\x28\xb5\x2f\xfd|%PDF-|\xd0\xcf\x11\xe0")
@@ -48,7 +50,7 @@ codecs.register_error("rcnnparse.keep", _keep_as_surrogates)
 
 def display_name(path: str | os.PathLike[str]) -> str:
     """The path as messages give it."""
-    return "<stdin>" if path == "-" else os.fspath(path)
+    return "<stdin>" if path == "-" else os.fsdecode(path)
 
 
 def read_text(
@@ -75,6 +77,15 @@ def read_text(
 
 def check_text(text: str, file: str, line: int, encoding: str | None) -> None:
     """Refuse NUL, undecodable bytes and over-long lines in text that starts at `line`."""
+    check_characters(text, file, line, encoding)
+    if len(text) > SAFE_LENGTH:
+        for number, row in enumerate(text.encode().split(b"\n"), line):
+            if len(row) > MAX_LINE_BYTES:
+                raise InputError(f"{file}:{number}: line longer than {MAX_LINE_BYTES >> 20} MiB")
+
+
+def check_characters(text: str, file: str, line: int, encoding: str | None) -> None:
+    """Refuse NUL and undecodable bytes in text that starts at `line`."""
 
     def error_at(index: int, cause: str) -> InputError:
         number = line + text.count("\n", 0, index)
@@ -87,17 +98,13 @@ def check_text(text: str, file: str, line: int, encoding: str | None) -> None:
             raise error_at(index, "NUL bytes; if this is UTF-16, give --encoding utf-16-le or -be")
         raise error_at(index, "NUL byte")
     try:
-        data = text.encode()
+        text.encode()
     except UnicodeEncodeError as error:
         raise error_at(
             error.start,
             f"not {encoding or 'UTF-8'} text (byte 0x{ord(text[error.start]) & 0xFF:02x}); "
             "name the file's encoding with --encoding",
         ) from None
-    if len(data) > MAX_LINE_BYTES:
-        for number, row in enumerate(data.split(b"\n"), line):
-            if len(row) > MAX_LINE_BYTES:
-                raise InputError(f"{file}:{number}: line longer than {MAX_LINE_BYTES >> 20} MiB")
 
 
 def _read_bytes(path: str | os.PathLike[str], progress: Progress | None) -> Iterator[bytes]:
@@ -105,6 +112,8 @@ def _read_bytes(path: str | os.PathLike[str], progress: Progress | None) -> Iter
     name = display_name(path)
     if path == "-" and sys.stdin is None:
         raise InputError("<stdin>: cannot read: it is closed")
+    if "\0" in name:
+        raise InputError(f"{name!r}: cannot read: no file's name holds NUL")
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
             size = _regular_size(file)
@@ -184,7 +193,7 @@ def _peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
 def _decode(chunks: Iterable[bytes], encoding: str, name: str) -> Iterator[str]:
     try:
         "a".encode(encoding)  # also refuses codecs that are not for text, such as "hex"
-    except (LookupError, ValueError):
+    except (LookupError, TypeError, ValueError):
         raise InputError(f"{name}: unknown encoding {encoding!r}") from None
     decoder = codecs.getincrementaldecoder(encoding)("rcnnparse.keep")
     try:

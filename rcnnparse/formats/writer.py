@@ -1,55 +1,63 @@
-"""Write trees as CoNLL-U, CoNLL-X or JSON Lines."""
+"""Write trees as CoNLL-U, CoNLL-X, JSON Lines or HTML."""
 
 from __future__ import annotations
 
 import gzip
+import io
 import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import BinaryIO, cast
+from typing import IO, Any, BinaryIO, cast
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats.atomic import replace_on_success
+from rcnnparse.formats.cells import joined_rows
+from rcnnparse.formats.comments import comments_for, id_and_text
+from rcnnparse.formats.misc import with_confidence, with_offsets, without_confidence
 from rcnnparse.formats.parsed import Parsed
 from rcnnparse.formats.reader import Skipped
-from rcnnparse.sentence import Sentence, excerpt
+from rcnnparse.sentence import Multiword, Sentence, excerpt
 
-OUTPUT_FORMATS = ("conllu", "conllx", "jsonl")
+OUTPUT_FORMATS = ("conllu", "conllx", "jsonl", "html")
 
-_SUFFIXES = {".conll": "conllx", ".conllx": "conllx", ".jsonl": "jsonl", ".ndjson": "jsonl"}
-_CONFIDENCE = "HeadConfidence="
-_SCORES = ("score", "base_score", "network_score")
-# Version 1 of CoNLL-U had no "=" after sent_id.
-_KEY = re.compile(
-    r"#\s*(?:(sent_id)(?:\s*=|\s|$)|(text|rank|parallel_id|(?:base_|network_)?score|parse_error)\s*="
-    r"|(newdoc|newpar|global)\b)"
-)
+_SUFFIXES = {
+    ".conll": "conllx",
+    ".conllx": "conllx",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".html": "html",
+    ".htm": "html",
+}
 _UNWRITABLE = re.compile("[\t\n\r\0]")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _LINE_SEPARATOR = re.compile("[\x85\u2028\u2029]")
-_NUMBERS = tuple(map(str, range(257)))
+_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 def write(
-    trees: Iterable[Parsed], path: str | os.PathLike[str], *, format: str | None = None
+    trees: Iterable[Parsed], path: str | os.PathLike[str] | IO[Any], *, format: str | None = None
 ) -> None:
-    """Write trees in UTF-8 to a file, or to standard output for "-".
+    """Write trees in UTF-8 to a file, to standard output for "-", or to an open stream.
 
-    `format` is conllu, conllx or jsonl. By default the suffix decides, and ".gz" compresses.
-    The file is replaced only if all goes well.
+    `format` is conllu, conllx, jsonl or html. By default the suffix decides, and ".gz" compresses.
+    A file is replaced only if all goes well.
     """
-    format = output_format(path, format)
-    if not isinstance(trees, Iterable):
+    if hasattr(trees, "heads"):
         raise InputError("write takes an iterable of trees; put a single tree in a list")
-    if path == "-" and not hasattr(sys.stdout, "buffer"):  # as in a notebook
-        sys.stdout.writelines(data.decode() for data in _encoded(trees, format))
-        return
-    with open_output(path) as file:
-        for data in _encoded(trees, format):
-            file.write(data)
+    if isinstance(trees, str | bytes | os.PathLike) or not isinstance(trees, Iterable):
+        raise InputError(f"write takes an iterable of trees first, not {type(trees).__name__}")
+    if not isinstance(path, str | os.PathLike):
+        _write_to_stream(trees, path, format)
+    elif path == "-" and sys.stdout and not hasattr(sys.stdout, "buffer"):  # as in a notebook
+        _write_to_stream(trees, sys.stdout, format)
+    else:
+        pieces = _encoded(trees, output_format(path, format))
+        with open_output(path) as file:
+            for data in pieces:
+                file.write(data)
 
 
 def output_format(path: str | os.PathLike[str], format: str | None = None) -> str:
@@ -81,18 +89,34 @@ def open_output(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             yield file
 
 
+def frame(format: str) -> tuple[bytes, bytes]:
+    """What a file holds before its first tree and after its last."""
+    if format != "html":
+        return b"", b""
+    from rcnnparse.formats.html import page_end, page_start
+
+    return page_start().encode(), page_end().encode()
+
+
 def format_tree(
     tree: Parsed,
     format: str,
     *,
-    number: int | None,
+    number: int | str | None,
     rank: int | None = None,
     confidence: bool = False,
+    offsets: bool = False,
+    kept: Container[int] = (),
 ) -> str:
     """One tree as text. `number` is the sent_id of a sentence that has none.
 
-    `rank`, from 1, marks one of several trees for a sentence. An empty tree has no CoNLL form.
+    `rank`, from 1, marks one of several trees for a sentence. Without `confidence`, only the
+    `kept` words hold on to that of an earlier parse. An empty tree has no CoNLL form.
     """
+    if format == "html":
+        from rcnnparse.formats.html import tree_html
+
+        return tree_html(tree, number=number, rank=rank)
     source = tree.source or Sentence.from_words(tree.tokens)
     if format == "jsonl":
         return _json_line(_as_object(tree, source, number, rank, confidence))
@@ -101,11 +125,15 @@ def format_tree(
     if not tree.tokens:
         return ""
     if format == "conllx":
-        return "\n".join(_word_rows(tree, source, ("_",) * len(tree.tokens), number)) + "\n\n"
-    rows = _word_rows(tree, source, _misc(tree, source, confidence), number)
-    for first, last, form, feats, misc in reversed(source.multiword):
-        rows.insert(first - 1, f"{first}-{last}\t{form}\t_\t_\t_\t{feats}\t_\t_\t_\t{misc}")
-    return "\n".join([*_comments(tree, source, number, rank), *rows, "\n"])
+        return _rows(tree, ("_",) * len(tree), (), number) + "\n"
+    misc = without_confidence(source.misc, () if confidence else kept)
+    multiword: Sequence[Multiword] = source.multiword
+    if offsets and source.spans is not None:
+        misc, multiword = with_offsets(misc, multiword, source.spans)
+    if confidence:
+        misc = with_confidence(misc, tree)
+    comments = "\n".join(comments_for(tree, source, number, rank))
+    return f"{comments}\n{_rows(tree, misc, multiword, number)}\n"
 
 
 def format_skipped(skipped: Skipped, format: str) -> str:
@@ -114,13 +142,35 @@ def format_skipped(skipped: Skipped, format: str) -> str:
         _NOT_TEXT.sub(lambda match: f"\\x{ord(match[0]) & 0xFF:02x}", part)
         for part in (str(skipped.error), skipped.text)
     )
+    if format == "html":
+        from rcnnparse.formats.html import skipped_html
+
+        return skipped_html(error if skipped.first else "", text)
     if format == "jsonl":
-        return _json_line({"error": error, "input": text})
+        named = {} if skipped.doc_id is None else {"doc_id": skipped.doc_id}
+        return _json_line({"error": error, "input": text, **named})
     mark = f"# parse_error = {_UNWRITABLE.sub(' ', error)}\n" if skipped.first else ""
     return mark + text + ("\n" if skipped.last else "")
 
 
+def _write_to_stream(trees: Iterable[Parsed], stream: Any, format: str | None) -> None:
+    if not hasattr(stream, "write"):
+        raise InputError(f"expected a path or an open file to write, not {type(stream).__name__}")
+    name = getattr(stream, "name", None)
+    name = name if isinstance(name, str) else "<stream>"
+    is_binary = isinstance(stream, io.RawIOBase | io.BufferedIOBase) or (
+        "b" in str(getattr(stream, "mode", "")) and not hasattr(stream, "encoding")
+    )
+    for data in _encoded(trees, output_format(name, format)):
+        try:
+            stream.write(data if is_binary else data.decode())
+        except ValueError as error:  # closed, read-only, or in too narrow an encoding
+            raise InputError(f"{name}: cannot write: {error}") from None
+
+
 def _encoded(trees: Iterable[Parsed], format: str) -> Iterator[bytes]:
+    start, end = frame(format)
+    yield start
     for number, tree in enumerate(trees, 1):
         if not hasattr(tree, "heads"):
             raise InputError(f"item {number} is a {type(tree).__name__}, not a Tree")
@@ -128,134 +178,59 @@ def _encoded(trees: Iterable[Parsed], format: str) -> Iterator[bytes]:
             yield format_tree(tree, format, number=number).encode()
         except UnicodeEncodeError:
             raise InputError(f"sentence {number} holds a lone surrogate, not text") from None
+    yield end
 
 
-def _word_rows(
-    tree: Parsed, source: Sentence, misc: Sequence[str], number: int | None
-) -> list[str]:
-    tokens = tree.tokens
-    for column in (tokens, tree.upos, tree.xpos):
-        _check_cells(column, number)
-    length = len(tokens)
-    numbers = _NUMBERS if length < len(_NUMBERS) else tuple(map(str, range(length + 1)))
-    columns = (
-        numbers[1 : length + 1],
-        tokens,
-        tree.lemmas,
-        tree.upos,
-        tree.xpos,
-        tree.feats,
-        [numbers[head] for head in tree.heads],
-        tree.labels,
-        ("_",) * length,
-        misc,
+def _rows(
+    tree: Parsed, misc: Sequence[str], multiword: Sequence[Multiword], number: int | str | None
+) -> str:
+    columns = tree.tokens, tree.lemmas, tree.upos, tree.xpos, tree.feats
+    if (rows := joined_rows(*columns, tree.heads, tree.labels, misc, multiword)) is not None:
+        return rows
+    word, cell = next(
+        (word, cell)
+        for column in (*columns, tree.labels, misc)
+        for word, cell in enumerate(column, 1)
+        if not cell.strip(" ") or _UNWRITABLE.search(cell)
     )
-    return list(map("\t".join, zip(*columns, strict=True)))
-
-
-def _check_cells(cells: Sequence[str], number: int | None) -> None:
-    joined = "".join(cells)
-    if joined.isprintable() and " " not in joined and all(cells):
-        return
-    for word, cell in enumerate(cells, 1):
-        if not cell.strip(" ") or _UNWRITABLE.search(cell):
-            raise InputError(
-                f"{f'sentence {number}, ' if number else ''}word {word}: CoNLL cannot hold "
-                f"{excerpt(cell)}, which is blank or has a tab, line break or NUL"
-            )
-
-
-def _misc(tree: Parsed, source: Sentence, confidence: bool) -> Sequence[str]:
-    """MISC, with this parse's confidence if asked for, and never an earlier one's."""
-    cells: Sequence[str] = source.misc
-    if _CONFIDENCE in "".join(cells):
-        cells = [
-            "|".join(item for item in cell.split("|") if not item.startswith(_CONFIDENCE)) or "_"
-            for cell in cells
-        ]
-    if not confidence or tree.confidence is None:
-        return cells
-    return [
-        f"{'' if cell == '_' else cell + '|'}{_CONFIDENCE}{value:.3f}"
-        for cell, value in zip(cells, tree.confidence, strict=True)
-    ]
-
-
-def _comments(
-    tree: Parsed, source: Sentence, number: int | None, rank: int | None
-) -> Sequence[str]:
-    """The sentence's comments, with one sent_id and one text, and no scores of an earlier parse."""
-    given = "\n" + "\n".join(source.comments)
-    is_complete = given.count("\n# sent_id = ") == 1 == given.count("\n# text = ")
-    if rank is None and is_complete and "base_score" not in given and "parse_error" not in given:
-        return source.comments
-    keyed = [(_key(comment), comment) for comment in source.comments]
-    last = dict(keyed)
-    dropped = {"parse_error"}
-    # A corpus may have a "score" of its own; ours comes with a base_score.
-    if rank is not None or "base_score" in last:
-        dropped.update(_SCORES, ["rank"])
-    if rank is not None and rank > 1:
-        dropped.update(["newdoc", "newpar", "global", "parallel_id"])
-
-    sent_id = _value(last.get("sent_id", "")) or (number and str(number))
-    if sent_id and rank is not None:
-        sent_id += f"-r{rank}"
-    wanted = {
-        "sent_id": f"# sent_id = {sent_id}" if sent_id else "",
-        "text": last["text"] if _value(last.get("text", "")) else f"# text = {_text(source)}",
-    }
-    comments = [
-        wanted.pop(key, "") if key in ("sent_id", "text") else comment
-        for key, comment in keyed
-        if key not in dropped
-    ]
-    comments += wanted.values()
-    if rank is not None:
-        comments.append(f"# rank = {rank}")
-        scores = ((name, getattr(tree, name)) for name in _SCORES)
-        comments += (f"# {name} = {score:.6f}" for name, score in scores if score is not None)
-    return list(filter(None, comments))
-
-
-def _key(comment: str) -> str:
-    match = _KEY.match(comment)
-    return match[match.lastindex or 0] if match else ""
-
-
-def _value(comment: str) -> str:
-    match = _KEY.match(comment)
-    return comment[match.end() :].strip() if match else ""
-
-
-def _text(source: Sentence) -> str:
-    """The sentence as written, as far as its tokens and SpaceAfter tell."""
-    surface = list(zip(source.tokens, source.misc, strict=True))
-    for token in reversed(source.multiword):
-        surface[token.first - 1 : token.last] = [(token.form, token.misc)]
-    pieces = [form if "SpaceAfter=No" in misc else form + " " for form, misc in surface]
-    return "".join(pieces).strip()
+    raise InputError(
+        f"{f'sentence {number}, ' if isinstance(number, int) else ''}word {word}: CoNLL cannot "
+        f"hold {excerpt(cell)}, which is blank or has a tab, line break or NUL"
+    )
 
 
 def _as_object(
-    tree: Parsed, source: Sentence, number: int | None, rank: int | None, confidence: bool
+    tree: Parsed, source: Sentence, number: int | str | None, rank: int | None, confidence: bool
 ) -> dict[str, object]:
-    given = {_key(comment): _value(comment) for comment in source.comments}
-    fields: dict[str, object] = {
-        "sent_id": given.get("sent_id") or (number and str(number)),
-        "text": given.get("text") or _text(source),
-    }
+    sent_id, text = id_and_text(source, number)
+    fields: dict[str, object] = {"sent_id": sent_id}
+    if source.doc_id is not None:
+        fields["doc_id"] = source.doc_id
+    fields["text"] = text
     if rank is not None:
         fields["rank"] = rank
-    for name in ("tokens", "upos", "xpos", "heads", "labels", *_SCORES):
-        fields[name] = getattr(tree, name)
-    if confidence and tree.confidence is not None:
-        fields["confidence"] = [round(value, 3) for value in tree.confidence]
+    fields.update(
+        tokens=tree.tokens,
+        lemmas=tree.lemmas,
+        upos=tree.upos,
+        xpos=tree.xpos,
+        feats=tree.feats,
+        heads=tree.heads,
+        labels=tree.labels,
+        score=tree.score,
+        base_score=tree.base_score,
+        network_score=tree.network_score,
+    )
+    if source.spans is not None:
+        fields["spans"] = source.spans
+    for name in ("confidence", "label_confidence") if confidence else ():
+        if (chances := getattr(tree, name)) is not None:
+            fields[name] = [round(chance, 3) for chance in chances]
     return fields
 
 
 def _json_line(fields: dict[str, object]) -> str:
-    line = json.dumps(fields, ensure_ascii=False)
+    line = _JSON.encode(fields)
     if not line.isascii():  # many readers would split a line at these
         line = _LINE_SEPARATOR.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
     return line + "\n"

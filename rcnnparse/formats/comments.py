@@ -1,0 +1,87 @@
+"""The comments above a sentence that is written."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from rcnnparse.formats.parsed import Parsed
+from rcnnparse.sentence import Sentence, is_spaced
+
+SCORES = ("score", "base_score", "network_score")
+
+# Version 1 of CoNLL-U had no "=" after sent_id.
+_KEY = re.compile(
+    r"#\s*(?:(sent_id)(?:\s*=|\s|$)|(text|rank|parallel_id|(?:base_|network_)?score|parse_error)\s*="
+    r"|(newdoc|newpar|global)\b)"
+)
+
+
+def comments_for(
+    tree: Parsed, source: Sentence, number: int | str | None, rank: int | None
+) -> Sequence[str]:
+    """The sentence's comments, with one sent_id and one text, and no scores of an earlier parse."""
+    given = "\n" + "\n".join(source.comments)
+    is_stale = "base_score" in given or "parse_error" in given
+    if rank is None and not is_stale and given.count("\n# text = ") == 1:
+        if given.count("\n# sent_id = ") == 1:
+            return source.comments
+        if number and source.spans is not None and "sent_id" not in given:  # from raw text
+            return *source.comments, f"# sent_id = {number}"
+    keyed = [(_key(comment), comment) for comment in source.comments]
+    last = dict(keyed)
+    dropped = {"parse_error"}
+    # A corpus may have a "score" of its own; ours comes with a base_score.
+    if rank is not None or "base_score" in last:
+        dropped.update(SCORES, ["rank"])
+    if rank is not None and rank > 1:
+        dropped.update(["newdoc", "newpar", "global", "parallel_id"])
+
+    sent_id = _value(last.get("sent_id", "")) or (number and str(number))
+    if sent_id and rank is not None:
+        sent_id += f"-r{rank}"
+    wanted = {
+        "sent_id": f"# sent_id = {sent_id}" if sent_id else "",
+        "text": last["text"] if _value(last.get("text", "")) else f"# text = {_text(source)}",
+    }
+    comments = [
+        wanted.pop(key, "") if key in ("sent_id", "text") else comment
+        for key, comment in keyed
+        if key not in dropped
+    ]
+    comments += wanted.values()
+    if rank is not None:
+        comments.append(f"# rank = {rank}")
+        scores = ((name, getattr(tree, name)) for name in SCORES)
+        comments += (f"# {name} = {score:.6f}" for name, score in scores if score is not None)
+    return list(filter(None, comments))
+
+
+def id_and_text(source: Sentence, number: int | str | None) -> tuple[str | None, str]:
+    """What the sentence's comments say, or else `number` and the text that its tokens spell."""
+    given = {
+        match[match.lastindex or 0]: comment[match.end() :].strip()
+        for comment in source.comments
+        if (match := _KEY.match(comment))
+    }
+    sent_id = given.get("sent_id") or (str(number) if number else None)
+    return sent_id, given.get("text") or _text(source)
+
+
+def _key(comment: str) -> str:
+    match = _KEY.match(comment)
+    return match[match.lastindex or 0] if match else ""
+
+
+def _value(comment: str) -> str:
+    match = _KEY.match(comment)
+    return comment[match.end() :].strip() if match else ""
+
+
+def _text(source: Sentence) -> str:
+    """The sentence as written, as far as its tokens and SpaceAfter tell."""
+    surface = list(zip(source.tokens, source.misc, strict=True))
+    for token in reversed(source.multiword):
+        surface[token.first - 1 : token.last] = [(token.form, token.misc)]
+    pieces = [form + " " * is_spaced(misc) for form, misc in surface]
+    return "".join(pieces).strip()

@@ -1,0 +1,295 @@
+"""Read texts with ids: one a line, or one a record of JSON Lines or CSV."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from rcnnparse.errors import InputError
+from rcnnparse.formats.reader import Skipped
+from rcnnparse.formats.source import Progress, check_characters, display_name, read_text
+from rcnnparse.limits import MAX_RECORD_CHARS
+from rcnnparse.sentence import excerpt
+
+DOCUMENT_FORMATS = ("lines", "jsonl", "csv")
+
+_TOO_LONG = f"more than {MAX_RECORD_CHARS:,} characters"
+_DELIMITERS = ",;\t|"
+_NO_DELIMITER = "\x1f"
+_EXCEL_DELIMITER = re.compile(r"sep=(.)[\r\n]+")
+_NOT_IN_ID = re.compile("[\0\t\n\r\ud800-\udfff]")
+
+
+class Document(NamedTuple):
+    text: str
+    id: str
+    number: int  # of its line, or in CSV of its record
+    file: str
+    line: int
+
+
+class Remark(NamedTuple):
+    """What the user should hear about the file, though it can be read."""
+
+    text: str
+
+
+class _Line(NamedTuple):
+    """One with its line end, or a piece of one that is too long to hold."""
+
+    number: int
+    text: str
+    first: bool = True
+    last: bool = True
+
+
+Record = Document | Skipped | Remark
+
+
+def read_documents(
+    path: str,
+    format: str,
+    text_field: str | None = None,
+    id_field: str | None = None,
+    encoding: str | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Record | None]:
+    """A file's records, with None wherever the next read might block.
+
+    A bad record is a `Skipped`; only a fault of the whole file raises.
+    """
+    # A line break within a CSV cell is part of the document, which spans count.
+    lines = _lines(read_text(path, encoding, progress, keep_line_ends=format == "csv"))
+    maker = _Maker(display_name(path), text_field or "text", id_field, encoding)
+    if format == "csv":
+        return _csv_records(_Feed(lines, maker.file), maker)
+    return _line_records(lines, maker, is_json=format == "jsonl")
+
+
+class _Maker:
+    """Finds the two fields in a record, and says what is wrong with one."""
+
+    def __init__(
+        self, file: str, text_field: str, id_field: str | None, encoding: str | None
+    ) -> None:
+        self.file, self.encoding = file, encoding
+        self.text_field, self.id_field = text_field, id_field or "id"
+        self._needs_id = id_field is not None  # or an earlier record had one
+        self._has_numbered = False
+
+    def error(self, line: int, cause: str) -> InputError:
+        return InputError(f"{self.file}:{line}: {cause}")
+
+    def check_names(self, names: Sequence[str], line: int) -> None:
+        wanted = {"text": self.text_field} | ({"id": self.id_field} if self._needs_id else {})
+        for option, field in wanted.items():
+            if _find(field, names) is None:
+                raise self.error(
+                    line,
+                    f"no field {field!r}; {_found(names)}; --{option}-field names another",
+                )
+
+    def records(self, fields: dict[str, object], number: int, line: int) -> list[Record]:
+        names = list(fields)
+        self.check_names(names, line)
+        text = fields[_find(self.text_field, names) or ""]
+        if not isinstance(text, str):
+            raise self.error(line, f"{self.text_field!r} is {_shown(text)}, not a string")
+        if (id_name := _find(self.id_field, names)) is not None:
+            self._needs_id = True
+            return [Document(text, self._id(fields[id_name], line), number, self.file, line)]
+        document = Document(text, str(number), number, self.file, line)
+        if self._has_numbered:
+            return [document]
+        self._has_numbered = True
+        remark = (
+            f"{self.file}: no field 'id', so the documents are numbered; {_found(names)}; "
+            "--id-field names one"
+        )
+        return [Remark(remark), document]
+
+    def _id(self, value: object, line: int) -> str:
+        if isinstance(value, bool) or not isinstance(value, str | int | float):
+            raise self.error(line, f"{self.id_field!r} is {_shown(value)}, not a string or number")
+        if not (text := str(value)).strip() or _NOT_IN_ID.search(text):
+            raise self.error(line, f"the id {excerpt(text)} is blank, or is not one line of text")
+        return text
+
+
+def _find(field: str, names: Sequence[str]) -> str | None:
+    """The name as it is spelled in the file. An exact match comes first."""
+    if field in names:
+        return field
+    wanted = field.strip().casefold()
+    return next((name for name in names if name.strip().casefold() == wanted), None)
+
+
+def _found(names: Sequence[str]) -> str:
+    shown = ", ".join(map(excerpt, names[:30])) + ", ..." * (len(names) > 30)
+    return f"the fields are {shown}" if names else "there are no fields"
+
+
+def _shown(value: object) -> str:
+    kinds: dict[type, str] = {list: "a list", dict: "an object"}
+    return kinds.get(type(value)) or json.dumps(value)[:40]
+
+
+def _lines(chunks: Iterable[str]) -> Iterator[_Line | None]:
+    number, held, first = 1, "", True
+    for chunk in chunks:
+        if not chunk:
+            yield None
+        for piece in io.StringIO(chunk, newline=""):
+            held += piece
+            if piece[-1] in "\r\n":
+                yield _Line(number, held, first)
+                number, held, first = number + 1, "", True
+            elif len(held) > MAX_RECORD_CHARS:
+                yield _Line(number, held, first, last=False)
+                held, first = "", False
+    if held:
+        yield _Line(number, held, first)
+
+
+def _line_records(
+    lines: Iterable[_Line | None], maker: _Maker, is_json: bool
+) -> Iterator[Record | None]:
+    for line in lines:
+        if line is None:
+            yield None
+            continue
+        number, text = line.number, line.text.removesuffix("\n")
+        try:
+            if not line.first or len(text) > MAX_RECORD_CHARS:
+                raise maker.error(number, f"a line of {_TOO_LONG}")
+            if not text.strip():
+                continue
+            check_characters(text, maker.file, number, maker.encoding)
+            if is_json:
+                yield from maker.records(_json_object(text, number, maker), number, number)
+            else:
+                yield Document(text, str(number), number, maker.file, number)
+        except InputError as error:
+            yield Skipped(InputError(*error.args), line.text, line.first, line.last)
+
+
+def _json_object(text: str, line: int, maker: _Maker) -> dict[str, object]:
+    advice = "JSON Lines has one object a line"
+    try:
+        # `cat` leaves byte order marks inside a file.
+        fields = json.loads(text.removeprefix("\ufeff"), strict=False)
+    except json.JSONDecodeError as error:
+        raise maker.error(line, f"not JSON ({error.msg}: column {error.colno}); {advice}") from None
+    except (ValueError, RecursionError):
+        raise maker.error(line, "JSON with too long a number, or nested too deeply") from None
+    if not isinstance(fields, dict):
+        raise maker.error(line, f"{_shown(fields)}, but {advice}")
+    return fields
+
+
+class _Feed:
+    """Hands lines to `csv`, and keeps those of the record that it is reading."""
+
+    def __init__(self, lines: Iterator[_Line | None], file: str) -> None:
+        self._lines, self._file = lines, file
+        self._ahead: _Line | None = None
+        self.record: list[str] = []
+        self.line = self._size = 0
+        self.is_lost = False  # after a fault that leaves no way to find the next record
+
+    def start_record(self) -> Iterator[None]:
+        """Wait for a record's first line, with None wherever the next read might block."""
+        self.record, self._size, self._ahead = [], 0, None
+        for line in self._lines:
+            if line is None:
+                yield None
+            elif line.text.strip():
+                self._ahead, self.line = line, line.number
+                return
+
+    def peek(self) -> str:
+        """The record's first line, or nothing at the end of the file."""
+        return self._ahead.text if self._ahead else ""
+
+    def __iter__(self) -> _Feed:
+        return self
+
+    def __next__(self) -> str:
+        self.is_lost = True
+        line, self._ahead = self._ahead or next(filter(None, self._lines)), None
+        self._size += len(line.text)
+        if self._size > MAX_RECORD_CHARS:
+            raise InputError(f"{self._file}:{self.line}: a record of {_TOO_LONG}; is a quote open?")
+        self.record.append(line.text)
+        self.is_lost = False
+        return line.text
+
+
+def _csv_records(feed: _Feed, maker: _Maker) -> Iterator[Record | None]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARS))
+    yield from feed.start_record()
+    if declared := _EXCEL_DELIMITER.fullmatch(feed.peek()):
+        yield from feed.start_record()
+    while feed.peek() and not feed.peek().strip(_DELIMITERS + "\r\n"):  # empty rows
+        yield from feed.start_record()
+    if not (header := feed.peek()):
+        return
+    check_characters(header, maker.file, feed.line, maker.encoding)
+    delimiter = declared[1] if declared else _delimiter(header, maker.text_field)
+    is_spaced = header.count(delimiter + " ") == header.count(delimiter) > 0
+    rows = csv.reader(feed, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
+    names = _next_row(rows, feed, maker)
+    maker.check_names(names, feed.line)
+    number = 0
+    while True:
+        yield from feed.start_record()
+        if not feed.peek():
+            return
+        number += 1
+        try:
+            cells = _next_row(rows, feed, maker)
+            check_characters("".join(feed.record), maker.file, feed.line, maker.encoding)
+            if any(cells):
+                yield from maker.records(_fields(names, cells, feed, maker), number, feed.line)
+            else:
+                number -= 1
+        except InputError as error:
+            if feed.is_lost:
+                raise
+            yield Skipped(InputError(*error.args), "".join(feed.record).rstrip("\r\n") + "\n")
+
+
+def _delimiter(header: str, text_field: str) -> str:
+    """The one that parts the header into the most names, with the text's field among them."""
+    start = header[:MAX_RECORD_CHARS]
+    names = {mark: next(csv.reader([start], delimiter=mark)) for mark in _DELIMITERS}
+    best = max(names, key=lambda d: (_find(text_field, names[d]) is not None, len(names[d])))
+    # A lone column does not show which mark the spreadsheet would have quoted.
+    return best if len(names[best]) > 1 else _NO_DELIMITER
+
+
+def _next_row(rows: Iterator[list[str]], feed: _Feed, maker: _Maker) -> list[str]:
+    try:
+        return next(rows)
+    except csv.Error as error:
+        cause = "a quote is never closed" if feed.is_lost else "double a quote within quotes"
+        raise maker.error(feed.line, f"not CSV ({error}); {cause}") from None
+
+
+def _fields(names: list[str], cells: list[str], feed: _Feed, maker: _Maker) -> dict[str, object]:
+    needed = (_find(field, names) for field in (maker.text_field, maker.id_field))
+    width = max(names.index(name) for name in needed if name is not None) + 1
+    if len(cells) < width or any(cells[len(names) :]):
+        raise maker.error(
+            feed.line,
+            f"{len(cells)} cell{'s' * (len(cells) > 1)}, but the header has {len(names)}; "
+            "a text with the delimiter or a line break in it needs quotes",
+        )
+    fields: dict[str, object] = {}
+    for name, cell in zip(names, cells, strict=False):
+        fields.setdefault(name, cell)
+    return fields
