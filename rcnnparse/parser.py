@@ -44,7 +44,7 @@ class Parser:
         device: str = "cpu",
         max_words: int = MAX_WORDS,
     ) -> Parser:
-        """Load a bundled model ("en", "en-accurate") or a model file.
+        """Load a bundled model, such as "en" or "en-accurate", or a model file.
 
         `mode` is "base", "rerank" or "in-beam"; `decoder` is "beam" or "dp". `k` candidates are
         re-ranked, by `alpha` times the network's score plus the rest times the base score. None
@@ -90,6 +90,16 @@ class Parser:
         pipeline = self._pipeline
         return list(pipeline.parse_many(pipeline.tokenizer.split(text, pipeline.max_words)))
 
+    def parse_texts(self, texts: Iterable[str], threads: int = 1) -> Iterator[list[Tree]]:
+        """Lazily give what `parse_text` gives for each text, in order, batching across texts."""
+        threads = checked_width("threads", threads)
+        if isinstance(texts, str):
+            raise InputError("parse_texts takes an iterable of texts; for one, use parse_text")
+        if isinstance(texts, bytes | Mapping) or not isinstance(texts, Iterable):
+            raise InputError(f"parse_texts takes an iterable of texts, not {type(texts).__name__}")
+        _ = self._pipeline.tokenizer  # a model that has none is refused at the call
+        return self._pipeline.parse_texts(texts, threads)
+
     def score(self, tokens: Tokens, heads: Sequence[int], tags: Tags = None) -> Tree:
         """The caller's own tree, labelled, with scores on the scale of `kbest`'s.
 
@@ -115,6 +125,11 @@ class Parser:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _unpickled, (tuple(self._source), tuple(self._settings.items()))
+
+
+def pipeline_of(parser: Parser) -> Pipeline:
+    """For this package's own use, where a parser is kept because it can be pickled."""
+    return parser._pipeline
 
 
 @lru_cache(maxsize=2)

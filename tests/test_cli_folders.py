@@ -1,7 +1,9 @@
 """`parse FOLDER -o FOLDER`, and what a rerun does again."""
 
+import errno
 import gzip
 import shutil
+from pathlib import Path
 
 import pytest
 from commands import CLEAN, corpus, refusal, run, succeed, visible_files
@@ -137,3 +139,49 @@ def test_what_would_lose_a_file_is_refused(tmp_path):
     assert "would both be written" in refusal(*COMMAND)
     (tmp_path / "nothing").mkdir()
     assert "no files" in refusal("parse", "nothing", "-o", "out")
+
+
+def test_an_earlier_output_is_passed_over_with_a_note(tmp_path):
+    succeed("parse", "in", "-o", "in/deep/first", "--mode", "base")
+    [note] = succeed(*COMMAND).stderr.splitlines()
+    assert note.startswith("Note: in/deep/first is an earlier run's output")
+    assert set(visible_files(tmp_path / "out")) == {"a.conllu", "deep/b.conllu"}
+    succeed("parse", "in/deep/first", "-o", "again", "--mode", "base")  # as it was asked for
+    assert visible_files(tmp_path / "again") == visible_files(tmp_path / "out")
+
+
+def test_an_unreadable_subfolder_stops_no_other(tmp_path, monkeypatch):
+    corpus(tmp_path / "in/closed/c.conllu", 1)
+    listed = Path.iterdir
+
+    def refusing(folder):  # permissions would not stop root
+        if folder.name == "closed":
+            raise PermissionError(errno.EACCES, "Permission denied", str(folder))
+        return listed(folder)
+
+    monkeypatch.setattr(Path, "iterdir", refusing)
+    result = run(*COMMAND)
+    assert result.exit_code == 1
+    assert result.stderr.splitlines() == [
+        "Error: in/closed: cannot read: Permission denied",
+        "Error: in: 1 folder could not be read",
+    ]
+    assert set(visible_files(tmp_path / "out")) == {"a.conllu", "deep/b.conllu"}
+    assert refusal("parse", "in/closed", "-o", "out") == "in/closed: cannot read: Permission denied"
+
+
+def test_an_unwritable_output_stops_no_other(tmp_path):
+    corpus(tmp_path / "in/z.conllu", 1)
+    corpus(tmp_path / "in" / ("long" * 63), 1)  # its output's name would be too long
+    (tmp_path / "out/a.conllu").mkdir(parents=True)
+    (tmp_path / "out/deep").write_text("in the way")
+    result = run(*COMMAND)
+    *causes, count = result.stderr.splitlines()
+    assert [cause.split(": ")[2] for cause in causes] == ["cannot write"] * 3
+    assert (result.exit_code, count) == (1, "Error: in: 3 of 4 files were not parsed")
+    assert visible_files(tmp_path / "out") == {"deep": b"in the way", "z.conllu": alone("z.conllu")}
+
+
+def test_each_page_of_a_folder_is_whole(tmp_path):
+    succeed(*COMMAND, "--to", "html")
+    assert (tmp_path / "out/a.conllu.html").read_bytes() == alone("a.conllu", "--to", "html")

@@ -5,13 +5,17 @@ import gzip
 import json
 import re
 import unicodedata
+from dataclasses import replace
 from functools import cache
 from itertools import groupby
 
 import pytest
 from commands import CLEAN, INPUTS, corpus, refusal, run, succeed
 
-from rcnnparse import Parser, read, write
+from rcnnparse import Parser, Tree, read, write
+from rcnnparse.jobs.kept import with_earlier_confidence
+from rcnnparse.model.file import load_model, model_to_bytes
+from rcnnparse.text.language import LanguageProfile
 
 MODES = ["base", "rerank", "in-beam"]
 
@@ -153,7 +157,7 @@ def test_nbest_writes_distinct_ranked_trees(mode):
 
 
 def test_confidence_goes_into_misc():
-    written = re.findall(r"HeadConfidence=(.*)", succeed("parse", CLEAN, "--confidence").stdout)
+    written = re.findall(r"HeadConfidence=([\d.]+)", succeed("parse", CLEAN, "--confidence").stdout)
     trees = Parser.load().parse_many(read(CLEAN))
     assert written == [f"{chance:.3f}" for tree in trees for chance in tree.confidence]
 
@@ -211,9 +215,122 @@ def test_text_is_split_as_the_library_splits_it():
     assert ["error" in t for t in objects("--text", "--skip-bad", input=bad)] == [0, 1, 0]
 
 
-def test_text_needs_an_english_model(monkeypatch):
-    monkeypatch.setattr("rcnnparse.model.model.Model.is_english", property(lambda self: False))
-    assert "needs tokens" in refusal("parse", "--text", input="Hallo.")
+@pytest.fixture
+def changed_model(tmp_path):
+    """Gives a file with the bundled model, with some of its parts replaced."""
+
+    def saved(**parts):
+        (tmp_path / "model").write_bytes(model_to_bytes(replace(load_model("en"), **parts)))
+        return tmp_path / "model"
+
+    return saved
+
+
+def test_a_model_with_no_tokenizer_gives_advice_that_works(changed_model):
+    model, text = changed_model(tokenizer=None, language=None), "Dogs  bark .\n\n#1 a/b\tc\n"
+    for options in ([], ["--text"], ["--text", "--from=lines"]):
+        assert "--from tokens" in refusal("parse", "--model", model, *options, input=text)
+    found = objects("--model", model, "--from", "tokens", input=text)
+    assert [tree["tokens"] for tree in found] == [["Dogs", "bark", "."], ["#1", "a/b", "c"]]
+
+
+def test_another_language_is_noted_once(changed_model):
+    model = changed_model(profile=LanguageProfile.of(read(CLEAN)))
+    command = "parse", "--model", model, "--from=tokens", "--mode=base"
+    [note] = succeed(
+        *command, input=("Это совсем не английский язык . " * 9 + "\n") * 60
+    ).stderr.splitlines()
+    assert note.startswith("Note: <stdin> does not look like the model's language (en)")
+    assert succeed(*command, input="This is plain English , is it not ?\n" * 60).stderr == ""
+
+
+def test_the_model_is_not_overwritten(tmp_path, changed_model):
+    model = changed_model()
+    data = model.read_bytes()
+    (tmp_path / "link").symlink_to(model)
+    for output in (model, tmp_path / "link"):
+        assert "overwrite the model" in refusal("parse", CLEAN, "--model", model, "-o", output)
+    corpus(tmp_path / "in/a.conllu", 1)
+    model = model.rename(tmp_path / "a.conllu")
+    assert "overwrite the model" in refusal(
+        "parse", tmp_path / "in", "--model", model, "-o", tmp_path
+    )
+    assert model.read_bytes() == data
+
+
+def test_unknown_tags_and_labels_get_a_few_notes():
+    text = annotated((2, "nsbuj"), FREE, FREE, FREE).replace("fish\t_\t_", "fish\t_\tNUON")
+    text = text.replace("eats\t_\t_", "eats\t_\tverb")
+    tag, label = succeed(
+        "parse", "--keep-arcs", "--mode=base", input=text * 600
+    ).stderr.splitlines()
+    assert tag.startswith("Note: <stdin>:3: the model has no UPOS 'NUON'")
+    assert label.startswith("Note: <stdin>:1: the model has no label 'nsbuj'")
+    assert succeed("parse", "--retag", input=text).stderr == ""
+    many = "".join(annotated((2, f"mine{n}"), FREE, FREE, FREE) for n in range(300))
+    notes = succeed("parse", "--keep-arcs", "--mode=base", input=many).stderr.splitlines()
+    assert len(notes) == 6 and "further labels" in notes[-1]
+    other_xpos = re.sub(r"(?m)^(\d+(\t[^\t]+){3}\t)", r"\1my", CLEAN.read_text("utf-8"))
+    notes = succeed("parse", input=other_xpos).stderr
+    assert notes.count("XPOS") == notes.count("most XPOS tags") == 1
+
+
+def with_misc(text, *cells):
+    rows = text.split("\n")
+    return "\n".join([row[:-1] + cell for row, cell in zip(rows, cells, strict=False)] + rows[4:])
+
+
+DRAFT = with_misc(
+    annotated((2, "nsubj"), (0, "root"), (2, "obj"), FREE),
+    "HeadConfidence=0.412|LabelConfidence=0.300",
+    "_",
+    "HeadConfidence=0.500|LabelConfidence=0.400|Pinned=Head,Label",
+    "HeadConfidence=0.001",
+)
+
+
+def test_kept_arcs_keep_their_confidence_until_they_are_checked():
+    [draft] = objects("--keep-arcs", "--confidence", input=DRAFT)
+    assert draft["confidence"][:3] == [0.412, 1, 1] and draft["confidence"][3] > 0.1
+    [accepted] = objects("--keep-arcs", "--confidence", input="# review = accepted\n" + DRAFT)
+    assert accepted["confidence"][:3] == [1, 1, 1]
+    for options in ([], ["--confidence"]):
+        output = succeed("parse", "--keep-arcs", *options, input=DRAFT).stdout
+        assert output.count("HeadConfidence=0.412") == 1 and "=0.001" not in output
+    assert "Confidence" not in succeed("parse", input=DRAFT).stdout
+
+
+def test_a_kept_label_is_no_surer_than_its_head(tmp_path):
+    text = with_misc(
+        annotated((2, "nsubj"), (0, "_"), (2, "obj"), (2, "advmod")),
+        "HeadConfidence=0.4|LabelConfidence=0.3",
+        "HeadConfidence=0.5",
+        "HeadConfidence=0.6|LabelConfidence=0.2|Pinned=Label",
+        "HeadConfidence=nan|LabelConfidence=high",
+    )
+    (tmp_path / "draft").write_text(text)
+    [source] = read(tmp_path / "draft")
+    columns = source.tokens, ("X",) * 4, ("X",) * 4, (2, 0, 2, 2), ("dep",) * 4
+    tree = Tree(*columns, 0, 0, 0, (1,) * 4, source, label_confidence=(1, 0.5, 1, 1))
+    kept = with_earlier_confidence(tree)
+    assert (kept.confidence, kept.label_confidence) == ((0.4, 0.5, 0.6, 1), (0.3, 0.25, 0.6, 1))
+
+
+def test_offsets_index_the_file_with_its_own_line_ends():
+    text = "😀 Well, I didn't.\r\n\r\nZoë went\r\nhome.\r\n"
+    output = succeed("parse", "--text", "--offsets", input=("\ufeff" + text).encode()).stdout
+    rows = re.findall(r"(?m)^[\d-]+\t([^\t]+)\t.*TokenRange=(\d+):(\d+)", output)
+    assert [form for form, _, _ in rows][3:7] == ["I", "didn't", "did", "n't"]
+    assert len(rows) == 12 and all(text[int(start) : int(end)] == form for form, start, end in rows)
+    assert "TokenRange" not in succeed("parse", "--text", input=text).stdout
+
+
+def test_html_is_one_whole_page(tmp_path):
+    text = "<script>/NN bark/VBP\n<b>untagged\nGo/VB now/RB\n"
+    succeed("parse", "--skip-bad", "--nbest=2", "-o", tmp_path / "x.html", input=text)
+    page = (tmp_path / "x.html").read_text("utf-8")
+    assert page.lower().startswith("<!doctype html>") and page.rstrip().endswith("</html>")
+    assert page.count("<svg") == 4 and "&lt;b&gt;untagged" in page and "<script>" not in page
 
 
 @pytest.mark.parametrize(
@@ -229,7 +346,12 @@ def test_text_needs_an_english_model(monkeypatch):
         ("--model absent", "absent: no such model file"),
         ("--encoding klingon", "unknown encoding"),
         ("--to conllx --nbest 2", "no place for --nbest"),
-        ("--text --keep-arcs", "--text goes with neither"),
+        ("--text --keep-arcs", "--text does not go with --keep-arcs"),
+        ("--text --from tokens", "--text does not go with --from tokens"),
+        ("--from csv", "--from csv needs --text"),
+        ("--offsets", "--offsets needs --text"),
+        ("--text --offsets --to conllx", "no place for --offsets"),
+        ("--text --from lines --id-field key", "need --text --from jsonl or csv"),
         ("-o absent/out.conllu", "no such folder"),
     ],
 )

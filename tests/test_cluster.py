@@ -7,6 +7,7 @@ import signal
 import socket
 import sys
 import time
+from unittest import mock
 
 import psutil
 import pytest
@@ -16,6 +17,7 @@ from distributed import Client, LocalCluster
 from rcnnparse.jobs.cluster import client as cluster_client
 from rcnnparse.jobs.report import Report
 from rcnnparse.model.file import read_model_file
+from rcnnparse.parsing.pipeline import Pipeline
 
 
 def loopback_cluster(folder, **options):
@@ -101,6 +103,16 @@ def test_raw_text_in_one_file_is_numbered_across_pieces(tmp_path, client):
     assert "# sent_id = 600-r2\n" in found
 
 
+def test_documents_are_split_by_the_workers(tmp_path, client):
+    (tmp_path / "in.csv").write_text("id,text\n" + "a,The ferry left. Did it?\nb\n" * 300)
+    command = "parse", "in.csv", "--text", "--from=csv", "--skip-bad", "--mode=base", "--offsets"
+    with mock.patch.object(Pipeline, "split", side_effect=AssertionError):
+        found = succeed(*command, "--scheduler", client.scheduler.address)
+    serial = succeed(*command)
+    assert (found.stdout, found.stderr) == (serial.stdout, serial.stderr)
+    assert "# sent_id = 599-2\n" in found.stdout
+
+
 def test_an_error_in_a_late_piece_names_its_line(tmp_path, client):
     command = "parse", corpus(tmp_path / "in", 600, bad=[590]), "--mode", "base", "-o", "out"
     assert refusal(*command, "--scheduler", client.scheduler.address) == refusal(*command)
@@ -128,6 +140,29 @@ def test_a_local_cluster_stays_on_loopback_and_ends(tmp_path, monkeypatch):
             break
         time.sleep(0.1)
     assert not workers
+
+
+def test_a_killed_supervisor_is_one_error_and_a_rerun_goes_on(tmp_path, monkeypatch):
+    corpus(tmp_path / "in/a.conllu", 3)
+    corpus(tmp_path / "in/b.conllu", 3000)
+    command = "parse", "in", "-o", "out", "--mode", "base", "--threads", 1
+    us = psutil.Process()
+    earlier = set(us.children())
+
+    def kill():
+        [supervisor] = (p for p in set(us.children()) - earlier if "--nworkers=1" in p.cmdline())
+        supervisor.kill()
+
+    with monkeypatch.context() as patch:
+        at_output(patch, 3, kill)
+        result = run(*command, "--scheduler", "local")
+    [message] = result.stderr.splitlines()
+    assert result.exit_code == 1 and "supervises the local Dask workers has ended" in message
+    assert succeed(*command).stderr == "Already finished: 1 of 2 files\n"
+
+    # As when a late heartbeat meets a connection that has closed.
+    for name in ("distributed.core", "distributed.batched", "tornado.application", "asyncio"):
+        assert not logging.getLogger(name).isEnabledFor(logging.ERROR)
 
 
 def is_alive(process):

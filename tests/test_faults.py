@@ -112,6 +112,14 @@ def test_a_pipe_is_answered_sentence_by_sentence(options, line):
         assert run.stderr.read() == b"Error: <stdin>:4: NUL byte\n"
 
 
+def test_a_pipe_is_answered_record_by_record():
+    with started("parse", "--text", "--from=csv", "--to=jsonl", "--mode=base", bufsize=0) as run:
+        run.stdin.write(b"id,text\r\n")
+        for number in (1, 2):
+            run.stdin.write(b'x,"no stop,\r\nand two lines"\r\n\r\n')
+            assert next_line(run.stdout).startswith(b'{"sent_id": "%d-1"' % number)
+
+
 def test_output_is_utf8_in_any_locale():
     ascii_only = {"LC_ALL": "C", "PYTHONIOENCODING": "ascii", "PYTHONUTF8": "0"}
     with started("parse", env=ascii_only) as run:

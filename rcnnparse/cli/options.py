@@ -4,7 +4,15 @@ import click
 
 from rcnnparse.formats import INPUT_FORMATS
 from rcnnparse.limits import MAX_WORDS
+from rcnnparse.model.file import BUNDLED
 
+model = click.option(
+    "--model",
+    metavar="M",
+    default="en",
+    show_default=True,
+    help=f"A bundled model ({', '.join(BUNDLED)}) or a model file.",
+)
 input_format = click.option(
     "--from",
     "input_format",

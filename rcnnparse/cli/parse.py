@@ -10,8 +10,10 @@ from typing import Any, cast
 import click
 
 from rcnnparse.cli import options
-from rcnnparse.formats import OUTPUT_FORMATS, output_format
-from rcnnparse.jobs.files import parse_file
+from rcnnparse.errors import InputError
+from rcnnparse.formats import INPUT_FORMATS, OUTPUT_FORMATS, output_format
+from rcnnparse.formats.documents import DOCUMENT_FORMATS
+from rcnnparse.jobs.files import is_same_file, parse_file
 from rcnnparse.jobs.job import BatchParser, ParseJob, Runner
 from rcnnparse.jobs.report import Report
 from rcnnparse.limits import MAX_WIDTH
@@ -22,6 +24,7 @@ from rcnnparse.streams import available_cores, map_in_order
 
 _WIDTH = click.IntRange(1, MAX_WIDTH)
 _SETTINGS = ("mode", "decoder", "beam", "k", "alpha", "device", "max_words")
+_RECORD_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}
 
 
 @click.command()
@@ -29,7 +32,7 @@ _SETTINGS = ("mode", "decoder", "beam", "k", "alpha", "device", "max_words")
 @click.option(
     "-o", "--output", metavar="OUTPUT", default="-", help="A file, or a folder for a folder."
 )
-@click.option("--model", metavar="M", default="en", help="en (default), en-accurate or a file.")
+@options.model
 @click.option("--mode", type=click.Choice(MODES), default="rerank", show_default=True)
 @click.option("--decoder", type=click.Choice(DECODERS), help="Plain beam or dynamic programming.")
 @click.option("--beam", metavar="N", type=_WIDTH, help="The beam's width.")
@@ -37,13 +40,22 @@ _SETTINGS = ("mode", "decoder", "beam", "k", "alpha", "device", "max_words")
 @click.option("--alpha", metavar="A", type=float, help="The network's weight, from 0 to 1.")
 @options.device
 @click.option("--threads", metavar="N", type=_WIDTH, help="[default: the available cores]")
-@click.option("--text", is_flag=True, help="The input is raw English text.")
-@click.option("--retag", is_flag=True, help="Ignore the input's tags and predict them.")
+@click.option("--text", is_flag=True, help="The input is raw text, which the model splits.")
+@click.option("--offsets", is_flag=True, help="Add each word's place in the raw text to MISC.")
+@click.option("--retag", is_flag=True, help="Predict tags, lemmas and features that are given too.")
 @click.option("--keep-arcs", is_flag=True, help="Keep the heads and labels that are filled in.")
 @click.option("--nbest", metavar="N", type=_WIDTH, help="Write up to N ranked trees a sentence.")
-@click.option("--confidence", is_flag=True, help="Add the probability that each head is right.")
+@click.option("--confidence", is_flag=True, help="Add the probability that each arc is right.")
 @click.option("--skip-bad", is_flag=True, help="Copy bad sentences through, marked, and go on.")
-@options.input_format
+@click.option(
+    "--from",
+    "input_format",
+    type=click.Choice([*INPUT_FORMATS, *DOCUMENT_FORMATS]),
+    help="The input's format. 'tokens' is a sentence a line. With --text, 'lines', 'jsonl' and "
+    "'csv' hold a document a line or record.  [default: detected]",
+)
+@click.option("--text-field", metavar="NAME", help="The field with the text.  [default: text]")
+@click.option("--id-field", metavar="NAME", help="The field with the id.  [default: id]")
 @click.option("--to", type=click.Choice(OUTPUT_FORMATS), help="[default: by suffix, or conllu]")
 @options.encoding
 @options.max_words
@@ -59,36 +71,74 @@ def parse(
 ) -> None:
     """Parse a file, a folder or standard input.
 
-    INPUT is CoNLL-U, CoNLL-X, CoNLL-2009, Malt-TAB or word/TAG, perhaps gzipped. Search settings
-    that are left out are the model's own, which `rcnnparse info` shows.
+    INPUT is CoNLL-U, CoNLL-X, CoNLL-2009, Malt-TAB or word/TAG, or with --text raw text, perhaps
+    gzipped. Search settings that are left out are the model's own, which `rcnnparse info` shows.
     """
     is_folder = source != "-" and os.path.isdir(source)
     to = output_format("-" if is_folder else output, to)
     if is_folder and output == "-":
         raise click.UsageError(f"{source} is a folder; name a folder for the output with -o")
-    if choices["text"] and (choices["input_format"] or choices["keep_arcs"]):
-        raise click.UsageError("--text goes with neither --from nor --keep-arcs")
-    if to == "conllx" and (choices["nbest"] or choices["confidence"]):
-        raise click.UsageError(
-            "CoNLL-X has no place for --nbest or --confidence; write conllu or jsonl"
-        )
+    if conflict := _conflict(to, **choices):
+        raise click.UsageError(conflict)
     settings = cast(Settings, {name: choices.pop(name) for name in _SETTINGS})
     job = ParseJob(ModelSource(*read_model_file(model)), settings, output_format=to, **choices)
+    if not is_folder:
+        _check_output(job, source, output)
+    # On a cluster, this one reads, and refuses a bad setting before any worker starts.
+    parser = BatchParser(job, "cpu" if scheduler and job.on_gpu else None)
     with ExitStack() as stack:
-        run = _runner(job, threads or available_cores(), scheduler, stack)
-        report = stack.enter_context(Report(source, output))
+        run = _runner(parser, threads or available_cores(), scheduler, source, stack)
+        report = stack.enter_context(Report(source, output, job.has_documents))
         if is_folder:
             from rcnnparse.jobs.folders import parse_folder
 
-            parse_folder(job, run, source, output, report)
-        else:
-            parse_file(job, run, source, output, report)
+            parse_folder(parser, run, source, output, report)
+            return
+        suffix = os.path.splitext(source.lower().removesuffix(".gz"))[1]
+        if job.text and not job.input_format and suffix in _RECORD_SUFFIXES:
+            report.note(
+                f"Note: {source} is read as prose; "
+                f"--from {_RECORD_SUFFIXES[suffix]} would read a document from each record"
+            )
+        parse_file(parser, run, source, output, report)
 
 
-def _runner(job: ParseJob, threads: int, scheduler: str | None, stack: ExitStack) -> Runner:
+def _conflict(to: str, input_format: str | None, text: bool, **given: Any) -> str | None:
+    """Why some options cannot go together."""
+    has_documents, has_fields = input_format in DOCUMENT_FORMATS, input_format in ("jsonl", "csv")
+    if text and (given["keep_arcs"] or (input_format and not has_documents)):
+        other = "--keep-arcs" if given["keep_arcs"] else f"--from {input_format}"
+        return f"--text does not go with {other}, which needs words that are already split"
+    if not text and (has_documents or given["offsets"]):
+        return f"{f'--from {input_format}' if has_documents else '--offsets'} needs --text"
+    if (given["text_field"] is not None or given["id_field"] is not None) and not has_fields:
+        return "--text-field and --id-field need --text --from jsonl or csv"
+    if to == "conllx" and (given["nbest"] or given["confidence"]):
+        return "CoNLL-X has no place for --nbest or --confidence; write conllu or jsonl"
+    if to == "conllx" and (given["offsets"] or has_fields):
+        return "CoNLL-X has no place for --offsets or the ids of documents; write conllu or jsonl"
+    return None
+
+
+def _check_output(job: ParseJob, source: str, output: str) -> None:
+    """Refuse to replace a file whose contents the output does not carry on."""
+    if output == "-":
+        return
+    if is_same_file(output, job.model.name):
+        raise InputError(f"{output}: the output would overwrite the model")
+    is_lossy = job.has_documents or job.output_format == "html"
+    if is_lossy and source != "-" and os.path.isfile(output) and is_same_file(output, source):
+        raise InputError(f"{output}: the output would overwrite the input")
+
+
+def _runner(
+    parser: BatchParser, threads: int, scheduler: str | None, source: str, stack: ExitStack
+) -> Runner:
     if scheduler is None:
         # With a GPU, one thread decodes while another's batch is on the device.
-        return partial(map_in_order, BatchParser(job), threads=threads + job.on_gpu, may_stall=True)
+        threads += parser.job.on_gpu
+        may_stall = source == "-" or not os.path.isfile(source)
+        return partial(map_in_order, parser, threads=threads, may_stall=may_stall)
     from rcnnparse.jobs.cluster import open_cluster
 
-    return stack.enter_context(open_cluster(job, scheduler, threads))
+    return stack.enter_context(open_cluster(parser.job, scheduler, threads))

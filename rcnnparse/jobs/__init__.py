@@ -1,5 +1,5 @@
 """Parsing files of any size.
 
-A `ParseJob` cuts its input into parts. A runner, on threads or on a `cluster`, turns each into
-output bytes, in order. `files` and `folders` write them, and `report` tells the user.
+A `BatchParser` cuts a job's input into parts. A runner, on threads or on a `cluster`, turns each
+into output bytes, in order. `files` and `folders` write them, and `report` tells the user.
 """

@@ -3,36 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats import Raw, Skipped, format_skipped, format_tree, read_batches
+from rcnnparse.formats.documents import DOCUMENT_FORMATS, Document, Remark, read_documents
+from rcnnparse.formats.reader import rough_words
 from rcnnparse.formats.source import Progress
+from rcnnparse.jobs.kept import kept_words, with_earlier_confidence
+from rcnnparse.jobs.notes import Note, foreign_language, unknown_labels, unknown_tags
 from rcnnparse.model.file import ModelSource
 from rcnnparse.parsing.engine import CPU_BATCH_WORDS, GPU_BATCH_WORDS
-from rcnnparse.parsing.pipeline import Pipeline, Settings
+from rcnnparse.parsing.pipeline import Pipeline, Settings, text_words
 from rcnnparse.parsing.request import Request
-from rcnnparse.sentence import Sentence
+from rcnnparse.sentence import Sentence, excerpt
+from rcnnparse.streams import batched
 from rcnnparse.tree import Tree
 
-Item = Raw | Sentence | Skipped
+Item = Raw | Sentence | Document | Skipped | Remark
+
+_EARLY_SENTENCES = 50  # a file's language is judged by the parts that start among these
 
 
 class FilePart(NamedTuple):
-    """Part of a file. Every file ends with an empty `last` batch, which may hold an error."""
+    """Part of a file. Every file ends with an empty `last` part, which may hold an error."""
 
-    number: int  # of its first sentence
+    number: int  # of its first sentence or document
     items: Sequence[Item]
     last: bool = False
     error: InputError | None = None
 
 
 class Output(NamedTuple):
-    """A batch's result. If there is an error, `data` is what came before it."""
+    """A part's result. If there is an error, `data` is what came before it."""
 
     data: bytes
-    skipped: list[str]  # why, for each sentence that was passed over
+    skipped: list[str]  # why, for each sentence or document that was passed over
+    notes: list[Note]
     had_enhanced: bool
     last: bool
     error: InputError | None
@@ -51,11 +59,18 @@ class ParseJob:
     encoding: str | None
     output_format: str
     text: bool
+    text_field: str | None
+    id_field: str | None
+    offsets: bool
     retag: bool
     keep_arcs: bool
     nbest: int | None
     confidence: bool
     skip_bad: bool
+
+    @property
+    def has_documents(self) -> bool:
+        return self.input_format in DOCUMENT_FORMATS
 
     @property
     def on_gpu(self) -> bool:
@@ -66,24 +81,33 @@ class ParseJob:
         words = GPU_BATCH_WORDS if self.on_gpu else CPU_BATCH_WORDS
         return words // (1 + (self.nbest or 0) // 16)  # long lists make large outputs
 
-    def batches(self, path: str, progress: Progress) -> Iterator[FilePart]:
-        """A regular file is always cut in the same places, which resuming relies on."""
-        options: dict[str, Any] = {
-            "encoding": self.encoding,
-            "max_words": self.settings["max_words"],
-            "words": self.batch_words,
-            "progress": progress,
-        }
-        groups: Iterator[Sequence[Item]]
-        if self.text:
-            from rcnnparse.text.reader import read_text_batches
 
-            groups = read_text_batches(path, **options)
-        else:
-            groups = read_batches(path, format=self.input_format, **options)
+def item_words(item: Item) -> int:
+    """Roughly, since it has not been read closely yet."""
+    if isinstance(item, Document):
+        return text_words(item.text)
+    return 0 if isinstance(item, Remark) else rough_words(item)
+
+
+# A sentence that is ready to parse, with the sent_id that it gets if it has none.
+_Numbered = tuple[int | str, Request]
+
+
+class BatchParser:
+    """A job with its model loaded. It cuts files into parts and parses them, in any thread."""
+
+    def __init__(self, job: ParseJob, device: str | None = None) -> None:
+        self.job = job
+        settings = job.settings | {"device": device or job.settings["device"]}
+        self._pipeline = Pipeline(job.model.name, job.model.load(), settings)
+        self._requests = self._pipeline.requests
+        self._tokenizer = self._pipeline.tokenizer if job.text else None
+
+    def parts(self, path: str, progress: Progress) -> Iterator[FilePart]:
+        """A regular file is always cut in the same places, which resuming relies on."""
         number = 1
         try:
-            for items in groups:
+            for items in self._read(path, progress):
                 yield FilePart(number, items)
                 number += sum(map(_ends_sentence, items))
         except InputError as error:
@@ -91,71 +115,123 @@ class ParseJob:
         else:
             yield FilePart(number, (), last=True)
 
-
-class BatchParser:
-    """A job with its model loaded. Threads may share it."""
-
-    def __init__(self, job: ParseJob) -> None:
-        self._job = job
-        self._pipeline = Pipeline(job.model.name, job.model.load(), job.settings)
-        self._requests = self._pipeline.requests
-        self.tokenizer = self._pipeline.tokenizer if job.text else None
-
-    def __call__(self, batch: FilePart) -> Output:
-        job, error, number = self._job, batch.error, batch.number
-        checked: list[tuple[int, Request | Skipped]] = []
-        for item in batch.items:
-            entry = self._checked(item)
-            if isinstance(entry, Skipped) and not job.skip_bad:
-                error = entry.error
+    def __call__(self, part: FilePart) -> Output:
+        entries: list[_Numbered | Skipped] = []
+        notes: list[Note] = []
+        error, number = part.error, part.number
+        for item in part.items:
+            found = self._checked(item, number, notes)
+            if not isinstance(found, Skipped):
+                entries += found
+            elif self.job.skip_bad:
+                entries.append(found)
+            else:
+                error = found.error
                 break
-            if entry is not None:
-                checked.append((number, entry))
             number += _ends_sentence(item)
-        requests = [entry for _, entry in checked if isinstance(entry, Request)]
-        lists = iter(self._pipeline.kbest(requests, job.nbest or 1))
+        requests = [entry[1] for entry in entries if not isinstance(entry, Skipped)]
+        lists = self._parsed(requests)
         texts = [
-            format_skipped(entry, job.output_format)
+            format_skipped(entry, self.job.output_format)
             if isinstance(entry, Skipped)
-            else self._formatted(next(lists), number)
-            for number, entry in checked
+            else self._formatted(next(lists), entry[0])
+            for entry in entries
         ]
         return Output(
             "".join(texts).encode(),
-            [
-                str(entry.error)
-                for _, entry in checked
-                if isinstance(entry, Skipped) and entry.first
-            ],
+            [str(entry.error) for entry in entries if isinstance(entry, Skipped) and entry.first],
+            notes + self._notes(requests, part.number),
             any(request.source and request.source.has_enhanced for request in requests),
-            batch.last,
+            part.last,
             error,
         )
 
-    def _checked(self, item: Item) -> Request | Skipped | None:
-        if isinstance(item, Skipped):
-            return item
-        if isinstance(item, Sentence):  # from raw text, so it has no tags or arcs to refuse
-            return self._requests.from_sentence(item)
-        try:
-            if (sentence := item.parse()) is None:
-                return None
-            return self._requests.from_sentence(sentence, self._job.retag, self._job.keep_arcs)
-        except InputError as error:
-            return Skipped(InputError(*error.args), item.block.text)  # a copy holds no frames
+    def _read(self, path: str, progress: Progress) -> Iterator[Sequence[Item]]:
+        job = self.job
+        if job.input_format in DOCUMENT_FORMATS:
+            records = read_documents(
+                path, job.input_format, job.text_field, job.id_field, job.encoding, progress
+            )
+            return batched(records, item_words, job.batch_words)
+        options: dict[str, Any] = {
+            "encoding": job.encoding,
+            "max_words": job.settings["max_words"],
+            "words": job.batch_words,
+            "progress": progress,
+        }
+        if self._tokenizer:
+            return self._tokenizer.read_batches(path, **options)
+        return read_batches(path, format=job.input_format, **options)
 
-    def _formatted(self, trees: list[Tree], number: int) -> str:
-        job = self._job
-        return "".join(
-            format_tree(
-                tree,
+    def _checked(self, item: Item, number: int, notes: list[Note]) -> list[_Numbered] | Skipped:
+        if isinstance(item, Raw):
+            try:
+                if (sentence := item.parse()) is None:
+                    return []
+                job = self.job
+                return [(number, self._requests.from_sentence(sentence, job.retag, job.keep_arcs))]
+            except InputError as error:
+                return Skipped(InputError(*error.args), item.block.text)  # a copy holds no frames
+        if isinstance(item, Sentence):  # from raw text, so it has no tags or arcs to refuse
+            return [(number, self._requests.from_sentence(item))]
+        if isinstance(item, Document):
+            return self._split(item, notes)
+        if isinstance(item, Remark):
+            notes.append(Note("fields", "", item.text))
+            return []
+        return item
+
+    def _split(self, document: Document, notes: list[Note]) -> list[_Numbered] | Skipped:
+        name = f"{document.file}:{document.line}: document {excerpt(document.id)}"
+        try:
+            sentences = self._pipeline.split(document.text, name)
+        except InputError as error:
+            text = document.text.rstrip("\r\n") + "\n"
+            return Skipped(InputError(*error.args), text, doc_id=document.id)
+        if not sentences:
+            notes.append(Note("empty", name, f"{name} has no words"))
+        numbered: list[_Numbered] = []
+        for number, sentence in enumerate(sentences, 1):
+            newdoc = (f"# newdoc id = {document.id.strip()}",) if number == 1 else ()
+            placed = replace(
+                sentence,
+                comments=(*newdoc, *sentence.comments),
+                file=document.file,
+                line=document.line,
+                doc_id=document.id,
+            )
+            # Not the document's id, which may be repeated, or hold what a sent_id may not.
+            numbered.append((f"{document.number}-{number}", self._requests.from_sentence(placed)))
+        return numbered
+
+    def _parsed(self, requests: list[Request]) -> Iterator[list[Tree]]:
+        for batch in self._pipeline.large_batches(requests):
+            yield from self._pipeline.kbest(batch, self.job.nbest or 1)
+
+    def _formatted(self, trees: list[Tree], number: int | str) -> str:
+        job, text = self.job, ""
+        for rank, tree in enumerate(trees, 1):
+            text += format_tree(
+                with_earlier_confidence(tree) if job.keep_arcs else tree,
                 job.output_format,
                 number=number,
                 rank=rank if job.nbest else None,
                 confidence=job.confidence,
+                offsets=job.offsets,
+                kept=kept_words(tree) if job.keep_arcs else (),
             )
-            for rank, tree in enumerate(trees, 1)
-        )
+        return text
+
+    def _notes(self, requests: list[Request], number: int) -> list[Note]:
+        model, job = self._pipeline.model, self.job
+        notes = []
+        if number <= _EARLY_SENTENCES:
+            notes += foreign_language(requests, model)
+        if not job.text and not job.retag:
+            notes += unknown_tags(requests, model.inventory)
+        if job.keep_arcs:
+            notes += unknown_labels(requests, model.inventory)
+        return notes
 
 
 def _ends_sentence(item: Item) -> bool:

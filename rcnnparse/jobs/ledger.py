@@ -59,10 +59,18 @@ class Entry:
 
             yield add
 
-    def finish(self) -> None:
-        self._target.parent.mkdir(parents=True, exist_ok=True)
-        with open(self._part, "rb") as part, open_output(self._target) as file:
-            shutil.copyfileobj(part, file)
+    def finish(self, start: bytes, end: bytes) -> None:
+        """Give the output its name, with `start` and `end` around it."""
+        try:
+            self._target.parent.mkdir(parents=True, exist_ok=True)
+            with open(self._part, "rb") as part, open_output(self._target) as file:
+                file.write(start)
+                shutil.copyfileobj(part, file)
+                file.write(end)
+        except OSError as error:
+            in_the_way = isinstance(error, FileExistsError)
+            cause = f"{error.filename} is not a folder" if in_the_way else error.strerror
+            raise InputError(f"{self._target}: cannot write: {cause}") from None
         self._save(_digest(self._target))
         self._part.unlink()
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import sys
+from collections import defaultdict
 from typing import TYPE_CHECKING, NoReturn, TextIO
 
 import click
 
 from rcnnparse.jobs.job import Output
+from rcnnparse.jobs.notes import FURTHER, MOST_NOTES
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -16,9 +18,11 @@ if TYPE_CHECKING:
 class Report:
     """Notes, a progress bar on a terminal, and a summary."""
 
-    def __init__(self, source: str, output: str) -> None:
+    def __init__(self, source: str, output: str, has_documents: bool = False) -> None:
         self.skipped = 0
+        self._unit = "document" if has_documents else "sentence"
         self._had_enhanced = False
+        self._subjects: defaultdict[str, set[str]] = defaultdict(set)  # by the kind of note
         self._bar: tqdm[NoReturn] | None = None
         # A bar would get in the way of typed input, and of trees on the screen.
         busy = (source == "-" and _is_terminal(sys.stdin)) or (
@@ -46,14 +50,23 @@ class Report:
             self.note(f"Skipped: {cause}")
         self.skipped += len(output.skipped)
         self._had_enhanced |= output.had_enhanced
+        for kind, subject, text in output.notes:
+            subjects = self._subjects[kind]
+            if subject not in subjects and len(subjects) <= MOST_NOTES:
+                subjects.add(subject)
+                if len(subjects) <= MOST_NOTES:
+                    self.note(f"Note: {text}")
 
     def summarise(self) -> None:
         """For a run that reached its end: one that fails, or is cut by `head`, says no more."""
+        for kind, subjects in self._subjects.items():
+            if len(subjects) > MOST_NOTES:
+                self.note(f"Note: {FURTHER[kind]}")
         if self._had_enhanced:
             self.note("Note: DEPS and empty nodes belong to the old analysis, and are left out")
         if self.skipped:
             plural = "s" * (self.skipped > 1)
-            self.note(f"Skipped {self.skipped:,} bad sentence{plural}, marked in the output")
+            self.note(f"Skipped {self.skipped:,} bad {self._unit}{plural}, marked in the output")
 
     def note(self, text: str) -> None:
         if self._bar is None:

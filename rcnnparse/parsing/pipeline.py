@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, TypedDict
+from itertools import islice
+from typing import Any, TypedDict, TypeVar
 
 from rcnnparse.errors import InputError
 from rcnnparse.limits import MAX_WORDS
@@ -17,6 +18,11 @@ from rcnnparse.sentence import Sentence
 from rcnnparse.streams import batched, map_in_order
 from rcnnparse.text.tokenizer import Tokenizer
 from rcnnparse.tree import Tree
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_CHARACTERS_A_WORD = 5
 
 
 class Settings(TypedDict, total=False):
@@ -58,8 +64,9 @@ class Pipeline:
     def tokenizer(self) -> Tokenizer:
         if self.model.tokenizer is None:
             raise InputError(
-                f"{self.name}: this model is not for English, so it needs tokens; "
-                "only English text can be split here"
+                f"{self.name}: this model has no tokenizer, so it needs tokens: give --from tokens "
+                "(a sentence a line) or a CoNLL file, or in Python lists of words; training learns "
+                "a tokenizer from a treebank with '# text' comments or SpaceAfter=No"
             )
         return self.model.tokenizer
 
@@ -77,19 +84,58 @@ class Pipeline:
     def batches(self, requests: Iterable[Request]) -> Iterator[list[Request]]:
         return batched(requests, lambda request: len(request.tokens) + 1, self.engine.batch_words)
 
+    def large_batches(self, requests: Iterable[Request]) -> Iterator[list[Request]]:
+        """For requests that were gathered as about one batch. Only a long document is cut."""
+        return batched(requests, lambda request: len(request.tokens), 4 * self.engine.batch_words)
+
     def stream(self, requests: Iterable[Request], threads: int = 1) -> Iterator[Tree]:
         """The best tree for each request, lazily and in order."""
-        # With a GPU, one thread decodes while another's batch is on the device.
-        threads += self.engine.on_gpu
-        batches = self.batches(requests)
-        parsed = (
-            map(self.best, batches) if threads == 1 else map_in_order(self.best, batches, threads)
-        )
+        parsed = self._map(self.best, self.batches(requests), threads)
         return (tree for trees in parsed for tree in trees)
 
     def parse_many(self, sentences: Iterable[Any], threads: int = 1) -> Iterator[Tree]:
         """`stream`, for whatever `Parser.parse_many` takes."""
         return self.stream(self._checked(sentences), threads)
+
+    def split(self, text: str, name: str) -> list[Sentence]:
+        """The sentences of one of several texts, which an error calls by its `name`."""
+        try:
+            return self.tokenizer.split(text, self.max_words)
+        except InputError as error:
+            place, is_placed, rest = str(error).partition("<text>:")
+            cause = f", line {rest}" if is_placed and not place else f": {error}"
+            raise InputError(name + cause) from None
+
+    def parse_texts(self, texts: Iterable[str], threads: int = 1) -> Iterator[list[Tree]]:
+        """Each text's trees, lazily and in order. The threads split the texts too."""
+        batches = batched(
+            _numbered_texts(texts), lambda item: text_words(item[1]), self.engine.batch_words
+        )
+        for lists, error in self._map(self._parse_texts, batches, threads):
+            yield from lists
+            if error:
+                raise error
+
+    def _parse_texts(
+        self, texts: Sequence[tuple[int, str]]
+    ) -> tuple[list[list[Tree]], InputError | None]:
+        """The trees of the texts before any bad one, and its error."""
+        documents, error = [], None
+        try:
+            for number, text in texts:
+                documents.append(self.split(text, f"text {number}"))
+        except InputError as caught:
+            error = caught
+        requests = (self.requests.from_sentence(s) for sentences in documents for s in sentences)
+        trees = (tree for batch in self.large_batches(requests) for tree in self.best(batch))
+        return [list(islice(trees, len(sentences))) for sentences in documents], error
+
+    def _map(
+        self, function: Callable[[Task], Result], tasks: Iterable[Task], threads: int
+    ) -> Iterator[Result]:
+        # With a GPU, one thread decodes while another's batch is on the device.
+        threads += self.engine.on_gpu
+        return map(function, tasks) if threads == 1 else map_in_order(function, tasks, threads)
 
     def _checked(self, sentences: Iterable[Any]) -> Iterator[Request]:
         for number, item in enumerate(sentences, 1):
@@ -99,3 +145,15 @@ class Pipeline:
                 if isinstance(item, Sentence):  # which has named its file and line
                     raise
                 raise InputError(f"sentence {number}: {error}") from None
+
+
+def text_words(text: str) -> int:
+    """A guess, by which to batch texts that are not split yet."""
+    return 1 + len(text) // _CHARACTERS_A_WORD
+
+
+def _numbered_texts(texts: Iterable[str]) -> Iterator[tuple[int, str]]:
+    for number, text in enumerate(texts, 1):
+        if not isinstance(text, str):
+            raise InputError(f"text {number} is {type(text).__name__}, not a string")
+        yield number, text

@@ -5,19 +5,19 @@ from __future__ import annotations
 import logging
 import uuid
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 from distributed import Client, Future, KilledWorker
+from distributed import TimeoutError as DaskTimeoutError
 from distributed.protocol.pickle import dumps
 
 from rcnnparse.errors import InputError
-from rcnnparse.formats.reader import rough_words
 from rcnnparse.jobs.cluster.local import local_cluster
 from rcnnparse.jobs.cluster.worker import JobPlugin, parse_piece
-from rcnnparse.jobs.job import FilePart, Output, ParseJob, Runner
+from rcnnparse.jobs.job import FilePart, Output, ParseJob, Runner, item_words
 from rcnnparse.jobs.report import note
 from rcnnparse.streams import batched
 
@@ -25,15 +25,18 @@ PIECE_BATCHES = 10  # about 10,000 words, against which a task's overhead is sma
 
 _AHEAD = 3  # pieces under way for each worker thread
 _CONNECT_SECONDS = 10
+_CHECK_SECONDS = 0.5
+_LIBRARIES = ("distributed", "tornado", "asyncio")
 
 
 @contextmanager
 def connected(job: ParseJob, address: str, local_workers: int) -> Iterator[Runner]:
     name = f"rcnnparse-{uuid.uuid4().hex}"
-    # It would log a traceback for each fault that `_explained` puts in one line.
-    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    _silence_logs()
     with ExitStack() as stack:
-        place = stack.enter_context(local_cluster(local_workers)) if address == "local" else address
+        place, check_workers = address, _no_check
+        if address == "local":
+            place, check_workers = stack.enter_context(local_cluster(local_workers))
         try:
             client = stack.enter_context(
                 Client(place, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -43,9 +46,25 @@ def connected(job: ParseJob, address: str, local_workers: int) -> Iterator[Runne
         stack.callback(_unregister, client, name)
         with _explained(client, address):
             client.register_plugin(JobPlugin(job), name=name)
+            check_workers()
             if not client.nthreads():
                 note(f"Waiting for workers to join {address}")
-        yield partial(_run, client, address, name, job.batch_words * PIECE_BATCHES)
+        yield partial(_run, client, address, check_workers, name, job.batch_words * PIECE_BATCHES)
+
+
+def _silence_logs() -> None:
+    """Dask logs a traceback for each fault that `_explained` puts in one line.
+
+    It logs one too for a heartbeat that meets a closing connection, even at a clean end. That can
+    come after the cluster has closed, so the levels are not put back.
+    """
+    for name in (*_LIBRARIES, *logging.root.manager.loggerDict):
+        if name.partition(".")[0] in _LIBRARIES:
+            logging.getLogger(name).setLevel(logging.CRITICAL)
+
+
+def _no_check() -> None:
+    """Another's cluster may get new workers at any time."""
 
 
 def _unregister(client: Client, name: str) -> None:
@@ -56,25 +75,38 @@ def _unregister(client: Client, name: str) -> None:
 
 
 def _run(
-    client: Client, address: str, name: str, piece_words: int, batches: Iterator[FilePart]
+    client: Client,
+    address: str,
+    check_workers: Callable[[], None],
+    name: str,
+    piece_words: int,
+    parts: Iterator[FilePart],
 ) -> Generator[Output, None, None]:
     pending: deque[Future] = deque()
     room = 0
     with _explained(client, address):
         # Whole parts, the same as in a serial run, so that even rounding is the same.
-        for number, piece in enumerate(batched(batches, _words_in, piece_words)):
+        for number, piece in enumerate(batched(parts, _words_in, piece_words)):
             # As bytes, since Dask would search every sentence for tasks and keys.
             pending.append(client.submit(parse_piece, name, dumps(piece), key=f"{name}-{number}"))
             if number % 16 == 0:  # workers come and go
                 room = _AHEAD * max(1, sum(client.nthreads().values()))
             while pending and (len(pending) > room or pending[0].done()):
-                yield from pending.popleft().result()
+                yield from _result(pending.popleft(), check_workers)
         while pending:
-            yield from pending.popleft().result()
+            yield from _result(pending.popleft(), check_workers)
+
+
+def _result(future: Future, check_workers: Callable[[], None]) -> list[Output]:
+    while not future.done():
+        check_workers()
+        with suppress(DaskTimeoutError):
+            return future.result(_CHECK_SECONDS)
+    return future.result()
 
 
 def _words_in(part: FilePart) -> int:
-    return 1 + sum(map(rough_words, part.items))
+    return 1 + sum(map(item_words, part.items))
 
 
 @contextmanager
@@ -85,6 +117,8 @@ def _explained(client: Client, address: str) -> Iterator[None]:
         raise ConnectionError(
             f"{address}: several workers died on the same piece; they may be out of memory"
         ) from None
+    except ChildProcessError:
+        raise
     except ImportError as error:
         raise InputError(
             f"{address}: the scheduler and every worker need this release of rcnnparse ({error})"

@@ -8,8 +8,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import dask.config
 from distributed import LocalCluster
@@ -19,8 +20,11 @@ _ANY_PORT = f"{_LOOPBACK}:0"  # Dask opens a status port even with no dashboard
 
 
 @contextmanager
-def local_cluster(workers: int) -> Iterator[str]:
-    """The address of a scheduler in this process, once a worker process has joined it."""
+def local_cluster(workers: int) -> Iterator[tuple[str, Callable[[], None]]]:
+    """The address of a scheduler in this process, once a worker process has joined it.
+
+    With it comes a check that raises if the workers are gone for good.
+    """
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
         dask.config.set({"temporary-directory": scratch}),
@@ -37,7 +41,15 @@ def local_cluster(workers: int) -> Iterator[str]:
             if supervisor.poll() is not None:
                 raise ChildProcessError("the local Dask workers did not start")
             time.sleep(0.05)
-        yield cluster.scheduler_address
+        yield cluster.scheduler_address, partial(_check_alive, supervisor)
+
+
+def _check_alive(supervisor: subprocess.Popen[bytes]) -> None:
+    if supervisor.poll() is not None:
+        raise ChildProcessError(
+            "the process that supervises the local Dask workers has ended; "
+            "run the command again, and a folder goes on from where it stopped"
+        )
 
 
 @contextmanager
