@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from rcnnparse.decoders.labeller import Labeller
 from rcnnparse.decoders.linear import LinearModel
 from rcnnparse.decoders.tagger import Tagger
 from rcnnparse.decoders.tagset import Tagset
+from rcnnparse.model.grammar import Grammar
 from rcnnparse.model.inventory import Inventory
 from rcnnparse.model.morphology import NO_MORPHOLOGY, Morphology
 from rcnnparse.model.search import Search
@@ -20,6 +21,13 @@ from rcnnparse.text.language import LanguageProfile
 from rcnnparse.text.tokenizer import Tokenizer
 
 FORMAT_VERSION = 2
+
+
+class Lowering(NamedTuple):
+    """By how much log p(h | c) must rise for a word to leave its head for a crossing arc."""
+
+    lifted: float  # if the word's label says that its arc was lifted
+    plain: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,4 +47,6 @@ class Model:
     tokenizer: Tokenizer | None = None  # None if the model needs its words split for it
     profile: LanguageProfile | None = None
     morphology: Morphology = NO_MORPHOLOGY
+    grammar: Grammar | None = None  # None if the trees are held to no rules
+    lowering: Lowering | None = None  # None if arcs are lowered by their labels alone
     format_version: int = FORMAT_VERSION  # of the file that it came from

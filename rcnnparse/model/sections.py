@@ -14,8 +14,9 @@ from rcnnparse.decoders.tagger import Tagger
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.decoders.weights import Weights
+from rcnnparse.model.grammar import Grammar
 from rcnnparse.model.inventory import Inventory, Relation, batch_of
-from rcnnparse.model.model import FORMAT_VERSION, Model
+from rcnnparse.model.model import FORMAT_VERSION, Lowering, Model
 from rcnnparse.model.morphology import Morphology
 from rcnnparse.model.search import Search, check_searches
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
@@ -61,6 +62,8 @@ def to_sections(model: Model) -> tuple[Header, Tensors]:
         "language": model.language,
         "morphology": morphology.classes,
         "tokenizer": tokenizer and tokenizer.settings,
+        "grammar": model.grammar and asdict(model.grammar),
+        "lowering": model.lowering,
     }
     if isinstance(vectors, EncoderVectors):
         header["encoder"] = {name: getattr(vectors, name) for name in _ENCODER_SETTINGS}
@@ -127,6 +130,7 @@ def _assemble(header: Header, tensors: Tensors) -> Model:
     classes, tokenizer = header.get("morphology", {}), header.get("tokenizer")
     choosers = {name: Chooser(dense(within(tensors, name), len(classes[name]))) for name in classes}
     profile = within(tensors, "profile")
+    grammar, lowering = header.get("grammar"), header.get("lowering")
     return Model(
         Inventory(tuple(header["upos"]), tuple(header["xpos"]), relations),
         tagset,
@@ -143,6 +147,8 @@ def _assemble(header: Header, tensors: Tensors) -> Model:
         tokenizer=None if tokenizer is None else Tokenizer(tokenizer, within(tensors, "tokenizer")),
         profile=LanguageProfile(profile) if profile else None,
         morphology=Morphology(classes, within(tensors, "morphology"), choosers),
+        grammar=None if grammar is None else Grammar(**grammar),
+        lowering=None if lowering is None else Lowering(*map(float, lowering)),
         format_version=header["format_version"],
     )
 

@@ -18,7 +18,7 @@ from rcnnparse.training.dev import DevSet
 Runs = dict[Search, list[tuple[Encoded, TreeLists]]]
 
 
-def calibrate(model: Model, runs: Runs, dev: DevSet) -> Model:
+def calibrate(model: Model, runs: Runs, dev: DevSet, start: Model | None = None) -> Model:
     """The model with its lowering, each search's calibration, and its dev scores."""
 
     def right_heads(engine: Engine) -> int:

@@ -1,0 +1,99 @@
+"""Reads off a treebank which trees, tags and features it allows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from rcnnparse.model.grammar import Grammar
+from rcnnparse.model.inventory import Inventory
+from rcnnparse.parsing import universal
+from rcnnparse.sentence import Sentence
+
+# A treebank is taken to follow a convention that it breaks in no more than this share of cases.
+TOLERANCE = 0.01
+
+Lists = Mapping[str, Sequence[str]]
+
+
+def learn_grammar(
+    sentences: Sequence[Sentence], inventory: Inventory, start: Grammar | None
+) -> Grammar | None:
+    """None unless the gold `sentences` are in UD version 2. What `start` allowed stays allowed."""
+    labels = Counter(label for sentence in sentences for label in sentence.label_cells)
+    foreign = sum(n for label, n in labels.items() if _relation(label) not in universal.RELATIONS)
+    if not labels["root"] or foreign > TOLERANCE * labels.total() / 10:
+        return None
+    before = start or Grammar()
+    words = [
+        (form.lower(), lemma, upos or "_", feats, _relation(label))
+        for s in sentences
+        for form, lemma, upos, feats, label in zip(
+            s.tokens, s.lemmas, s.upos, s.feats, s.label_cells, strict=True
+        )
+    ]
+    auxiliaries = [(lemma, form) for form, lemma, upos, _, _ in words if upos == "AUX"]
+    copulas = [(lemma, form) for form, lemma, _, _, relation in words if relation == "cop"]
+    external = [
+        (upos, tag) for _, _, upos, feats, _ in words if (tag := universal.external_tag(feats))
+    ]
+    on_fixed = sum("ExtPos" in feats for feats in _feats_above(sentences, "fixed"))
+    above_goeswith = _feats_above(sentences, "goeswith")
+    unmarked = sum("Typo=Yes" not in feats for feats in above_goeswith)
+    typo_tags = {upos for _, _, upos, feats, _ in words if "Typo=Yes" in feats}
+    marks_typos = unmarked <= TOLERANCE * len(above_goeswith)
+    return Grammar(
+        before.exemptions,
+        _closed_class(auxiliaries, start and start.auxiliaries),
+        _closed_class(copulas, start and start.copulas),
+        _joined(_grouped(external), before.external_tags),
+        before.loose_external_tags or on_fixed < 0.9 * len(external),
+        sorted({*typo_tags, *before.typo_tags}) if marks_typos else [],
+    )
+
+
+def _relation(label: str) -> str:
+    return label.partition(":")[0]
+
+
+def _feats_above(sentences: Sequence[Sentence], relation: str) -> list[str]:
+    """The features of each word that has a child with this relation."""
+    return [
+        sentence.feats[int(head) - 1]
+        for sentence in sentences
+        if relation in sentence.label_cells
+        for head in {
+            head
+            for head, label in zip(sentence.head_cells, sentence.label_cells, strict=True)
+            if label == relation
+        }
+    ]
+
+
+def _closed_class(uses: list[tuple[str, str]], known: Lists | None) -> Lists:
+    """Lemmas with their forms, or nothing if further text would often bring a new lemma.
+
+    The share of lemmas seen just once estimates how often (Good 1953).
+    """
+    uses = [(lemma, form) for lemma, form in uses if lemma != "_"]
+    if not uses:
+        return known or {}
+    counts = Counter(lemma for lemma, _ in uses)
+    new = sum(count == 1 and lemma not in (known or ()) for lemma, count in counts.items())
+    is_closed = new + (not known) <= 2 * TOLERANCE * len(uses)
+    return _joined(_grouped(uses), known or {}) if is_closed else {}
+
+
+def _grouped(pairs: Iterable[tuple[str, str]]) -> Lists:
+    """Each first member with its second ones, both in order of the pairs' frequency."""
+    groups: dict[str, list[str]] = {}
+    for (key, value), _ in Counter(pairs).most_common():
+        groups.setdefault(key, []).append(value)
+    return groups
+
+
+def _joined(first: Lists, second: Lists) -> Lists:
+    return {
+        key: list(dict.fromkeys([*first.get(key, ()), *second.get(key, ())]))
+        for key in {**first, **second}
+    }
