@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import os
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any, cast
 
@@ -88,6 +90,7 @@ def parse(
     parser = BatchParser(job, "cpu" if scheduler and job.on_gpu else None)
     with ExitStack() as stack:
         run = _runner(parser, threads or available_cores(), scheduler, source, stack)
+        stack.enter_context(_rare_collections())
         report = stack.enter_context(Report(source, output, job.has_documents))
         if is_folder:
             from rcnnparse.jobs.folders import parse_folder
@@ -129,6 +132,17 @@ def _check_output(job: ParseJob, source: str, output: str) -> None:
     is_lossy = job.has_documents or job.output_format == "html"
     if is_lossy and source != "-" and os.path.isfile(output) and is_same_file(output, source):
         raise InputError(f"{output}: the output would overwrite the input")
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A batch makes thousands of tuples and no cycles, so looking for cycles only costs time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def _runner(
