@@ -114,7 +114,7 @@ def test_parse_texts_refuses_at_the_call(parser, wrong):
         ("csv", as_csv(TEXTS, delimiter=";").encode("utf-8-sig") + b";;\r\n\r\n"),
         ("csv", ("sep=;\r\n" + as_csv(TEXTS, delimiter=";")).encode()),
         ("csv", as_csv(TEXTS, delimiter="\t").encode("utf-16")),
-        ("csv", (",,\n" + as_csv(TEXTS, quoting=csv.QUOTE_ALL)).rstrip().encode()),
+        ("csv", ("Reviews,,\n,,\n" + as_csv(TEXTS, quoting=csv.QUOTE_ALL)).rstrip().encode()),
     ],
     ids=["jsonl", "jsonl-windows", "csv", "semicolons", "sep", "unicode-text", "all-quoted"],
 )
@@ -165,6 +165,8 @@ def test_a_bad_record_costs_no_other(format, bad, cause):
 def test_faults_of_a_whole_table(monkeypatch):
     with pytest.raises(InputError, match=r"in:1: no field 'text'; the fields are 'id', 'body'; "):
         records("csv", "id;body\n1;x\n")
+    with pytest.raises(InputError, match=r"in:1: no field 'text'; the fields are 'body'; "):
+        records("csv", "body\n" + "x\n" * 20)
     with pytest.raises(InputError, match=r"no field 'key'; .*--id-field"):
         records("csv", "id,text\n1,x\n", id_field="key")
     with pytest.raises(InputError, match=r"in:2: .*never closed"):

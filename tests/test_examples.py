@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from rcnnparse.model.file import load_model
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
@@ -25,6 +27,13 @@ def test_triples_share_a_subject_across_a_conjunction(run):
         "Maria | signed | the contract",
         "Our neighbours | painted | the fence",
     ]
+
+
+def test_a_lemma_finds_every_form_of_its_verb(run):
+    if "lemma" not in load_model("en").morphology.classes:
+        pytest.skip("the bundled model has no lemmas")
+    lines, _ = run("objects")
+    assert lines == ["diary: the early train", "recipe: two eggs", "report: no decision"]
 
 
 def test_the_correction_loop_reaches_the_intended_tree_in_few_questions(run):

@@ -19,6 +19,7 @@ DOCUMENT_FORMATS = ("lines", "jsonl", "csv")
 
 _TOO_LONG = f"more than {MAX_RECORD_CHARS:,} characters"
 _DELIMITERS = ",;\t|"
+_MOST_TITLES = 10
 _NO_DELIMITER = "\x1f"
 _EXCEL_DELIMITER = re.compile(r"sep=(.)[\r\n]+")
 _NOT_IN_ID = re.compile("[\0\t\n\r\ud800-\udfff]")
@@ -234,12 +235,10 @@ def _csv_records(feed: _Feed, maker: _Maker) -> Iterator[Record | None]:
     yield from feed.start_record()
     if declared := _EXCEL_DELIMITER.fullmatch(feed.peek()):
         yield from feed.start_record()
-    while feed.peek() and not feed.peek().strip(_DELIMITERS + "\r\n"):  # empty rows
-        yield from feed.start_record()
+    yield from _pass_titles(feed, maker)
     if not (header := feed.peek()):
         return
-    check_characters(header, maker.file, feed.line, maker.encoding)
-    delimiter = declared[1] if declared else _delimiter(header, maker.text_field)
+    delimiter = declared[1] if declared else _header(header, maker.text_field)[0]
     is_spaced = header.count(delimiter + " ") == header.count(delimiter) > 0
     rows = csv.reader(feed, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
     names = _next_row(rows, feed, maker)
@@ -263,13 +262,29 @@ def _csv_records(feed: _Feed, maker: _Maker) -> Iterator[Record | None]:
             yield Skipped(InputError(*error.args), "".join(feed.record).rstrip("\r\n") + "\n")
 
 
-def _delimiter(header: str, text_field: str) -> str:
-    """The one that parts the header into the most names, with the text's field among them."""
-    start = header[:MAX_RECORD_CHARS]
-    names = {mark: next(csv.reader([start], delimiter=mark)) for mark in _DELIMITERS}
+def _pass_titles(feed: _Feed, maker: _Maker) -> Iterator[None]:
+    """Go to the header, past empty rows and those with one cell that is not the text's name."""
+    titles: list[tuple[list[str], int]] = []
+    while feed.peek() and len(titles) <= _MOST_TITLES:
+        check_characters(feed.peek(), maker.file, feed.line, maker.encoding)
+        names = list(filter(None, _header(feed.peek(), maker.text_field)[1]))
+        if _find(maker.text_field, names) is not None:
+            return
+        if len(names) > 1:  # a table's header, or a text in a lone column
+            maker.check_names([*(title[0] for title, _ in titles), *names], feed.line)
+        if names:
+            titles.append((names, feed.line))
+        yield from feed.start_record()
+    if titles:  # so the first was the header of a lone column
+        maker.check_names(*titles[0])
+
+
+def _header(line: str, text_field: str) -> tuple[str, list[str]]:
+    """The delimiter that gives the most names, with the text's field among them, and the names."""
+    names = {d: next(csv.reader([line[:MAX_RECORD_CHARS]], delimiter=d)) for d in _DELIMITERS}
     best = max(names, key=lambda d: (_find(text_field, names[d]) is not None, len(names[d])))
     # A lone column does not show which mark the spreadsheet would have quoted.
-    return best if len(names[best]) > 1 else _NO_DELIMITER
+    return best if len(names[best]) > 1 else _NO_DELIMITER, names[best]
 
 
 def _next_row(rows: Iterator[list[str]], feed: _Feed, maker: _Maker) -> list[str]:
