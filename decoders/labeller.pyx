@@ -14,16 +14,6 @@ import numpy as np
 cdef int MARGIN = 16  # see the tagger
 
 
-cdef struct Family:  # 0 where there is no such word
-    int32_t head
-    int32_t first_child
-    int32_t second_child
-    int32_t last_child
-    int32_t previous_sibling
-    int32_t next_sibling
-    uint32_t child_tags  # a set of coarse tags
-
-
 cdef int find_families(const int32_t* heads, TokenTable sentence,
                        vector[Family]& families) except -1 nogil:
     cdef int word
@@ -98,17 +88,27 @@ cdef class Labeller:
     def label(self, TreeLists lists not None):
         """A class for each entry of `lists.heads`."""
         labels = np.zeros(len(lists.heads), np.int32)
-        self.run(lists, labels, False)
+        self.run(lists, labels, None, False)
         return labels
+
+    def scores(self, TreeLists lists not None):
+        """Each class's score for each entry of `lists.heads`, as [entries, classes]."""
+        result = np.zeros((len(lists.heads), self.weights.classes), np.int32)
+        self.run(lists, np.empty(len(result), np.int32), result, False)
+        return result
 
     def learn(self, Batch batch, heads, labels):
         """One pass over gold trees, in order."""
         if len(labels) != len(heads) or labels.min() < 0 or labels.max() >= self.weights.classes:
             raise ValueError("there must be one known label per word")
         self.weights.start_training()
-        self.run(TreeLists.single(batch, heads), labels, True)
+        self.run(TreeLists.single(batch, heads), labels, None, True)
 
-    cdef run(self, TreeLists lists, int32_t[::1] labels, bint learning):
+    cdef run(self, TreeLists lists,
+             int32_t[::1] labels,  # [entries]: in when learning, else out
+             int[:, ::1] all_scores,  # out: [entries, classes], or None
+             bint learning):
+        cdef bint keeps_scores = all_scores is not None
         cdef TokenTable sentence = TokenTable()
         cdef vector[Family] families
         cdef int index, tree, word
@@ -122,7 +122,8 @@ cdef class Labeller:
                     find_families(lists.tree(index, tree), sentence, families)
                     for word in range(1, sentence.length + 1):
                         if families[word].head:
-                            self.classify(sentence.tokens, families.data(), word, scores.data(),
+                            self.classify(sentence.tokens, families.data(), word,
+                                          &all_scores[at, 0] if keeps_scores else scores.data(),
                                           &labels[at], learning)
                         at += 1
 

@@ -93,6 +93,22 @@ cdef class Tagger:
         """The batch with its unknown tags filled in."""
         return batch.with_tags(self.run(batch, batch.tags.copy(), False))
 
+    def scores(self, Batch batch not None):
+        """The scores that a tagged batch's words had, as [words, tagset.width]."""
+        result = np.empty((batch.word_count, self.tagset.width), np.int32)
+        cdef int[:, ::1] sums = result
+        cdef uint32_t hashes[MAX_FEATURES]
+        cdef int sentence, start, end, row, count
+        self.weights.unpack()
+        with nogil:
+            for sentence in range(batch.size):
+                start, end = batch._offsets[sentence], batch._offsets[sentence + 1]
+                for row in range(start, end):
+                    count = word_features(batch, &batch._tags[0, 0], row, start, end, hashes)
+                    self.weights.fetch(hashes, count)
+                    self.weights.sum(hashes, count, &sums[row, 0])
+        return result[:, self.slots]
+
     def learn(self, Batch batch not None):
         """One pass over the batch's own tags, in order."""
         batch.check_tags(self.tagset.upos_count, self.tagset.xpos_count)
