@@ -72,7 +72,7 @@ def test_a_format_1_model_gives_the_trees_that_it_always_did(saved):
         for name, expected in record["tree"].items():
             # The records come from sixteen-bit activations in the context network's encoder.
             rounded = saved.stem == "context-1" and record["settings"]["mode"] != "base"
-            share = 0.02 if rounded and name in ("network_score", "confidence") else 0
+            share = 0.02 if rounded and name in ("network_score", "confidence") else None
             near = pytest.approx(expected, rel=share, abs=1e-4)
             assert getattr(tree, name) == near, name
 
