@@ -26,6 +26,9 @@ def read(tmp_path, data, **options):
         lambda data: data.replace(b"\n", b" \r\n"),
         lambda data: data.replace(b"\n", b"\n\n"),
         lambda data: data.replace(b"the ", b"the\t"),
+        lambda data: data.replace(b" ", b"  "),
+        lambda data: data.replace(b" ", b" \t"),
+        lambda data: b"  " + data.replace(b"\n", b"\n  "),
         bytes.rstrip,
     ],
 )
@@ -38,6 +41,10 @@ def test_every_form_of_a_file_reads_alike(tmp_path, data, disguise):
 
 def test_the_first_word_may_contain_spaces(tmp_path):
     assert read(tmp_path, b". . . 1 2\na 3 4\n")[0] == [". . .", "a"]
+
+
+def test_a_word_may_be_a_space(tmp_path):
+    assert read(tmp_path, b"a 1 2\n  3 4\n")[0] == ["a", " "]
 
 
 def test_a_word_cut_in_mid_character_does_not_spoil_the_file(tmp_path):
@@ -55,7 +62,11 @@ def test_reading_stops_at_the_limit_and_repeats_keep_their_first_vector(tmp_path
         (b"", "no word vectors"),
         (b"0 5\n", "no word vectors"),
         (b"just some prose\n", "line 1: expected a word"),
-        (b"a 1 2\nb 1\n", "line 2: expected a word and 2 numbers, found 1"),
+        (b"a 1 2\nb 1\n", "line 2: expected a word and 2 numbers, going by line 1, but found 1"),
+        (b"a 1\nb 0.123 1\n", "line 2: .* going by line 1, but found more"),
+        (b"a 1\nb 0.5 1\nc 2 3\n", "line 1: .* 1 wide, but other lines are wider"),
+        (b"\na 0.1 0.2\nb 1e-2 0.1 0.2 0.3\n", "line 2: .* 2 wide"),
+        (b"2 1\na 1 2\nb 3 4\n", "line 1: .* 1 wide"),
         (b"a 1 2\nb 0.123 1 2\n", "line 2: .* found more"),
         (b"a 1 2\n\nb 1 x\n", "line 3: .*'x'"),
         (b"a 1 nan\n", "line 1: .*NaN"),

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from rcnnparse.errors import InputError
 
 _GZIP_MAGIC = b"\x1f\x8b"
-_HEADER = re.compile(r"([0-9]{1,18})[ \t]+([0-9]{1,18})")
+_HEADER = re.compile(r"([0-9]{1,18}) ([0-9]{1,18})")
 
 
 def read_embeddings(
@@ -30,22 +30,31 @@ def read_embeddings(
         raise InputError(f"the limit on word vectors must be at least 1, not {limit}")
     vectors: dict[str, NDArray[np.float32]] = {}
     promised = width = None
-    found = 0
+    found = ending_in_numbers = 0
+    origin = ""  # the line that gave the width
     with closing(_lines(path)) as lines:
-        for place, line in lines:
-            if width is None and (header := _HEADER.fullmatch(line)):
-                promised, width = int(header[1]), int(header[2])
-                continue
-            fields = line.replace("\t", " ").split(" ")
+        for number, line in lines:
+            fields = _fields(line)
             if width is None:
+                origin = f"line {number}"
+                if header := _HEADER.fullmatch(" ".join(fields)):
+                    promised, width = int(header[1]), int(header[2])
+                    continue
                 width = _count_trailing_numbers(fields[1:])
-            word, vector = _entry(fields, width, place)
+            if len(fields) == width and line[0] in " \t":  # The word is a space.
+                fields.insert(0, " ")
+            word, vector = _entry(fields, width, f"{path}, line {number}", origin)
             vectors.setdefault(word, vector)
             found += 1
+            ending_in_numbers += _count_trailing_numbers(fields[1:-width]) > 0
             if len(vectors) == limit:
                 break
     if not vectors:
         raise InputError(f"{path}: the file holds no word vectors")
+    if 2 * ending_in_numbers >= found:  # Unlike "Apollo 11", these are columns.
+        raise InputError(
+            f"{path}, {origin}: this line makes the vectors {width} wide, but other lines are wider"
+        )
     if promised is not None and found < promised and len(vectors) < limit:
         raise InputError(
             f"{path}, line 1: the header promises {promised} words but the file ends after {found}"
@@ -69,22 +78,28 @@ def reduce_width(vectors: NDArray[np.floating], width: int) -> NDArray[np.float3
     return (padded / (np.sqrt(np.mean(padded**2)) or 1.0)).astype(np.float32)
 
 
-def _lines(path: str | os.PathLike[str]) -> Generator[tuple[str, str], None, None]:
-    """The place and the text of each line that is not blank."""
+def _lines(path: str | os.PathLike[str]) -> Generator[tuple[int, str], None, None]:
+    """The number and the text of each line that is not blank."""
     try:
         with open(path, "rb") as file:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == _GZIP_MAGIC else file
             # The word2vec tool cuts long words in mid-character; that must not spoil a whole file.
             with io.TextIOWrapper(stream, "utf-8-sig", errors="replace") as text:
                 for number, line in enumerate(text, 1):
-                    place = f"{path}, line {number}"
                     if "\0" in line:
-                        raise InputError(f"{place}: binary data; word vectors must be UTF-8 text")
+                        raise InputError(
+                            f"{path}, line {number}: binary data; word vectors must be UTF-8 text"
+                        )
                     if line := line.rstrip(" \t\n"):
-                        yield place, line
+                        yield number, line
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot read word vectors: {cause}") from error
+
+
+def _fields(line: str) -> list[str]:
+    """Any run of spaces and tabs parts two fields. Other blanks, such as U+00A0, are words."""
+    return list(filter(None, line.replace("\t", " ").split(" ")))
 
 
 def _count_trailing_numbers(fields: list[str]) -> int:
@@ -96,19 +111,22 @@ def _count_trailing_numbers(fields: list[str]) -> int:
     return len(fields)
 
 
-def _entry(fields: list[str], width: int, place: str) -> tuple[str, NDArray[np.float32]]:
+def _entry(
+    fields: list[str], width: int, place: str, origin: str
+) -> tuple[str, NDArray[np.float32]]:
     if width == 0:
         raise InputError(f"{place}: expected a word and its numbers, as text")
+    expected = f"{place}: expected a word and {width} numbers, going by {origin}"
     if len(fields) <= width:
-        raise InputError(f"{place}: expected a word and {width} numbers, found {len(fields) - 1}")
+        raise InputError(f"{expected}, but found {len(fields) - 1}")
     try:
         with np.errstate(over="ignore"):
             vector = np.array(fields[-width:], dtype=np.float32)
     except ValueError as error:
-        raise InputError(f"{place}: expected a word and {width} numbers: {error}") from error
+        raise InputError(f"{expected}: {error}") from error
     if not np.isfinite(vector).all():
         raise InputError(f"{place}: the vector holds NaN, infinity or too large a number")
     # A word may end in a number ("Apollo 11"), but a fraction there is one column too many.
     if len(fields) > width + 1 and re.fullmatch(r"-?[0-9]*\.[0-9]{3,}(e.*)?", fields[-width - 1]):
-        raise InputError(f"{place}: expected a word and {width} numbers, found more")
+        raise InputError(f"{expected}, but found more")
     return " ".join(fields[:-width]), vector
