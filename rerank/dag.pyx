@@ -1,7 +1,6 @@
 """The distinct subtrees of many lists as one graph, which torch runs level by level."""
 
 from libc.stdint cimport int64_t
-from libc.string cimport memcpy
 from libcpp.vector cimport vector
 
 from rcnnparse.decoders.trees cimport TreeLists
@@ -22,27 +21,22 @@ class Dag:
     """
 
     def __init__(self, TreeLists lists not None):
-        leaves = lists.batch.word_count + 1
-        arcs, arc_of = _collect(lists)
-        order = np.argsort(arcs[:, 0], kind="stable")
-        renumbered = np.arange(leaves + len(arcs))
-        renumbered[leaves + order] = renumbered[leaves:].copy()
-        level, head, child, self.head_word, self.child_word, self.distance = arcs[order].T.copy()
-        self.head, self.child = renumbered[head], renumbered[child]
-        self.level_sizes = np.bincount(level)[1:].tolist()
-        self.arc_of = renumbered[arc_of] - leaves
+        cdef vector[Arc] arcs
+        self.arc_of = np.empty(len(lists.heads), np.int64)
+        _collect(lists, arcs, self.arc_of)
+        columns = np.empty((5, arcs.size()), np.int64)
+        self.level_sizes = _sort_by_level(arcs, lists.batch.word_count + 1, self.arc_of, columns)
+        self.head, self.child, self.head_word, self.child_word, self.distance = columns
         self.tree_count = len(lists)
         lengths = np.repeat(lists.batch.lengths, np.diff(lists.first))
         self.tree_of = np.repeat(np.arange(len(lists)), lengths)
 
 
-cdef _collect(TreeLists lists):
+cdef _collect(TreeLists lists, vector[Arc]& arcs, int64_t[::1] used):
+    # Out: the distinct arcs as they are met, and in used[len(lists.heads)] each entry's node.
     cdef int words = lists.batch.word_count
     cdef NetworkScorer table = NetworkScorer(
         lists.batch, np.empty((words + 1, 1), np.float32), 0, 0, 0)
-    arc_of = np.empty(len(lists.heads), np.int64)
-    cdef int64_t[::1] used = arc_of
-    cdef vector[Arc] arcs
     cdef vector[int64_t] number, level  # of the current sentence's nodes
     cdef int sentence, tree, word, index, child_word
     cdef size_t at = 0
@@ -67,8 +61,32 @@ cdef _collect(TreeLists lists):
                 for word in range(1, table.length + 1):
                     used[at] = number[table.arcs[word]]
                     at += 1
-    result = np.empty((arcs.size(), 6), np.int64)
-    cdef int64_t[:, ::1] raw = result
-    if arcs.size():
-        memcpy(&raw[0, 0], arcs.data(), arcs.size() * sizeof(Arc))
-    return result, arc_of
+
+
+cdef list _sort_by_level(const vector[Arc]& arcs, int64_t leaves, int64_t[::1] used,
+                         int64_t[:, ::1] columns):
+    # Out: columns[5, arcs], and `used` as arcs in the new order. Returns each level's size.
+    cdef vector[int64_t] sizes, free, number  # `free` is each level's next place
+    cdef const Arc* arc
+    cdef int64_t i, at
+    with nogil:
+        for i in range(<int64_t>arcs.size()):
+            if arcs[i].level > <int64_t>sizes.size():
+                sizes.resize(arcs[i].level)
+            sizes[arcs[i].level - 1] += 1
+        free.push_back(0)
+        for i in range(<int64_t>sizes.size()):
+            free.push_back(free.back() + sizes[i])
+        for i in range(leaves):
+            number.push_back(i)
+        for i in range(<int64_t>arcs.size()):  # An arc's parts were met before it.
+            arc = &arcs[i]
+            at = free[arc.level - 1]
+            free[arc.level - 1] += 1
+            number.push_back(leaves + at)
+            columns[0, at], columns[1, at] = number[arc.head], number[arc.child]
+            columns[2, at], columns[3, at] = arc.head_word, arc.child_word
+            columns[4, at] = arc.distance
+        for i in range(used.shape[0]):
+            used[i] = number[used[i]] - leaves
+    return sizes

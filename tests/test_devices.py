@@ -1,19 +1,26 @@
 """The torch path: on the CPU, on a stand-in for a GPU, and on a GPU where there is one."""
 
+import os
+import subprocess
+import sys
+import threading
 from unittest import mock
 
 import numpy as np
 import pytest
+import tiny_encoder
 import torch
 from random_models import random_batch, random_lists, random_network
 from tiny_treebank import column, sentences, train
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from rcnnparse import Parser
+from rcnnparse import InputError, Parser
 from rcnnparse.model.file import load_model
+from rcnnparse.parsing.devices import device_errors
+from rcnnparse.rerank.dag import Dag
 from rcnnparse.rerank.networks import NETWORKS
-from rcnnparse.rerank.twins import twin_of
+from rcnnparse.rerank.twins import device, twin_of
 from rcnnparse.rerank.twins.device import TorchNetwork
 from rcnnparse.training.objectives import BeamTraining, MaxMargin, ThroughTheBeam
 from rcnnparse.training.treebank import Examples
@@ -63,6 +70,82 @@ def test_torch_cpu_really_runs_torch(tiny_model):
     with mock.patch("torch.lstm", wraps=torch.lstm) as lstm:
         parser.parse(SENTENCES[0])
     assert lstm.called
+
+
+@pytest.mark.skipif(not hasattr(torch.backends, "fp32_precision"), reason="torch is older")
+def test_the_users_precision_is_left_alone(tiny_model):
+    def settings():
+        return torch.backends.fp32_precision, torch.backends.cudnn.rnn.fp32_precision
+
+    parser = Parser.load(tiny_model("context"), device="torch-cpu")
+    wanted = parser.parse(SENTENCES[0]).heads
+    with torch.backends.flags(fp32_precision="tf32"):
+        before = settings()
+        assert parser.parse(SENTENCES[0]).heads == wanted
+        assert settings() == before and before[0] == "tf32"
+
+
+@pytest.mark.parametrize(
+    ("error", "raised", "message"),
+    [
+        (torch.cuda.OutOfMemoryError("CUDA out of memory. Tried"), InputError, "is out of memory"),
+        (RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED"), InputError, "is out of memory"),
+        (RuntimeError("CUDA error: unknown error\nFor debugging"), InputError, r"driver.*error\)$"),
+        (RuntimeError("The NVIDIA driver on your system is too old"), InputError, "too old"),
+        (RuntimeError("shapes cannot be multiplied"), RuntimeError, "^shapes"),
+    ],
+)
+def test_a_failing_device_gives_one_message_and_frees_its_turn(error, raised, message):
+    network = TorchNetwork(random_network("context"), torch.device("cpu"), device_errors)
+    for _ in range(device.BATCHES_IN_FLIGHT):
+        with mock.patch("torch.lstm", side_effect=error), pytest.raises(raised, match=message):
+            network.encode(random_batch([3]))
+    assert len(network.encode(random_batch([3]))) == 4
+
+
+def test_the_dag_is_built_while_the_device_is_busy():
+    compiled, lists = random_network("context"), random_lists(random_batch([3, 5]), 2)
+    with mock.patch.object(device, "BATCHES_IN_FLIGHT", 1):
+        network = TorchNetwork(compiled, torch.device("cpu"))
+    built = threading.Event()
+    scoring = threading.Thread(target=network.score, args=(lists, compiled.encode(lists.batch)))
+    with mock.patch.object(device, "Dag", lambda lists: built.set() or Dag(lists)):
+        with network._turn():
+            scoring.start()
+            assert built.wait(30) and scoring.is_alive()
+        scoring.join()
+
+
+FORKING = """
+import os, signal, sys, torch
+from rcnnparse import Parser
+from rcnnparse.pretrained.transformer import TransformerVectors
+
+torch.set_num_threads(2)
+run = {opener}
+sentences = [["the", "dog", "saw", "a", "cat"] * 5] * 40
+run(sentences)
+torch.ones(10**6).tanh()  # The threads have started, however small the model.
+if os.fork() == 0:
+    signal.alarm(30)
+    run(sentences)
+    torch.ones(10**6).tanh()
+    os._exit(0)
+sys.exit(os.wait()[1] != 0 or torch.get_num_threads() != 2)
+"""
+
+
+@pytest.mark.parametrize("user", ["torch-cpu", "encoder"])
+def test_a_forked_child_does_not_wait_for_lost_threads(tiny_model, tmp_path, user):
+    if user == "encoder":
+        pytest.importorskip("transformers")
+        opener = f"TransformerVectors({str(tiny_encoder.build(tmp_path))!r})"
+    else:
+        parser = f"Parser.load({str(tiny_model('context'))!r}, device='torch-cpu')"
+        opener = f"lambda sentences, parser={parser}: list(parser.parse_many(sentences))"
+    threads = {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
+    program = [sys.executable, "-c", FORKING.format(opener=opener)]
+    subprocess.run(program, env=os.environ | threads, check=True, timeout=300)
 
 
 def test_the_stand_in_notices_a_stray_cpu_tensor():
