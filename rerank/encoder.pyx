@@ -10,11 +10,11 @@ from libcpp.vector cimport vector
 
 from rcnnparse.decoders.batch cimport Batch
 from rcnnparse.decoders.search cimport poll_signals
-from rcnnparse.rerank.kernels cimport LEVELS, PANEL, Kernels, Matrix, active, prefetch
+from rcnnparse.rerank.kernels cimport Kernels, Matrix, active, prefetch
 
 import numpy as np
 
-from rcnnparse.rerank.kernels import aligned_zeros, require_shape
+from rcnnparse.rerank.kernels import require_shape
 
 LEAK = 0.1  # the hidden layer's slope below zero
 
@@ -37,7 +37,7 @@ cdef bint is_longer(const Span& a, const Span& b) noexcept nogil:
 
 
 cdef struct Rounded:  # a layer's input
-    vector[int8_t] values  # [rows, the layer's padded inputs]
+    vector[int8_t] values  # [rows, the matrix's row_bytes]
     vector[float] steps  # [rows]
 
 
@@ -64,28 +64,17 @@ cdef class Dense:
 
     cdef readonly int inputs, outputs
     cdef Matrix matrix
-    cdef const int32_t[::1] packed, starts
-    cdef const float[::1] scales, bias
 
     def __init__(self, weights, scales, bias=None):
         self.outputs, self.inputs = weights.shape
         if weights.dtype != np.int8 or not (0 < self.inputs < 1 << 15 and self.outputs > 0):
             raise ValueError("a layer's weights have the wrong type or size")
-        cdef int quads = (self.inputs + 3) // 4
-        cdef int stride = (self.outputs + PANEL - 1) // PANEL * PANEL
-        whole = np.zeros((stride, 4 * quads), np.int8)
-        whole[:self.outputs, :self.inputs] = weights
-        packed = aligned_zeros((stride // 16, quads, 16), np.int32)
-        packed[...] = whole.view(np.int32).reshape(-1, 16, quads).transpose(0, 2, 1)
-        self.packed = packed.ravel()
-        self.starts = _filled(-LEVELS * whole.sum(axis=1, dtype=np.int32), stride, np.int32)
-        require_shape("a layer's scales", scales, self.outputs)
-        self.scales = _filled(scales, stride, np.float32)
-        if bias is not None:
-            require_shape("a layer's bias", bias, self.outputs)
-        self.bias = _filled([] if bias is None else bias, stride, np.float32)
-        self.matrix = Matrix(<const int8_t*>&self.packed[0], &self.starts[0], &self.scales[0],
-                             4 * quads, self.outputs, stride)
+        if bias is None:
+            bias = np.zeros(self.outputs, np.float32)
+        cdef const int8_t[:, ::1] values = np.ascontiguousarray(weights)
+        cdef const float[::1] factors = require_shape("a layer's scales", scales, self.outputs)
+        cdef const float[::1] offsets = require_shape("a layer's bias", bias, self.outputs)
+        self.matrix.pack(&values[0, 0], &factors[0], &offsets[0], self.outputs, self.inputs)
 
     @property
     def operations(self):
@@ -93,43 +82,41 @@ cdef class Dense:
         return 2 * <int64_t>self.inputs * self.outputs
 
     def repeat_product(self, int rows, int repeats):
-        """For benchmarks: run the bare product on `rows` rows, which are already rounded."""
+        """For benchmarks: run the bare product again and again, on `rows` rows of noise."""
         if rows < 1:
             raise ValueError("there must be a row")
         cdef Rounded x
         cdef vector[float] buffer
         cdef float* out = room(buffer, <size_t>rows * self.matrix.stride)
+        cdef float[::1] values = np.random.default_rng(0).laplace(size=self.inputs).astype("f")
         self.make_room(&x, rows)
+        for row in range(rows):
+            self.round(active(), &values[0], &x, row)
         for _ in range(repeats):
             self.apply(active(), &x, 0, rows, out)
 
     cdef int make_room(self, Rounded* x, size_t rows) except -1 nogil:
-        if x.values.size() < rows * self.matrix.inputs:
-            x.values.resize(rows * self.matrix.inputs)
+        if x.values.size() < rows * self.matrix.row_bytes:
+            x.values.resize(rows * self.matrix.row_bytes)
         if x.steps.size() < rows:
             x.steps.resize(rows)
         return 0
 
     cdef inline void round(self, const Kernels* kernels, const float* values, Rounded* x,
                            size_t row) noexcept nogil:
-        x.steps[row] = kernels.quantise(values, self.inputs, &x.values[row * self.matrix.inputs])
+        cdef int8_t* out = &x.values[row * self.matrix.row_bytes]
+        x.steps[row] = kernels.quantise(values, self.inputs, out)
 
     cdef inline void apply(self, const Kernels* kernels, const Rounded* x, size_t first, int rows,
                            float* out) noexcept nogil:
         # out: [rows, matrix.stride], from row `first` of x on.
-        kernels.multiply(&self.matrix, &x.values[first * self.matrix.inputs], &x.steps[first],
-                         rows, &self.bias[0], 0, out)
+        kernels.multiply(&self.matrix, &x.values[first * self.matrix.row_bytes], &x.steps[first],
+                         rows, self.matrix.bias, 0, out)
 
     cdef inline void add_to(self, const Kernels* kernels, const Rounded* x, int rows,
                             float* out) noexcept nogil:
         kernels.multiply(&self.matrix, x.values.data(), x.steps.data(), rows, out,
                          self.matrix.stride, out)
-
-
-cdef _filled(values, size, dtype):
-    result = aligned_zeros((size,), dtype)
-    result[:len(values)] = values
-    return result
 
 
 cdef class Lstm:
@@ -305,7 +292,7 @@ cdef class Encoder:
         if width > WIDEST_PLAIN_VECTORS:
             for row in range(count):
                 memcpy(remainder, vectors + words[row] * width, width * sizeof(float))
-                kernels.keep_remainder(&group.block.values[row * self.vectors.matrix.inputs],
+                kernels.keep_remainder(&group.block.values[row * self.vectors.matrix.row_bytes],
                                        group.block.steps[row], width, remainder)
                 self.vectors.round(kernels, remainder, &group.block, row)
             self.vectors.add_to(kernels, &group.block, count, out)

@@ -2,99 +2,12 @@
 // kernels.h says what each function does.
 
 typedef float Floats __attribute__((vector_size(4 * WIDTH), aligned(4), may_alias));
-typedef int32_t StoredInts __attribute__((vector_size(4 * WIDTH), aligned(1), may_alias));
 
 // Python builds with -fwrapv, under which GCC cannot turn sums of `int` indices into pointer
 // steps. So loops that add to an index count in Index.
 using Index = std::ptrdiff_t;
 
-KERNEL inline float quantise(const float* __restrict x, int size, int8_t* __restrict out) {
-    // Non-negative floats order as their bits do, and an integer maximum vectorises.
-    int32_t largest_bits = 0;
-    for (Index i = 0; i < size; i++) {
-        int32_t bits;
-        std::memcpy(&bits, x + i, 4);
-        bits &= 0x7fffffff;
-        largest_bits = bits > largest_bits ? bits : largest_bits;
-    }
-    float largest;
-    std::memcpy(&largest, &largest_bits, 4);
-    if (!(largest > 1e-20f && largest < 1e30f)) {
-        std::memset(out, ZERO, size);
-        return largest;
-    }
-    // Shifted above zero, a number rounds by truncation.
-    const float factor = LEVELS / largest;
-    for (Index i = 0; i < size; i++)
-        out[i] = static_cast<int32_t>(x[i] * factor + (LEVELS + 0.5f)) + (ZERO - LEVELS);
-    return largest / LEVELS;
-}
-
-KERNEL inline void keep_remainder(const int8_t* __restrict rounded, float step, int size,
-                                  float* __restrict x) {
-    for (Index i = 0; i < size; i++) x[i] -= static_cast<int8_t>(rounded[i] - ZERO) * step;
-}
-
-// ROWS rows of the product, from output `first` on.
-template <int ROWS, int REGISTERS>
-KERNEL inline void tile(const Matrix& matrix, Index first, const int8_t* x, const float* steps,
-                        const float* base, Index base_stride, float* out) {
-    const Index inputs = matrix.inputs, stride = matrix.stride;
-    const int8_t* strips = matrix.weights + (first & -16) * inputs + (first & 15) * 4;
-    const StoredInts* starts = reinterpret_cast<const StoredInts*>(matrix.starts + first);
-    const Floats* scales = reinterpret_cast<const Floats*>(matrix.scales + first);
-    Ints sums[ROWS][REGISTERS];
-#pragma GCC unroll 8
-    for (int i = 0; i < ROWS; i++) {
-#pragma GCC unroll 8
-        for (int j = 0; j < REGISTERS; j++) sums[i][j] = ZERO ? Ints(starts[j]) : Ints{};
-    }
-    Index k = 0;
-    do {
-        Ints w[REGISTERS];
-#pragma GCC unroll 8
-        for (int j = 0; j < REGISTERS; j++)
-            w[j] = *reinterpret_cast<const StoredInts*>(
-                strips + (j * WIDTH / 16 * inputs + k) * 16 + j * WIDTH % 16 * 4);
-#pragma GCC unroll 8
-        for (int i = 0; i < ROWS; i++) {
-            int32_t quad;
-            std::memcpy(&quad, x + i * inputs + k, 4);
-            const Ints quads = Ints{} + quad;
-#pragma GCC unroll 8
-            for (int j = 0; j < REGISTERS; j++) sums[i][j] = add_quads(sums[i][j], quads, w[j]);
-        }
-    } while ((k += 4) < inputs);
-#pragma GCC unroll 8
-    for (int i = 0; i < ROWS; i++) {
-        const float step = steps[i];
-        const Floats* before = reinterpret_cast<const Floats*>(base + i * base_stride + first);
-        Floats* after = reinterpret_cast<Floats*>(out + i * stride + first);
-#pragma GCC unroll 8
-        for (int j = 0; j < REGISTERS; j++) {
-            Ints sum = sums[i][j];
-            asm("" : "+" VECTOR_REGISTER(sum));  // or GCC copies the sums about in the loop above
-            after[j] = __builtin_convertvector(sum, Floats) * step * scales[j] + before[j];
-        }
-    }
-}
-
-// Takes ROWS rows at a time, and what is left over with a smaller tile.
-template <int ROWS>
-KERNEL inline void multiply_rows(const Matrix* matrix, const int8_t* x, const float* steps,
-                                 int rows, const float* base, int base_stride, float* out) {
-    // Few rows need a wider tile, with enough sums in flight to hide the instructions' latency.
-    constexpr int REGISTERS = ROWS > 2 ? TILE_REGISTERS : std::min(PANEL / WIDTH, 8 / ROWS);
-    const Index whole = rows - rows % ROWS, inputs = matrix->inputs, stride = matrix->stride;
-    for (Index first = 0; whole && first < matrix->outputs; first += REGISTERS * WIDTH)
-        for (Index row = 0; row < whole; row += ROWS)
-            tile<ROWS, REGISTERS>(*matrix, first, x + row * inputs, steps + row,
-                                  base + row * base_stride, base_stride, out + row * stride);
-    if constexpr (ROWS > 1)
-        if (whole < rows)
-            multiply_rows<ROWS - 1>(matrix, x + whole * inputs, steps + whole, rows - whole,
-                                    base + whole * base_stride, base_stride, out + whole * stride);
-}
+#include "kernel_product.h"
 
 // Given constant limits, GCC folds the arithmetic that follows for each of the three cases, and
 // then blends them, at twice the cost. So `limit` comes through `opaque`.
@@ -190,17 +103,32 @@ KERNEL inline void tanh_in_place(float* x, int size) {
     for (Index i = 0; i < size; i++) x[i] = tanh_of(clamped(x[i], limit));
 }
 
-KERNEL inline float dot(const float* a, const float* b, int size) {
+typedef float Quarters __attribute__((vector_size(16)));
+
+// A dot product's LANES running sums, folded in half twice.
+KERNEL INLINED Quarters quarters_of(const float* a, const float* b, int size) {
     Floats sums[LANES / WIDTH] = {};
     for (Index i = 0; i < size; i += LANES)
-        for (int j = 0; j < LANES / WIDTH; j++)
+        UNROLLED for (int j = 0; j < LANES / WIDTH; j++)
             sums[j] += reinterpret_cast<const Floats*>(a + i)[j] *
                        reinterpret_cast<const Floats*>(b + i)[j];
-    float quarters __attribute__((vector_size(16))), parts[LANES];
-    std::memcpy(parts, sums, sizeof parts);
-    for (int i = 0; i < 4; i++)
-        quarters[i] = (parts[i] + parts[i + 8]) + (parts[i + 4] + parts[i + 12]);
-    return (quarters[0] + quarters[2]) + (quarters[1] + quarters[3]);
+    Quarters parts[4];
+    UNROLLED for (int part = 0; part < 4; part++) {
+        const Floats sum = sums[4 * part / WIDTH];
+        const int at = 4 * part % WIDTH;
+        parts[part] = Quarters{sum[at], sum[at + 1], sum[at + 2], sum[at + 3]};
+    }
+    return (parts[0] + parts[2]) + (parts[1] + parts[3]);
+}
+
+KERNEL inline float dot(const float* a, const float* b, int size) {
+    const Quarters q = quarters_of(a, b, size);
+    return (q[0] + q[2]) + (q[1] + q[3]);
+}
+
+KERNEL inline void dots(const float* x, int size, const float* rows, size_t stride, int count,
+                        float* out) {
+    for (Index i = 0; i < count; i++) out[i] = dot(x, rows + i * stride, size);
 }
 
 // 2^n e^r, where r is within ln(2) / 2 of zero. At -88 the bits of 2^n are those of 0.
@@ -222,5 +150,5 @@ KERNEL inline void exp_in_place(float* x, int size) {
 }
 
 constexpr Kernels KERNELS = {
-    NAME,       quantise,    keep_remainder, multiply_rows<TILE_ROWS>, lstm_cell,   add_scaled,
-    leaky_relu, add_product, dot,            tanh_in_place,            exp_in_place};
+    NAME,       quantise,    keep_remainder, multiply_rows<TILE_ROWS>, lstm_cell,    add_scaled,
+    leaky_relu, add_product, dot,            tanh_in_place,            exp_in_place, dots};

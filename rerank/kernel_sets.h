@@ -12,10 +12,11 @@
 #include <vector>
 
 #include "kernels.h"
+#include "matrix.h"
 
 #if defined(__x86_64__)
 #include <cpuid.h>
-#include <emmintrin.h>
+#include <immintrin.h>
 // The header stands for a compiler, and so an assembler, that knows the instruction.
 #if __has_include(<avxvnniintrin.h>)
 #define RCNN_AVX_VNNI
@@ -34,6 +35,9 @@
 #else
 #define VECTOR_REGISTER "m"
 #endif
+
+#define UNROLLED _Pragma("GCC unroll 8")
+#define INLINED inline __attribute__((always_inline))
 
 namespace rcnn {
 
@@ -69,6 +73,7 @@ inline Ints add_quads(Ints sums, Ints x, Ints w) {
 typedef int32_t Ints8 __attribute__((vector_size(32)));
 typedef int32_t Ints16 __attribute__((vector_size(64)));
 
+#define SHORT_SUMS
 namespace avx2 {
 #define KERNEL __attribute__((target("avx2")))
 constexpr const char* NAME = "avx2";
@@ -88,7 +93,7 @@ KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
 namespace avx512 {
 #define KERNEL __attribute__((target("avx512f,avx512bw,avx512vl")))
 constexpr const char* NAME = "avx512";
-constexpr int WIDTH = 16, TILE_ROWS = 6, TILE_REGISTERS = 4, ZERO = LEVELS;
+constexpr int WIDTH = 16, TILE_ROWS = 4, TILE_REGISTERS = 4, ZERO = LEVELS;
 using Ints = Ints16;
 KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
     Ints pairs;
@@ -100,6 +105,7 @@ KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
 #include "kernel_loops.h"
 #undef KERNEL
 }  // namespace avx512
+#undef SHORT_SUMS
 
 #if defined(RCNN_AVX_VNNI)
 namespace avx_vnni {

@@ -8,31 +8,19 @@
 
 namespace rcnn {
 
-// Float vectors are padded to a multiple of LANES, and a Matrix's outputs to one of PANEL.
+// Float vectors are padded to a multiple of LANES.
 constexpr int LANES = 16;
-constexpr int PANEL = 64;
 
-// Activations are rounded to integers in [-LEVELS, LEVELS]. With any more, x86's vpmaddubsw could
-// saturate, and processors with VNNI would part from those without.
-constexpr int LEVELS = 64;
-
-struct Matrix {
-    const int8_t* weights;  // [stride / 16][inputs / 4][16][4]
-    const int32_t* starts;  // [stride]: -LEVELS times the sum of each output's weights
-    const float* scales;    // [stride]
-    int inputs;             // a multiple of 4
-    int outputs;
-    int stride;  // `outputs`, padded
-};
+struct Matrix;  // in matrix.h
 
 struct Kernels {
     const char* name;
 
-    // Rounds x into a form that only this set's `multiply` reads. Returns the size of one level.
+    // Rounds x into a Matrix's `row_bytes`, which only this set reads. Returns one level's size.
     float (*quantise)(const float* x, int size, int8_t* out);
     // Takes from x what `quantise` kept of it.
     void (*keep_remainder)(const int8_t* rounded, float step, int size, float* x);
-    // out[row] = x[row] * steps[row] @ matrix + base[row]. x is [rows][inputs], and out is
+    // out[row] = x[row] * steps[row] @ matrix + base[row]. x is [rows][row_bytes], and out
     // [rows][stride]. `base` may be `out`; its rows are `base_stride` apart, or 0 for a bias.
     void (*multiply)(const Matrix* matrix, const int8_t* x, const float* steps, int rows,
                      const float* base, int base_stride, float* out);
@@ -46,6 +34,8 @@ struct Kernels {
     float (*dot)(const float* a, const float* b, int size);  // in whole LANES
     void (*tanh)(float* x, int size);                        // good to 1e-6
     void (*exp)(float* x, int size);  // good to 1e-6 of the result; 0 from -88 down; capped at 88
+    // out[i] = dot(x, rows + i * stride, size), to the bit, for `count` rows.
+    void (*dots)(const float* x, int size, const float* rows, size_t stride, int count, float* out);
 };
 
 inline void prefetch(const void* start, size_t bytes) {

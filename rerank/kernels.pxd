@@ -1,17 +1,17 @@
-from libc.stdint cimport int8_t, int32_t
+from libc.stdint cimport int8_t
 
 
-# The header says what each of these does.
+# The headers say what each of these does.
+cdef extern from "matrix.h" namespace "rcnn" nogil:
+    cdef cppclass Matrix:
+        int stride, row_bytes
+        float* bias
+        void pack(const int8_t* values, const float* factors, const float* offsets, int count,
+                  int width) except +
+
+
 cdef extern from "kernels.h" namespace "rcnn" nogil:
     const int LANES
-    const int PANEL
-    const int LEVELS
-
-    cdef struct Matrix:
-        const int8_t* weights
-        const int32_t* starts
-        const float* scales
-        int inputs, outputs, stride
 
     cdef cppclass Kernels:
         const char* name
@@ -26,6 +26,7 @@ cdef extern from "kernels.h" namespace "rcnn" nogil:
         float dot(const float* a, const float* b, int size)
         void tanh(float* x, int size)
         void exp(float* x, int size)
+        void dots(const float* x, int size, const float* rows, size_t stride, int count, float* out)
 
     void prefetch(const void* start, size_t bytes)
 

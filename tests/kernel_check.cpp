@@ -32,50 +32,54 @@ void expect(const char* kernel, double found, double wanted, double tolerance) {
     digest = (digest ^ bits ^ bits >> 32) * 0x100000001B3;
 }
 
-// With `extreme`, every number is as large as it may be, which is where a sum could saturate.
-void check_multiply(const rcnn::Kernels& kernels, int rows, int inputs, int outputs, bool extreme) {
+// Sums of sixteen bits are safe for small activations, and not for those of the other kinds:
+// `extreme` is as large as may be, and `aligned` meets the Cauchy-Schwarz bound about its edge.
+enum Kind { small, uniform, extreme, aligned };
+
+void check_multiply(const rcnn::Kernels& kernels, int rows, int inputs, int outputs, Kind kind) {
     using rcnn::LEVELS;
-    const int stride = (outputs + rcnn::PANEL - 1) / rcnn::PANEL * rcnn::PANEL;
-    std::vector<int8_t> packed(stride * inputs), rounded(rows * inputs);
-    std::vector<int32_t> starts(stride);
-    const auto weight = [&](int j, int k) -> int8_t& {
-        return packed[j / 16 * 16 * inputs + k / 4 * 64 + j % 16 * 4 + k % 4];
-    };
+    std::vector<int8_t> weights(outputs * inputs);
     for (int j = 0; j < outputs; j++)
-        for (int k = 0; k < inputs; k++) {
-            weight(j, k) = extreme ? (j % 2 ? 127 : -128) : between(-128, 127);
-            starts[j] -= LEVELS * weight(j, k);
-        }
-    // Whole numbers up to LEVELS are rounded to themselves.
-    Floats x(rows * inputs);
-    for (int row = 0; row < rows; row++) {
         for (int k = 0; k < inputs; k++)
-            x[row * inputs + k] =
-                extreme || k == 0 ? (row % 2 ? -LEVELS : LEVELS) : between(-LEVELS, LEVELS);
-        const float step = kernels.quantise(&x[row * inputs], inputs, &rounded[row * inputs]);
-        expect("quantise", step, 1, 0);
+            weights[j * inputs + k] = kind == extreme   ? (j % 2 ? 127 : -128)
+                                      : kind == aligned ? (j % 2 ? 64 : -64)
+                                                        : between(-128, 127);
+    const Floats scales = floats(outputs, 1), bias = floats(outputs, 1);
+    rcnn::Matrix matrix;
+    matrix.pack(weights.data(), scales.data(), bias.data(), outputs, inputs);
+    const int stride = matrix.stride;
+
+    // Whole numbers are rounded to themselves if the largest is LEVELS.
+    Floats x(rows * inputs);
+    std::vector<int8_t> rounded(rows * matrix.row_bytes);
+    for (int row = 0; row < rows; row++) {
+        const int sign = row % 2 ? -1 : 1, edge = between(31, 32);
+        for (int k = 0; k < inputs; k++)
+            x[row * inputs + k] = kind == extreme || k == 0 ? sign * LEVELS
+                                  : kind == aligned         ? sign * edge
+                                  : kind == small           ? between(-20, 20)
+                                                            : between(-LEVELS, LEVELS);
+        int8_t* out = &rounded[row * matrix.row_bytes];
+        expect("quantise", kernels.quantise(&x[row * inputs], inputs, out), 1, 0);
     }
-    const Floats steps = floats(rows, 1), scales = floats(stride, 1);
-    const Floats base = floats(rows * stride, 9);
-    const rcnn::Matrix matrix = {packed.data(), starts.data(), scales.data(),
-                                 inputs,        outputs,       stride};
+    const Floats steps = floats(rows, 1), base = floats(rows * stride, 9);
     Floats with_bias(rows * stride), in_place = base;
-    kernels.multiply(&matrix, rounded.data(), steps.data(), rows, base.data(), 0, with_bias.data());
+    kernels.multiply(&matrix, rounded.data(), steps.data(), rows, matrix.bias, 0, with_bias.data());
     kernels.multiply(&matrix, rounded.data(), steps.data(), rows, in_place.data(), stride,
                      in_place.data());
     for (int row = 0; row < rows; row++)
         for (int j = 0; j < outputs; j++) {
             int32_t sum = 0;
-            for (int k = 0; k < inputs; k++) sum += int(x[row * inputs + k]) * weight(j, k);
+            for (int k = 0; k < inputs; k++) sum += int(x[row * inputs + k]) * weights[j * inputs + k];
             const float product = sum * steps[row] * scales[j];
-            expect("multiply", with_bias[row * stride + j], product + base[j], 0);
+            expect("multiply", with_bias[row * stride + j], product + bias[j], 0);
             expect("multiply", in_place[row * stride + j], product + base[row * stride + j], 0);
         }
 }
 
 void check_any_size(const rcnn::Kernels& kernels, int size) {
     const Floats x = floats(size, 12), start = floats(size, 1);
-    std::vector<int8_t> bytes(size);
+    std::vector<int8_t> bytes(2 * rcnn::rounded_up(size, rcnn::SLICE));
     float largest = 0;
     for (float value : x) largest = std::max(largest, std::abs(value));
     const float step = kernels.quantise(x.data(), size, bytes.data());
@@ -132,6 +136,9 @@ void check_whole_registers(const rcnn::Kernels& kernels, int size) {
         dot += double{start[j]} * matrix[j];
     }
     expect("dot", kernels.dot(start.data(), matrix.data(), size), dot, 1e-5);
+    kernels.dots(start.data(), size, matrix.data(), size, inputs, out.data());
+    for (int i = 0; i < inputs; i++)
+        expect("dots", out[i], kernels.dot(start.data(), &matrix[i * size], size), 0);
 }
 
 int main() {
@@ -139,10 +146,10 @@ int main() {
         generator.seed(0);
         digest = 0;
         for (int rows = 1; rows <= 13; rows++)
-            for (int inputs : {4, 36, 256})
-                for (int outputs : {1, 64, 150})
-                    for (bool extreme : {false, true})
-                        check_multiply(*kernels, rows, inputs, outputs, extreme);
+            for (int inputs : {3, 70, 128})
+                for (int outputs : {1, 150})
+                    for (Kind kind : {small, uniform, extreme, aligned})
+                        check_multiply(*kernels, rows, inputs, outputs, kind);
         for (int size = 1; size <= 200; size++) check_any_size(*kernels, size);
         for (int size = rcnn::LANES; size <= 256; size += rcnn::LANES)
             check_whole_registers(*kernels, size);

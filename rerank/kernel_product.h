@@ -1,0 +1,125 @@
+// Included by kernel_loops.h once per instruction set, so it has no include guard.
+// The product of rounded rows with a Matrix, a tile of ROWS rows by REGISTERS registers at a time.
+
+typedef int32_t StoredInts __attribute__((vector_size(4 * WIDTH), aligned(1), may_alias));
+
+KERNEL inline int32_t quad_at(const int8_t* bytes) {
+    int32_t quad;
+    std::memcpy(&quad, bytes, 4);
+    return quad;
+}
+
+// A tile's register j, from strips that hold `length` bytes for each output.
+KERNEL inline Ints load(const int8_t* strips, Index length, int j) {
+    const Index strip = j * WIDTH / STRIP, lane = j * WIDTH % STRIP;
+    return *reinterpret_cast<const StoredInts*>(strips + strip * STRIP * length + lane * 4);
+}
+
+// Adds the products of the next `count` inputs.
+template <int ROWS, int REGISTERS>
+KERNEL INLINED void add_products(const int8_t* strips, Index inputs, const int8_t* x,
+                                 Index row_bytes, Index count, Ints (&sums)[ROWS][REGISTERS]) {
+    Index k = 0;
+    do {
+        Ints w[REGISTERS];
+        UNROLLED for (int j = 0; j < REGISTERS; j++) w[j] = load(strips + k * STRIP, inputs, j);
+        UNROLLED for (int i = 0; i < ROWS; i++) {
+            const Ints quads = Ints{} + quad_at(x + i * row_bytes + k);
+            UNROLLED for (int j = 0; j < REGISTERS; j++)
+                sums[i][j] = add_quads(sums[i][j], quads, w[j]);
+        }
+    } while ((k += 4) < count);
+    // Without this, GCC copies the sums about within the loop.
+    UNROLLED for (int i = 0; i < ROWS; i++)
+        UNROLLED for (int j = 0; j < REGISTERS; j++) {
+            Ints sum = sums[i][j];
+            asm("" : "+" VECTOR_REGISTER(sum));
+            sums[i][j] = sum;
+        }
+}
+
+#if defined(SHORT_SUMS)
+#include "kernel_short_sums.h"
+#else
+KERNEL inline void note_squares(int8_t*, Index) {}
+
+template <int ROWS, int REGISTERS>
+KERNEL INLINED void sum_tile(const Matrix& matrix, Index first, const int8_t* x,
+                             Ints (&sums)[ROWS][REGISTERS]) {
+    const Index inputs = matrix.inputs, lane = first & (STRIP - 1);
+    const StoredInts* starts = reinterpret_cast<const StoredInts*>(matrix.starts + first);
+    UNROLLED for (int i = 0; i < ROWS; i++)
+        UNROLLED for (int j = 0; j < REGISTERS; j++) sums[i][j] = ZERO ? Ints(starts[j]) : Ints{};
+    const int8_t* strips = matrix.weights + (first - lane) * inputs + lane * 4;
+    add_products(strips, inputs, x, matrix.row_bytes, inputs, sums);
+}
+#endif
+
+// From output `first` on.
+template <int ROWS, int REGISTERS>
+KERNEL inline void tile(const Matrix& matrix, Index first, const int8_t* x, const float* steps,
+                        const float* base, Index base_stride, float* out) {
+    Ints sums[ROWS][REGISTERS];
+    sum_tile(matrix, first, x, sums);
+    const Index stride = matrix.stride;
+    const Floats* scales = reinterpret_cast<const Floats*>(matrix.scales + first);
+    UNROLLED for (int i = 0; i < ROWS; i++) {
+        const float step = steps[i];
+        const Floats* before = reinterpret_cast<const Floats*>(base + i * base_stride + first);
+        Floats* after = reinterpret_cast<Floats*>(out + i * stride + first);
+        UNROLLED for (int j = 0; j < REGISTERS; j++)
+            after[j] = __builtin_convertvector(sums[i][j], Floats) * step * scales[j] + before[j];
+    }
+}
+
+// Takes ROWS rows at a time, and what is left over with a smaller tile.
+template <int ROWS>
+KERNEL inline void multiply_rows(const Matrix* matrix, const int8_t* x, const float* steps,
+                                 int rows, const float* base, int base_stride, float* out) {
+    // Few rows need a wider tile, with enough sums in flight to hide the instructions' latency.
+    constexpr int REGISTERS = ROWS > 2 ? TILE_REGISTERS : std::min(PANEL / WIDTH, 8 / ROWS);
+    const Index whole = rows - rows % ROWS, bytes = matrix->row_bytes, stride = matrix->stride;
+    for (Index first = 0; whole && first < matrix->outputs; first += REGISTERS * WIDTH)
+        for (Index row = 0; row < whole; row += ROWS)
+            tile<ROWS, REGISTERS>(*matrix, first, x + row * bytes, steps + row,
+                                  base + row * base_stride, base_stride, out + row * stride);
+    if constexpr (ROWS > 1)
+        if (whole < rows)
+            multiply_rows<ROWS - 1>(matrix, x + whole * bytes, steps + whole, rows - whole,
+                                    base + whole * base_stride, base_stride, out + whole * stride);
+}
+
+KERNEL inline float round_row(const float* __restrict x, int size, int8_t* __restrict out) {
+    // Non-negative floats order as their bits do, and an integer maximum vectorises.
+    int32_t largest_bits = 0;
+    for (Index i = 0; i < size; i++) {
+        int32_t bits;
+        std::memcpy(&bits, x + i, 4);
+        bits &= 0x7fffffff;
+        largest_bits = bits > largest_bits ? bits : largest_bits;
+    }
+    float largest;
+    std::memcpy(&largest, &largest_bits, 4);
+    if (!(largest > 1e-20f && largest < 1e30f)) {
+        std::memset(out, ZERO, size);
+        return largest;
+    }
+    // Shifted above zero, a number rounds by truncation.
+    const float factor = LEVELS / largest;
+    for (Index i = 0; i < size; i++)
+        out[i] = static_cast<int32_t>(x[i] * factor + (LEVELS + 0.5f)) + (ZERO - LEVELS);
+    return largest / LEVELS;
+}
+
+KERNEL inline float quantise(const float* x, int size, int8_t* out) {
+    const int inputs = rounded_up(size, SLICE);
+    const float step = round_row(x, size, out);
+    if (size < inputs) std::memset(out + size, ZERO, inputs - size);
+    note_squares(out, inputs);
+    return step;
+}
+
+KERNEL inline void keep_remainder(const int8_t* __restrict rounded, float step, int size,
+                                  float* __restrict x) {
+    for (Index i = 0; i < size; i++) x[i] -= static_cast<int8_t>(rounded[i] - ZERO) * step;
+}
