@@ -59,7 +59,7 @@ def cold_starts(model: str, spacy_path: Path, rounds: int) -> list[Row]:
 
 
 def _launch(program: str, model: str) -> tuple[float, float]:
-    child = [sys.executable, "-c", _CHILD.format(program), model, kernels.instruction_sets()[-1]]
+    child = [sys.executable, "-c", _CHILD.format(program), model, kernels.instruction_set()]
     output = subprocess.check_output(
         [sys.executable, "-c", _LAUNCHER, *child],
         cwd=Path(rcnnparse.__file__).parents[1],  # so that it imports the same copy

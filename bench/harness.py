@@ -139,7 +139,7 @@ def processor() -> str:
 
 def machine() -> str:
     return (
-        f"{processor()} with our {kernels.instruction_sets()[-1]} kernel, "
+        f"{processor()} with our {kernels.instruction_set()} kernel, "
         f"Python {platform.python_version()}"
     )
 

@@ -1,4 +1,4 @@
-"""The figures of `python -m bench`, as plain data."""
+"""Accuracy, calibration and speed from tokens, as plain data."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,19 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from rcnnparse import evaluate
+from rcnnparse import Tree, evaluate
+from rcnnparse.comparison.calibration import reliability
 from rcnnparse.model.search import Search
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence
 
-from .harness import WARM_UP_SENTENCES, race
+from .harness import WARM_UP_SENTENCES, Row, cpu_race
 from .systems import System
 
-Row = dict[str, Any]
-
-_BINS = 10
-_DOUBTED_SHARE = 0.1
+WORD_COLUMNS = ("upos", "xpos", "lemmas", "feats")
 ORACLE_K = 64
 _DECODERS = (("dp", 16), ("beam", 64))
 
@@ -26,20 +24,8 @@ _DECODERS = (("dp", 16), ("beam", 64))
 def score_and_time(systems: Sequence[System], gold: Sequence[Sentence], rounds: int) -> list[Row]:
     for system in systems:
         system.parse(gold[:WARM_UP_SENTENCES])
-    timed = race({system: partial(system.parse, gold) for system in systems}, rounds)
+    timed = cpu_race({system: partial(system.parse, gold) for system in systems}, rounds)
     return [_row(system, gold, *timed[system]) for system in systems]
-
-
-def calibration_error(confidence: Array, right: Array) -> float:
-    """The mean gap between confidence and accuracy, over equal-width bins weighted by size."""
-    bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
-    return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
-
-
-def errors_among_doubted(confidence: Array, right: Array) -> float | None:
-    """The percentage of wrong heads that the least confident tenth of the words holds."""
-    doubted = np.argsort(confidence, kind="stable")[: round(_DOUBTED_SHARE * len(right))]
-    return None if right.all() else float(100 * (~right[doubted]).sum() / (~right).sum())
 
 
 def compare_decoders(model: str, gold: Sequence[Sentence], rounds: int) -> list[Row]:
@@ -48,7 +34,7 @@ def compare_decoders(model: str, gold: Sequence[Sentence], rounds: int) -> list[
     engine = pipeline.engine
     encoded = engine.encode(list(map(pipeline.requests.from_sentence, gold)), "base")
     searches = [Search("base", decoder, beam, ORACLE_K, 0.0) for decoder, beam in _DECODERS]
-    timed = race({s: partial(engine.candidates, encoded, s) for s in searches}, rounds)
+    timed = cpu_race({s: partial(engine.candidates, encoded, s) for s in searches}, rounds)
     heads = _gold_heads(gold)
     rows = []
     for search, (seconds, lists) in timed.items():
@@ -65,29 +51,41 @@ def compare_decoders(model: str, gold: Sequence[Sentence], rounds: int) -> list[
     return rows
 
 
+def calibration(gold: Sequence[Sentence], trees: Sequence[Tree]) -> Row:
+    """For each kind of confidence that the trees have, how well it foretells what is right."""
+    right_heads = np.concatenate([tree.heads for tree in trees]) == _gold_heads(gold)
+    # Subtypes count here, unlike in LAS: they are part of the label that the user is given.
+    labels = np.concatenate([tree.labels for tree in trees])
+    right_labels = labels == np.concatenate([sentence.label_cells for sentence in gold])
+    return {
+        name: reliability(np.concatenate([getattr(tree, name) for tree in trees]), right)
+        for name, right in (
+            ("confidence", right_heads),
+            ("label_confidence", right_heads & right_labels),
+        )
+        if getattr(trees[0], name)
+    }
+
+
 def _row(system: System, gold: Sequence[Sentence], seconds: float, results: list[Any]) -> Row:
     trees = list(map(system.to_tree, results))
     scores = evaluate(gold, trees)
-    predicts = system.tags == "own"
-    row = {
+
+    def predicts(column: str) -> bool:
+        cells = (cell for tree in trees for cell in getattr(tree, column))
+        return system.tags == "own" and any(cell != "_" for cell in cells)
+
+    return {
         "system": system.name,
         "settings": system.settings,
         "beam": system.beam,
         "tags": system.tags,
         "uas": scores.uas,
         "las": scores.las,
-        "upos": scores.upos if predicts and trees[0].upos[0] != "_" else None,
-        "xpos": scores.xpos if predicts else None,
+        **{name: getattr(scores, name) if predicts(name) else None for name in WORD_COLUMNS},
         "words_per_second": scores.words / seconds,
-        "calibration_error": None,
-        "errors_among_doubted": None,
+        "calibration": calibration(gold, trees),
     }
-    if trees[0].confidence:
-        confidence = np.array([chance for tree in trees for chance in tree.confidence or ()])
-        right = np.concatenate([tree.heads for tree in trees]) == _gold_heads(gold)
-        row["calibration_error"] = calibration_error(confidence, right)
-        row["errors_among_doubted"] = errors_among_doubted(confidence, right)
-    return row
 
 
 def _gold_heads(gold: Sequence[Sentence]) -> Array:

@@ -1,20 +1,33 @@
-"""Accuracy against speed. Gold tags get a panel of their own, since they make the task easier."""
+"""Draw accuracy against speed again, from the REPORT that `python -m bench --json` wrote.
 
+Gold tags get a panel of their own, since they make the task easier.
+"""
+
+import json
 from pathlib import Path
 from typing import Any
 
+import click
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator
 
-from .measures import Row
+from .harness import Row
+from .systems import PURE
 
-_COLOURS = {"in-beam": "#0b6bcb", "rerank": "#d9650d", "base": "#1a8a5a", "en-accurate": "#8547c6"}
+_COLOURS = {
+    "in-beam": "#0b6bcb",
+    "rerank": "#d9650d",
+    PURE: "#9a6700",
+    "base": "#1a8a5a",
+    "en-accurate": "#8547c6",
+}
 _PEER_COLOUR = "#57606a"
 # Where a label goes, in points. The two network modes lie close together.
-_ABOVE, _RIGHT, _UPPER_LEFT, _LOWER_LEFT = (0, 9), (8, -1), (-2, 5), (-6, -12)
-_SIDES = {"in-beam": _RIGHT, "rerank": _LOWER_LEFT}
+_ABOVE, _LOWER_RIGHT = (0, 9), (4, -10)
+_UPPER_RIGHT, _UPPER_LEFT, _LOWER_LEFT = (7, 5), (-4, 3), (-5, -14)
+_SIDES = {"in-beam": _UPPER_RIGHT, PURE: _LOWER_LEFT}
 _TITLES = {"own": "Own tags", "gold": "Gold tags"}
 _STYLE: dict[Any, Any] = {
     "font.size": 10,
@@ -37,8 +50,10 @@ def draw(report: dict[str, Any], path: Path) -> None:
             axes.set_title(_TITLES[tags], loc="left", fontweight="bold")
         panels[0].set_ylabel(f"LAS on en_ewt {report['split']}")
         figure.supxlabel(
-            "Words per second on one thread (log scale). Gold tokens, punctuation counted.",
-            fontsize=10,
+            "Words per second on one thread (log scale). Gold tokens, punctuation counted.\n"
+            f"{report['processor']}; kernels: ours {report['kernel']}, "
+            f"spaCy's {report['blis_kernel']}.",
+            fontsize=9,
             color=_PEER_COLOUR,
         )
         figure.savefig(path, dpi=150, metadata={"Date": None})
@@ -56,7 +71,7 @@ def _panel(axes: Axes, runs: list[Row]) -> None:
         if others:
             curve = sorted([default, *others], key=lambda run: run["beam"])
             axes.plot(*zip(*map(_point, curve), strict=True), "o-", color=colour, ms=4, lw=1.2)
-            for run, side in ((curve[0], _RIGHT), (curve[-1], _UPPER_LEFT)):
+            for run, side in ((curve[0], _LOWER_RIGHT), (curve[-1], _UPPER_LEFT)):
                 _label(axes, f"beam {run['beam']}", run, side, color=colour, fontsize=8)
     axes.set_xscale("log")
     axes.margins(0.18, 0.12)
@@ -74,3 +89,14 @@ def _label(axes: Axes, text: str, run: Row, side: tuple[int, int], **font: Any) 
 
 def _point(run: Row) -> tuple[float, float]:
     return run["words_per_second"], run["las"]
+
+
+@click.command(help=__doc__)
+@click.argument("report", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("output", type=click.Path(dir_okay=False, path_type=Path))
+def main(report: Path, output: Path) -> None:
+    draw(json.loads(report.read_text()), output)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,5 +1,9 @@
 """Our parser and the peers behind one interface: tokens in Python in, their own objects out."""
 
+import os
+import re
+import subprocess
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +14,11 @@ from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.sentence import Sentence
 
 UDPIPE, SPACY = "UDPipe 1", "spaCy"
+PURE = "rerank, pure"  # where the default is guided
 PEER_FILES = {UDPIPE: "udpipe-en_ewt.udpipe", SPACY: "spacy-en_ewt"}
-_SPACY_BATCH = 256
+SPACY_BATCH = 256
+
+_BLIS_PRODUCT = "import blis.py, numpy; one = numpy.ones((2, 2), 'f'); blis.py.gemm(one, one)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +49,7 @@ def peer_path(data_folder: Path, peer: str) -> Path:
     path = data_folder.resolve() / "peers" / PEER_FILES[peer]
     if not path.exists():
         raise InputError(
-            f"{path}: not found; make it with python -m bench.train_peers {data_folder} "
-            f"{data_folder / 'peers'}"
+            f"{path}: not found; make it with python -m bench.train_peers {data_folder}"
         )
     return path
 
@@ -90,13 +96,25 @@ def spacy_system(path: Path) -> System:
             Doc(nlp.vocab, list(s.tokens), sent_starts=[i == 0 for i in range(len(s))])
             for s in sentences
         )
-        return list(nlp.pipe(docs, batch_size=_SPACY_BATCH))
+        return list(nlp.pipe(docs, batch_size=SPACY_BATCH))
 
     def to_tree(doc: Doc) -> Tree:
         arcs = ((0, "root") if t.head.i == t.i else (t.head.i + 1, t.dep_) for t in doc)
         return _tree([(t.text, "_", t.tag_, *arc) for t, arc in zip(doc, arcs, strict=True)])
 
     return System(SPACY, "own", parse, to_tree)
+
+
+def blis_kernel() -> str:
+    """spaCy's products are far slower on a processor that BLIS does not know: "generic"."""
+    log = subprocess.run(
+        [sys.executable, "-c", _BLIS_PRODUCT],
+        env=os.environ | {"BLIS_ARCH_DEBUG": "1"},
+        capture_output=True,
+        text=True,
+    ).stderr
+    found = re.search(r"selecting sub-configuration '(\w+)'", log)
+    return found[1] if found else "unknown"
 
 
 def _tree(words: list[tuple[str, str, str, int, str]]) -> Tree:

@@ -1,26 +1,28 @@
 """The benchmarks end to end on a toy treebank, and their arithmetic on worked examples."""
 
 import json
-import re
 import sys
 from pathlib import Path
 from unittest import mock
 from xml.etree import ElementTree
 
-import numpy as np
 import pytest
 import tiny_treebank
 from benchmarks import rows, run
 
 from rcnnparse import Parser, Tree, evaluate, read
-from rcnnparse.rerank.kernels import instruction_sets
+from rcnnparse.model.search import MODES
+from rcnnparse.parsing.engine import Engine
+from rcnnparse.parsing.finishing import Finisher
+from rcnnparse.parsing.pipeline import Pipeline
+from rcnnparse.rerank import kernels
 
 # bench is not installed. The checkout goes last, so that an installed rcnnparse still wins.
 sys.path.append(str(Path(__file__).parents[1]))
 
 from bench import __main__ as side_by_side
 from bench import gpu, harness, profile, scaling, train_peers
-from bench.measures import calibration_error, errors_among_doubted
+from bench.measures import calibration
 
 
 @pytest.fixture
@@ -30,7 +32,9 @@ def data(tmp_path):
     for seed, split in enumerate(("train", "dev", "test")):
         # The tiny model never saw crossing arcs, so it makes some errors here.
         treebank = tiny_treebank.sentences(10, seed, crossing=split == "test")
-        tiny_treebank.write(folder / f"{split}.conllu", treebank)
+        path = tiny_treebank.write(folder / f"{split}.conllu", treebank)
+        texts = (f"# text = {' '.join(sentence.tokens)}\n" for sentence in read(path))
+        path.write_text("".join(map(str.__add__, texts, harness.sentence_blocks(path))))
     return tmp_path
 
 
@@ -40,9 +44,14 @@ def options(data, tiny_model):
 
 
 def test_training_the_peers_and_running_beside_them(data, options, tiny_model):
-    run(train_peers, data, data / "peers", "--spacy-steps", 1)
+    run(train_peers, data, "--spacy-steps", 1)
     assert "already exists" in run(train_peers, data, data / "peers", status=1)
-    output = run(side_by_side, *options, "--json", data / "run.json", "--plot", data / "plot.svg")
+    more = "--text-peer", data / "peers" / "spacy-en_ewt", "--kernel", "portable"
+    files = "--json", data / "run.json", "--plot", data / "plot.svg"
+    try:
+        output = run(side_by_side, *options, *more, *files)
+    finally:
+        kernels.use_instruction_set(kernels.instruction_sets()[-1])
 
     report = json.loads((data / "run.json").read_text())
     runs = {(run["system"], run["tags"]): run for run in reversed(report["runs"])}
@@ -56,6 +65,14 @@ def test_training_the_peers_and_running_beside_them(data, options, tiny_model):
     assert runs["UDPipe 1", "gold"]["las"] > 50
     assert runs["spaCy", "own"]["xpos"] > 0
     assert runs["spaCy", "own"]["upos"] is None
+    assert report["kernel"] == report["arithmetic"][0]["kernel"] == "portable"
+    assert [row["system"] for row in report["raw_text"]] == ["rerank", "in-beam", "en_core_web_sm"]
+    ours, *peers = (
+        runs[key]["words_per_second"]
+        for key in (("rerank", "own"), ("spaCy", "own"), ("UDPipe 1", "gold"))
+    )
+    printed = next(row for row in rows(output) if row[:3:2] == ["rerank", "own"])
+    assert printed[-2:] == [f"{ours / peer:.2f}" for peer in peers]
     assert all(row["uas"] <= row["oracle_uas"] < 100 for row in report["decoders"])
     assert all(10 < row["peak_megabytes"] < 300 for row in report["cold_start"])
     assert ElementTree.parse(data / "plot.svg").getroot().tag.endswith("svg")
@@ -65,26 +82,44 @@ def test_a_missing_peer_says_how_to_make_it(options):
     assert "python -m bench.train_peers" in run(side_by_side, *options, status=1)
 
 
-def test_the_profile_accounts_for_all_the_time(options):
-    with mock.patch.object(profile, "_SGEMM_SIZE", 64):
+@pytest.mark.parametrize("mode", MODES)
+def test_the_profiled_stages_are_a_whole_parse(tiny_model, mode):
+    pipeline = Pipeline.load(str(tiny_model("context")), mode=mode)
+    pipeline.engine.batch_words = 10
+    sentences = [text.split() for text in ("the dog saw a cat with a bone", "dogs bark", "a b c")]
+    trees = []
+    assert list(profile.stages(pipeline, sentences, trees)).count("Search") > 1
+    assert trees == list(pipeline.parse_many(sentences))
+
+
+def test_each_stage_is_charged_its_own_time(data, options):
+    clock = mock.Mock(return_value=0.0)
+
+    def taking(microseconds, owner, name):
+        step = getattr(owner, name)
+
+        def timed(*arguments):
+            clock.return_value += microseconds * words / 1e6
+            return step(*arguments)
+
+        return mock.patch.object(owner, name, timed)
+
+    words = sum(map(len, harness.read_split(data, "test", None)))  # one batch
+    with (
+        mock.patch.object(profile, "process_time", clock),
+        taking(5, Engine, "encode"),
+        taking(3, Engine, "candidates"),
+        taking(2, Finisher, "trees"),
+    ):
         table = {row[0]: row[1:] for row in rows(run(profile, *options))}
     assert table["Stage"] == ["base", "rerank", "in-beam"]
-    assert list(map(bool, table["Encoder"])) == [False, True, True]
-    assert list(map(bool, table["Re-ranking"])) == [False, True, False]
-    for mode in range(3):
-        shares = [re.search(r"\((.*)%", row[mode]) for row in table.values()]
-        assert sum(float(share[1]) for share in shares if share) == pytest.approx(100, abs=0.5)
-    assert all(f"Encoder, {name}" in table for name in instruction_sets())
-
-
-def test_the_encoders_operations_are_counted():
-    shapes = {"features": (100, 6), "hidden": (5, 4), "hidden_bias": (5,), "output": (7, 5)}
-    for lstm in ("lstm0", "lstm1"):
-        shapes |= {lstm: (8, 6), f"{lstm}_recurrent": (8, 2)}
-    network = mock.Mock(lstm_count=2, tensors={name: np.ones(s) for name, s in shapes.items()})
-    batch = mock.Mock(word_count=3, lengths=[3])
-    each_word, each_later_word = 2 * 48 + 20 + 35, 2 * 16
-    assert profile.encoder_operations(network, batch) == 2 * (3 * each_word + 2 * each_later_word)
+    assert table["Checks"] == [""] * 3
+    assert table["Look-ups, encoder and tags"] == ["5.00 (50%)"] * 3
+    assert table["Search"] == ["3.00 (30%)"] * 3
+    assert table["Labels, morphology, confidence and `Tree`s"] == ["2.00 (20%)"] * 3
+    assert table["Total"] == ["10.00"] * 3
+    assert table["Words/s"] == ["100,000"] * 3
+    assert set(kernels.instruction_sets()) <= table.keys()
 
 
 def test_the_device_benchmark_fails_when_trees_differ(options):
@@ -104,13 +139,21 @@ def test_agreement_counts_heads_and_labels():
     assert gpu.agreement([one] * 4, others) == (50, 62.5)
 
 
-def test_confidence_measures():
-    confidence = np.array([0.2] + [0.62, 0.68] * 2 + [0.9] * 4 + [1.0])
-    right = np.array([False] + [True, False] * 2 + [True] * 5)
-    # The bins' gaps, in words: 0.2 - 0, 2.6 - 2 and 5 - 4.6.
-    assert calibration_error(confidence, right) == pytest.approx(1.2 / 10)
-    assert errors_among_doubted(confidence, right) == pytest.approx(100 / 3)
-    assert errors_among_doubted(confidence, np.ones(10, bool)) is None
+def test_label_confidence_is_judged_by_head_and_label(tmp_path):
+    arcs = (2, "det"), (3, "nmod:poss"), (0, "root"), (3, "obj")
+    lines = (
+        f"{n}\tx\t_\t_\t_\t_\t{head}\t{label}\t_\t_\n" for n, (head, label) in enumerate(arcs, 1)
+    )
+    (path := tmp_path / "gold.conllu").write_text("".join(lines) + "\n")
+    # Three heads are right, and two of them have the whole label right.
+    blank, labels = ("_",) * 4, ("det", "nmod", "root", "obj")
+    tree = Tree(
+        ("x",) * 4, blank, blank, (2, 3, 0, 2), labels, 0, 0, None, (0.95,) * 4,
+        label_confidence=(0.85,) * 4,
+    )  # fmt: skip
+    found = calibration(list(read(path)), [tree])
+    errors = {name: each["expected_calibration_error"] for name, each in found.items()}
+    assert errors == pytest.approx({"confidence": 0.95 - 0.75, "label_confidence": 0.85 - 0.5})
 
 
 def test_a_race_takes_turns_and_keeps_each_best_round():
