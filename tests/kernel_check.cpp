@@ -70,7 +70,8 @@ void check_multiply(const rcnn::Kernels& kernels, int rows, int inputs, int outp
     for (int row = 0; row < rows; row++)
         for (int j = 0; j < outputs; j++) {
             int32_t sum = 0;
-            for (int k = 0; k < inputs; k++) sum += int(x[row * inputs + k]) * weights[j * inputs + k];
+            for (int k = 0; k < inputs; k++)
+                sum += int(x[row * inputs + k]) * weights[j * inputs + k];
             const float product = sum * steps[row] * scales[j];
             expect("multiply", with_bias[row * stride + j], product + bias[j], 0);
             expect("multiply", in_place[row * stride + j], product + base[row * stride + j], 0);
