@@ -22,8 +22,8 @@ cdef enum:
     BLOCK = 24  # rows multiplied at once; a multiple of every kernel's tile
     GROUP_SENTENCES = 12  # that step through an LSTM together; a multiple too, and at most BLOCK
     GROUP_WORDS = 1024  # bounds the memory, unless one sentence is longer
-    # Wider word vectors come from a transformer. A few of their numbers are far larger than the
-    # rest, which seven bits would blur, so what rounding loses is multiplied as well.
+    # Wider word vectors come from a transformer. One outlier among so many numbers would blur the
+    # rest, so what rounding loses is multiplied as well. Beside the transformer, that is free.
     WIDEST_PLAIN_VECTORS = 512
 
 
