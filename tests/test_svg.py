@@ -58,7 +58,7 @@ def test_no_state_of_an_arc_shows_by_colour_alone():
     labels = ["root", "marked", "wrong", "unsure", "guess", "pinned"]
     svg = draw(
         "abcdef", "______", [0, 1, 1, 1, 1, 1], labels, {2},
-        confidence=[0.99, 1, 1, 0.899, 0.3, 0.1], wrong={3}, pinned={6},
+        confidence=[0.99, 1, 1, 0.899, 0.3, 1], wrong={3}, pinned={6},
     )  # fmt: skip
     assert {"root", "× wrong", "unsure 89%", "guess 30%", "pinned"} <= set(texts(svg))
     assert float(line(svg, 2)["stroke-width"]) > 2 * float(line(svg, 1)["stroke-width"])

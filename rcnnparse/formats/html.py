@@ -4,25 +4,17 @@ from __future__ import annotations
 
 import re
 from functools import cache
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from rcnnparse.extras import require
-from rcnnparse.formats.svg import DOUBTFUL, VERY_DOUBTFUL, Drawable, draw_tree, is_right_to_left
-from rcnnparse.sentence import Sentence
+from rcnnparse.formats.keyed import comment_value
+from rcnnparse.formats.parsed import Parsed
+from rcnnparse.formats.svg import DOUBTFUL, VERY_DOUBTFUL, draw_tree, is_right_to_left
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 _NOT_TEXT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
-
-
-class Parsed(Drawable, Protocol):
-    """What the page needs of a `Tree`."""
-
-    @property
-    def score(self) -> float: ...
-    @property
-    def source(self) -> Sentence | None: ...
 
 
 def templates(package: str, extra: str, feature: str) -> Environment:
@@ -41,7 +33,7 @@ def page_start() -> str:
     return str(_macros().start(DOUBTFUL, VERY_DOUBTFUL))
 
 
-def tree_html(tree: Parsed, *, number: int | None, rank: int | None = None) -> str:
+def tree_html(tree: Parsed, *, number: int | str | None, rank: int | None = None) -> str:
     """`number` names a sentence that has no sent_id. `rank` marks one of its several trees."""
     if not tree.tokens:
         return ""
@@ -66,15 +58,6 @@ def skipped_html(error: str, text: str) -> str:
 
 def page_end() -> str:
     return str(_macros().end())
-
-
-def comment_value(comments: tuple[str, ...], key: str) -> str:
-    """What the comment "# key = value" holds, or nothing."""
-    for comment in comments:
-        name, _, value = comment[1:].partition("=")
-        if name.strip() == key:
-            return value.strip()
-    return ""
 
 
 @cache

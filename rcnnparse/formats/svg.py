@@ -8,7 +8,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from functools import lru_cache
 from html import escape
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
+
+from rcnnparse.formats.parsed import Parsed
 
 PAGE_WIDTH = 1100  # a longer sentence goes on in further rows
 DOUBTFUL, VERY_DOUBTFUL = 0.9, 0.6  # the confidences below which an arc is dashed, and dotted
@@ -20,25 +22,6 @@ _FOOT, _FAN = 6, 20  # arcs leave a head between _FOOT and _FOOT + _FAN from its
 _EDGE = 26  # room at a row's end, for the number of the word that an arc goes on to
 _INK, _GREY, _PAPER = "#1f2328", "#59636e", "#fff"
 _ILLEGAL_IN_XML = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
-class Drawable(Protocol):
-    """What a drawing needs of a `Tree`."""
-
-    @property
-    def tokens(self) -> Sequence[str]: ...
-    @property
-    def upos(self) -> Sequence[str]: ...
-    @property
-    def xpos(self) -> Sequence[str]: ...
-    @property
-    def heads(self) -> Sequence[int]: ...
-    @property
-    def labels(self) -> Sequence[str]: ...
-    @property
-    def confidence(self) -> Sequence[float] | None: ...
-    @property
-    def label_confidence(self) -> Sequence[float] | None: ...
 
 
 class _Style(NamedTuple):
@@ -73,7 +56,7 @@ class _Piece(NamedTuple):
         return min(self.start, self.end), max(self.start, self.end)
 
 
-def draw_tree(tree: Drawable, width: int | None = PAGE_WIDTH) -> str:
+def draw_tree(tree: Parsed, width: int | None = PAGE_WIDTH) -> str:
     """A parser's tree, with its doubts."""
     tags, doubt = shown_tags(tree.upos, tree.xpos), tree.label_confidence or tree.confidence
     return draw(tree.tokens, tags, tree.heads, tree.labels, confidence=doubt, width=width)
@@ -146,15 +129,15 @@ def _styled(
     label: str, chance: float, marked: bool, wrong: bool, pinned: bool
 ) -> tuple[str, _Style]:
     label, style = "" if label == "_" else label, _Style()
-    if pinned:
-        style = _Style("#1a7f37", 1.6, patch="#1a7f37", ink=_PAPER)
-    elif chance < DOUBTFUL:
+    if chance < DOUBTFUL:
         label = f"{label} {int(100 * chance)}%".lstrip()
         style = _Style("#b45309", 1.6, "2 3" if chance < VERY_DOUBTFUL else "6 3")
     if wrong:
         return f"× {label}".rstrip(), style._replace(colour="#cf222e", stroke=2.4)
-    if marked and not pinned:
-        style = style._replace(colour="#7c3aed", stroke=2.6, patch="#ede4ff")
+    if pinned:
+        return label, style._replace(colour="#1a7f37", stroke=1.6, patch="#1a7f37", ink=_PAPER)
+    if marked:
+        return label, style._replace(colour="#7c3aed", stroke=2.6, patch="#ede4ff")
     return label, style
 
 

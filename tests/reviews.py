@@ -1,0 +1,85 @@
+"""What the tests of `rcnnparse review` share."""
+
+import threading
+from contextlib import contextmanager
+from functools import cache
+
+from rcnnparse.parsing.pipeline import Pipeline
+from rcnnparse.review.server import Listener
+from rcnnparse.review.session import Edit, Session
+
+TELESCOPE = """\
+# sent_id = telescope
+# text = She saw the man with a telescope.
+1 She she PRON PRP _ 2 nsubj _ _
+2 saw see VERB VBD Tense=Past 0 root _ _
+3 the the DET DT _ 4 det _ _
+4 man man NOUN NN _ 2 obj _ Gloss=guy
+5 with with ADP IN _ 7 case _ _
+6 a a DET DT _ 7 det _ _
+7 telescope telescope NOUN NN _ 2 obl _ SpaceAfter=No
+8 . . PUNCT . _ 2 punct _ _
+
+"""
+DOGS = """\
+# newpar
+# sent_id = dogs
+# text = Dogs don't bark
+1 Dogs dog NOUN NNS _ 4 nsubj _ TokenRange=0:4
+2-3 don't _ _ _ _ _ _ _ TokenRange=5:10
+2 do do AUX VBP _ 4 aux _ _
+3 n't not PART RB _ 4 advmod _ _
+4 bark bark VERB VB _ 0 root _ TokenRange=11:15
+
+"""
+
+
+def conllu(*sentences):
+    """With tabs for the spaces in rows."""
+    lines = "".join(sentences).splitlines(keepends=True)
+    return "".join(line if line[0] == "#" else line.replace(" ", "\t") for line in lines)
+
+
+def unparsed(*texts):
+    return "".join(
+        f"# sent_id = u{number}\n# text = {text}\n"
+        + "".join(f"{n}\t{form}" + "\t_" * 8 + "\n" for n, form in enumerate(text.split(), 1))
+        + "\n"
+        for number, text in enumerate(texts, 1)
+    )
+
+
+@cache
+def pipeline():
+    return Pipeline.load("en")
+
+
+def session_of(path, text=None):
+    if text is not None:
+        path.write_bytes(text.encode())
+    return Session(path, pipeline())
+
+
+def annotation(session, place=1):
+    return session.record(session.document.records[place - 1].key).annotation
+
+
+def do(session, action, word=0, value="", place=1, **options):
+    """Returns the sentence as it is afterwards."""
+    record = session.document.records[place - 1]
+    session.apply(record.key, record.version, Edit(action, word, str(value), **options))
+    return annotation(session, place)
+
+
+@contextmanager
+def served(session):
+    """The address of a server in this process."""
+    listener = Listener(0)
+    server = listener.server(session)
+    thread = threading.Thread(target=server.run, args=[[listener.socket]], daemon=True)
+    thread.start()
+    try:
+        yield listener.address
+    finally:
+        server.should_exit = True
+        thread.join()
