@@ -4,5 +4,11 @@ from rcnnparse.decoders.search import Decoder
 
 class BeamDecoder(Decoder):
     def __init__(
-        self, model: LinearModel, width: int, scorer: SubtreeScorer | None = None, alpha: float = 0
+        self,
+        model: LinearModel,
+        width: int,
+        scorer: SubtreeScorer | None = None,
+        alpha: float = 0,
+        threshold: float | None = None,
+        composes: bool = True,
     ) -> None: ...

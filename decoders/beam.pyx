@@ -1,12 +1,13 @@
 """Arc-standard beam search, on the base score or on its mixture with a subtree scorer's."""
 
+from libc.math cimport INFINITY
 from libcpp.algorithm cimport nth_element, sort
 
-from rcnnparse.decoders.batch cimport Batch
 from rcnnparse.decoders.linear cimport LinearModel
-from rcnnparse.decoders.search cimport Precedes
+from rcnnparse.decoders.scorer cimport SubtreeScorer
+from rcnnparse.decoders.search cimport Precedes, checked
 from rcnnparse.decoders.transitions cimport (
-    ACTIONS, LEFT, RIGHT, SHIFT, View, initial_view, is_legal, reduced, shifted,
+    ACTIONS, LEFT, RIGHT, SHIFT, Arc, View, arc_of, initial_view, is_legal, reduced, shifted,
 )
 from rcnnparse.decoders.trees cimport TreeCollector
 
@@ -14,23 +15,27 @@ cdef enum:
     NARROW = 32  # up to this width, insertion beats a general sort
 
 
-cdef class BeamDecoder(Decoder):
-    def __init__(self, LinearModel model, int width, SubtreeScorer scorer=None, double alpha=0):
-        Decoder.__init__(self, model, width)
-        self.scorer = scorer
-        self.alpha = alpha
+cdef inline double priority(const State* state, double expected, double alpha,
+                            double unit) except? -1 nogil:
+    # Eq. 14, applied to a partial tree.
+    return checked(alpha * (state.network + expected + state.outlook)
+                   + (1 - alpha) * (state.base * unit) + state.bonus)
 
-    def decode(self, Batch batch not None, int k):
-        if self.scorer is not None and self.scorer.batch is not batch:
-            raise ValueError("the scorer belongs to another batch")
-        return Decoder.decode(self, batch, k)
+
+cdef class BeamDecoder(Decoder):
+    """Unless it `composes` subtrees, it is only guided: an arc scores the scorer's estimate."""
+
+    def __init__(self, LinearModel model, int width, SubtreeScorer scorer=None, double alpha=0,
+                 threshold=None, bint composes=True):
+        Decoder.__init__(self, model, width, scorer, alpha, threshold)
+        self.composes = composes and scorer is not None
 
     cdef int search(self, int index) except -1 nogil:
         cdef int step, first, count, state, action, last_step = 2 * self.sentence.length - 1
         if self.scorer is not None:
             self.scorer.begin(index)
         self.views.assign(1, initial_view())
-        self.states.assign(1, State(0, 0, 0, -1, -1, 0, SHIFT))
+        self.states.assign(1, State(0, 0, 0, 0, -1, -1, 0, SHIFT))
         self.steps.assign(1, 0)
         for step in range(last_step + 1):
             first = self.steps[step]
@@ -43,41 +48,66 @@ cdef class BeamDecoder(Decoder):
                     if is_legal(&self.views[first + state], action, self.sentence):
                         self.propose(first + state, action, self.scores[state].of[action],
                                      step == last_step)
+            self.prune()
+            if self.composes:
+                self.compose(step == last_step)
+                self.prune()
             self.steps.push_back(self.states.size())
             self.keep_best()
         return 0
 
     cdef int propose(self, int index, int action, int32_t score, bint last) except -1 nogil:
         cdef const State* state = &self.states[index]
+        cdef const View* view = &self.views[index]
+        cdef Arc arc = arc_of(view, action, self.sentence.length)
         cdef State new = State(state.base + score, state.network, state.outlook,
-                               index, index, self.views[index].next, action)
-        cdef double gain = 0, priority
+                               state.bonus + self.bonus(arc), index, index, view.next, action)
+        cdef double expected = 0
         if action != SHIFT:
             new.below = self.states[state.below].below
         if self.scorer is not None:
-            if action == LEFT:
-                new.subtree = self.scorer.attach(
-                    state.subtree, self.states[state.below].subtree, &gain)
-            elif action == RIGHT:
-                new.subtree = self.scorer.attach(
-                    self.states[state.below].subtree, state.subtree, &gain)
-            elif last:
-                new.subtree = self.scorer.attach(0, state.subtree, &gain)
-            new.network += gain
+            if arc.child:
+                expected = self.scorer.estimate(arc.head, arc.child)
             # Whole trees compare as they are.
-            if last:
-                new.outlook = 0
-            else:
-                new.outlook += self.scorer.outlook(&self.views[index], action)
-        # Eq. 14, applied to a partial tree.
-        priority = (self.alpha * (new.network + new.outlook)
-                    + (1 - self.alpha) * (new.base * self.model.unit))
-        if priority != priority:
-            with gil:
-                raise FloatingPointError("a score is not a number")
-        self.ranking.push_back(Ranked(priority, self.candidates.size()))
+            new.outlook = 0 if last else new.outlook + self.scorer.outlook(view, action)
+        self.ranking.push_back(Ranked(
+            priority(&new, expected, self.alpha, self.model.unit), self.candidates.size()))
+        if not self.composes:
+            new.network += expected
         self.candidates.push_back(new)
         return 0
+
+    cdef int compose(self, bint last) except -1 nogil:
+        """Give the candidates that are left their true scores in place of the estimates."""
+        cdef State* new
+        cdef int top, below
+        cdef double gain = 0
+        cdef size_t i
+        for i in range(self.ranking.size()):
+            new = &self.candidates[self.ranking[i].order]
+            if new.action == SHIFT and not last:
+                continue
+            top = self.states[new.previous].subtree
+            below = 0 if last else self.states[self.states[new.previous].below].subtree
+            if new.action == LEFT:
+                new.subtree = self.scorer.attach(top, below, &gain)
+            else:
+                new.subtree = self.scorer.attach(below, top, &gain)
+            new.network += gain
+            self.ranking[i].score = priority(new, 0, self.alpha, self.model.unit)
+        return 0
+
+    cdef void prune(self) noexcept nogil:
+        cdef double best = -INFINITY
+        cdef size_t kept = 0, i
+        if self.threshold == INFINITY:
+            return
+        for i in range(self.ranking.size()):
+            best = max(best, self.ranking[i].score)
+        for i in range(self.ranking.size()):
+            self.ranking[kept] = self.ranking[i]
+            kept += self.ranking[i].score >= best - self.threshold
+        self.ranking.resize(kept)
 
     cdef int keep_best(self) except -1 nogil:
         cdef int total = self.ranking.size(), count = min(self.width, total), i, place

@@ -1,3 +1,6 @@
+from typing import final
+
 from rcnnparse.decoders.search import Decoder
 
+@final
 class DpDecoder(Decoder): ...

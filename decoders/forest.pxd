@@ -5,6 +5,7 @@ from libcpp.vector cimport vector
 # One way to build a node from two smaller ones. `left` is -1 where there is only one.
 cdef struct Edge:
     int64_t score  # of the edge's own actions
+    int32_t base  # the base parser's part in that, as it scored them
     int32_t left
     int32_t right
     int32_t head  # the arc that it adds
@@ -46,7 +47,7 @@ cdef class Forest:
     cdef int add_edge(self, int node, Edge edge) except -1 nogil
     cdef int find(self, int node, int rank) except -1 nogil
     cdef Derivation derivation(self, int node, int rank) noexcept nogil
-    cdef int write_heads(self, int node, int rank, int32_t* heads) except -1 nogil
+    cdef int64_t write_heads(self, int node, int rank, int32_t* heads) except? -1 nogil
     cdef int64_t score_of(self, int node, int rank) noexcept nogil
     cdef bint has(self, int node, int rank) noexcept nogil
     cdef bint is_settled(self, int node, int rank) noexcept nogil

@@ -121,7 +121,9 @@ cdef class Forest:
                 frontier.pop_back()
         return self.has(node, rank)
 
-    cdef int write_heads(self, int node, int rank, int32_t* heads) except -1 nogil:
+    cdef int64_t write_heads(self, int node, int rank, int32_t* heads) except? -1 nogil:
+        """Fill `heads` [words] from a derivation, and return its base score."""
+        cdef int64_t base = 0
         cdef Derivation chosen
         cdef const Edge* edge
         self.stack.assign(1, Request(node, rank))
@@ -131,7 +133,8 @@ cdef class Forest:
             if chosen.edge >= 0:
                 edge = &self.edges[chosen.edge]
                 heads[edge.child - 1] = edge.head
+                base += edge.base
                 self.stack.push_back(Request(edge.right, chosen.right_rank))
                 if edge.left >= 0:
                     self.stack.push_back(Request(edge.left, chosen.left_rank))
-        return 0
+        return base

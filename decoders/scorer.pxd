@@ -2,7 +2,7 @@ from rcnnparse.decoders.batch cimport Batch
 from rcnnparse.decoders.transitions cimport View
 
 
-# All that the beam knows of a network. Subtrees are numbered by the scorer, afresh for each
+# All that a decoder knows of a network. Subtrees are numbered by the scorer, afresh for each
 # sentence: 0 is the root and 1 to n are the bare words.
 cdef class SubtreeScorer:
     cdef readonly Batch batch
@@ -10,6 +10,8 @@ cdef class SubtreeScorer:
     cdef int begin(self, int sentence) except -1 nogil
     # The subtree `head` with the finished subtree `child` attached; `gain` gets that arc's score.
     cdef int attach(self, int head, int child, double* gain) except -1 nogil
+    # What the arc between two words can expect to score, known without composing anything.
+    cdef double estimate(self, int head, int child) noexcept nogil
     # Hypotheses in one beam have made different arcs, so their scores alone do not compare. This
     # is a correction for taking `action`. It steers pruning and is no part of a tree's score.
     cdef double outlook(self, const View* view, int action) noexcept nogil

@@ -12,5 +12,8 @@ cdef class SubtreeScorer:
         gain[0] = 0
         return head
 
+    cdef double estimate(self, int head, int child) noexcept nogil:
+        return 0
+
     cdef double outlook(self, const View* view, int action) noexcept nogil:
         return 0

@@ -1,9 +1,24 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.linear import LinearModel
+from rcnnparse.decoders.scorer import SubtreeScorer
 from rcnnparse.decoders.trees import TreeLists
 
+REACH: int
+BONUS_COLUMNS: int
+
 class Decoder:
-    def __init__(self, model: LinearModel, width: int) -> None: ...
-    def decode(self, batch: Batch, k: int) -> TreeLists: ...
+    def __init__(
+        self,
+        model: LinearModel,
+        width: int,
+        scorer: SubtreeScorer | None = None,
+        alpha: float = 0,
+        threshold: float | None = None,
+    ) -> None: ...
+    def decode(self, batch: Batch, k: int, bonuses: NDArray[Any] | None = None) -> TreeLists: ...
     @property
     def state_count(self) -> int: ...

@@ -18,6 +18,11 @@ cdef enum Action:
     ACTIONS
 
 
+cdef struct Arc:
+    int32_t head
+    int32_t child  # 0 where an action makes no arc
+
+
 cdef struct Token:
     uint32_t form
     uint32_t suffix
@@ -81,6 +86,17 @@ cdef inline int barrier_above(const Token* tokens, const Item* item) noexcept no
     return item.head if 0 <= tokens[item.head].required < item.head else item.barrier
 
 
+cdef inline bint can_be_covered(const View* view, const Token* tokens) noexcept nogil:
+    # Once covered, the top item can reach no word on its left but its neighbour.
+    cdef int head = tokens[view.s0.head].required
+    return not 0 <= head < view.s0.head or head == view.s1.head
+
+
+cdef inline bint next_stays_above_barrier(const View* view, const Token* tokens) noexcept nogil:
+    # The next word will descend from the barrier, so no required arc may tie it to the far side.
+    return tokens[view.next].anchor >= barrier_above(tokens, &view.s0)
+
+
 cdef inline bint is_legal(const View* view, int action, TokenTable sentence) noexcept nogil:
     # Exact: an action is legal just when some tree with all the required arcs can still follow.
     cdef const Token* tokens = sentence.tokens
@@ -95,9 +111,15 @@ cdef inline bint is_legal(const View* view, int action, TokenTable sentence) noe
         return view.s1.head != 0 and can_attach(top, view.s1.head, view.next)
     if view.next > sentence.length:
         return view.s1.head == 0 and can_attach(top, 0, view.next)
-    # Once covered, the top item can reach no word on its left but its neighbour.
-    return (not (0 <= top.required < view.s0.head and top.required != view.s1.head)
-            and tokens[view.next].anchor >= barrier_above(tokens, &view.s0))
+    return can_be_covered(view, tokens) and next_stays_above_barrier(view, tokens)
+
+
+cdef inline Arc arc_of(const View* view, int action, int length) noexcept nogil:
+    if action == LEFT:
+        return Arc(view.s0.head, view.s1.head)
+    if action == RIGHT:
+        return Arc(view.s1.head, view.s0.head)
+    return Arc(0, view.s0.head if view.next > length else 0)
 
 
 cdef inline View shifted(const View* view, const Token* tokens) noexcept nogil:

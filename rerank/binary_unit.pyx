@@ -15,6 +15,7 @@ cdef class BinaryUnit:
     cdef int size
 
     def __init__(self, composition, bias, score, typical):
+        """W is [2 * size, size], b and w are [size], and `typical` is [1]."""
         self.size = len(score)
         self.composition = padded(
             require_shape("the composition matrix", composition, 2 * self.size, self.size))
@@ -27,6 +28,7 @@ cdef class BinaryScorer(NetworkScorer):
     cdef BinaryUnit unit
 
     def __init__(self, BinaryUnit unit not None, batch, rows):
+        """`rows` [words + 1, size] are embeddings, with the root's last."""
         NetworkScorer.__init__(self, batch, rows, unit.size, unit.size, unit.score.shape[0])
         self.unit = unit
 
@@ -49,6 +51,9 @@ cdef class BinaryScorer(NetworkScorer):
             self.phrase(second), m, &self.unit.composition[m, 0], self.stride, p)
         self.kernels.tanh(p, self.stride)
         return self.kernels.dot(&self.unit.score[0], p, self.stride)
+
+    cdef double estimate(self, int head, int child) noexcept nogil:
+        return self.unit.typical
 
     cdef double outlook(self, const View* view, int action) noexcept nogil:
         # A merge that is not made yet can expect what merges usually get.

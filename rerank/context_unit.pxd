@@ -1,4 +1,5 @@
 cimport cython
+from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
 from rcnnparse.rerank.subtrees cimport NetworkScorer, Node
@@ -13,6 +14,21 @@ cpdef enum:
 cdef struct Roles:
     int head
     int child
+
+
+# What a word knows of one possible head. The chances serve the outlook, and heed required arcs.
+cdef struct Cell:
+    float log_chance  # log p(h | c), as the network scores it
+    float chance  # that the other word is its head
+    float further_left  # that its head is left of the other word, or the root
+    float childless  # that it has no child from the other word on
+
+
+cdef struct Window:
+    int64_t cells  # the cell for word h is at `cells + h`
+    float root  # log p(root | c)
+    float normaliser  # the log of its softmax's sum
+    float best  # the log chance of its likeliest head
 
 
 cdef class ContextUnit:
@@ -30,17 +46,19 @@ cdef class ContextScorer(NetworkScorer):
     cdef ContextUnit unit
     cdef vector[char] projected
     cdef vector[float] z
-    # For each word as child: the log of its softmax's sum, and of its likeliest head's chance.
-    cdef vector[float] normaliser, best
-    # Bands, BAND to a word, indexed by another word's offset from it.
-    cdef vector[float] chance  # that the other word is its head
-    cdef vector[float] further_left  # that its head is left of the other word, or the root
-    cdef vector[float] childless  # that it has no child from the other word on
+    # p(h | c) is computed once for each sentence, and serves search, re-ranking and labelling.
+    cdef vector[char] selected  # [sentences]: whether that is done
+    cdef vector[Window] all_windows  # [words + 1]
+    cdef Window* windows  # of the current sentence, by word
+    cdef vector[Cell] cells
+    cdef vector[float] exponents
 
     cdef float affinity(self, int head, int child) noexcept nogil
     cdef float log_chance(self, int head, int child) noexcept nogil
-    cdef size_t cell(self, int word, int other) noexcept nogil
+    cdef Cell* cell(self, int word, int other) noexcept nogil
+    cdef int select_heads(self) except -1 nogil
     cdef void select_head(self, int child) noexcept nogil
+    cdef void heed(self, int head, int child) noexcept nogil
     cdef const float* projection(self, int node, bint as_head) noexcept nogil
     cdef void convolve(self, const Node* node, float* z) noexcept nogil
     cdef float chance_of(self, int head, int child) noexcept nogil

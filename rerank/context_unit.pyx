@@ -9,18 +9,18 @@ or -1 throughout for a bare word. p(h | c) is a softmax over the root and the wo
 """
 
 cimport cython
-from libc.math cimport INFINITY, expf, logf
+from libc.math cimport INFINITY, logf
 from libc.stdlib cimport abs
 from libc.string cimport memset
 
+from rcnnparse.decoders.batch cimport FREE
 from rcnnparse.decoders.transitions cimport LEFT, RIGHT, View
-from rcnnparse.rerank.kernels cimport LANES
+from rcnnparse.rerank.kernels cimport LANES, prefetch
 from rcnnparse.rerank.subtrees cimport DISTANCES, NetworkScorer, Node, distance_bucket
 
-from rcnnparse.rerank.kernels import padded, require_shape
+import numpy as np
 
-cdef enum:
-    BAND = 2 * WINDOW + 1
+from rcnnparse.rerank.kernels import padded, require_shape
 
 # No single belief of the encoder may rule an action out altogether.
 cdef float TRUST = 0.999
@@ -28,6 +28,7 @@ cdef float TRUST = 0.999
 
 cdef class ContextUnit:
     def __init__(self, layout, from_child, from_head, distance, score, distance_bias):
+        """W and U are [unit, unit], D [DISTANCES, unit], v [unit] and the bias [DISTANCES]."""
         self.arc, self.size, self.row_width = layout.arc, layout.unit, layout.width
         if (self.arc | self.size) % LANES:
             raise ValueError(f"the unit's widths must be multiples of {LANES}")
@@ -46,9 +47,26 @@ cdef class ContextUnit:
 @cython.final
 cdef class ContextScorer(NetworkScorer):
     def __init__(self, ContextUnit unit not None, batch, rows):
+        """`rows` [words + 1, layout.width] are the encoder's, with the root's last."""
         NetworkScorer.__init__(self, batch, rows, unit.row_width, unit.size, 3 * unit.size)
         self.unit = unit
         self.z.resize(unit.size)
+        self.selected.resize(self.batch.size)
+        self.all_windows.resize(self.batch.word_count + 1)
+        self.exponents.resize(2 * WINDOW + 2 + LANES)
+        cdef size_t cells = 0, length
+        cdef int sentence
+        for sentence in range(self.batch.size):
+            length = self.batch.length(sentence)
+            cells += length * min(length, <size_t>(2 * WINDOW + 1))
+        self.cells.reserve(cells)
+
+    def head_chances(self, int sentence, int word):
+        """log p(h | c) of one word, as [length + 1]."""
+        if not (0 <= sentence < self.batch.size and 1 <= word <= self.batch.length(sentence)):
+            raise IndexError((sentence, word))
+        self.begin(sentence)
+        return np.array([self.log_chance(head, word) for head in range(self.length + 1)])
 
     cdef float affinity(self, int head, int child) noexcept nogil:
         return (self.kernels.dot(self.row(head) + self.unit.arc_at.head,
@@ -56,54 +74,90 @@ cdef class ContextScorer(NetworkScorer):
                 + self.unit.distance_bias[distance_bucket(head, child)])
 
     cdef float log_chance(self, int head, int child) noexcept nogil:
+        if head == 0:
+            return self.windows[child].root
+        if abs(head - child) <= WINDOW:
+            return self.cell(child, head).log_chance
         # A head beyond the window is not in the sum, and so could pass 1.
-        return min(self.affinity(head, child) - self.normaliser[child], <float>0)
+        return min(self.affinity(head, child) - self.windows[child].normaliser, <float>0)
 
-    cdef size_t cell(self, int word, int other) noexcept nogil:
-        return <size_t>word * BAND + WINDOW + other - word
+    cdef Cell* cell(self, int word, int other) noexcept nogil:
+        return &self.cells[self.windows[word].cells + other]
+
+    cdef int begin(self, int sentence) except -1 nogil:
+        NetworkScorer.begin(self, sentence)
+        self.windows = &self.all_windows[self.start]
+        if not self.selected[sentence]:
+            self.select_heads()
+            self.selected[sentence] = True
+        return 0
 
     cdef int prepare(self) except -1 nogil:
-        cdef int word, other, i
+        cdef float* x = self.phrase(0)  # which stands for all bare words
+        cdef int i
+        self.projected.assign(2, False)
+        for i in range(self.width):
+            x[i] = -1
+        return 0
+
+    cdef int select_heads(self) except -1 nogil:
+        cdef int word, other, first
+        cdef size_t end = self.cells.size()
         cdef float none
-        cdef float* x
-        self.projected.assign(2 * (self.length + 1), False)
-        self.normaliser.resize(self.length + 1)
-        self.best.resize(self.length + 1)
-        if self.chance.size() < <size_t>(self.length + 1) * BAND:
-            self.chance.resize(<size_t>(self.length + 1) * BAND)
-            self.further_left.resize(self.chance.size())
-            self.childless.resize(self.chance.size())
-        for word in range(self.length + 1):
-            x = self.phrase(word)
-            for i in range(self.width):
-                x[i] = -1
+        for word in range(1, self.length + 1):
+            prefetch(self.row(word) + self.unit.arc_at.head, self.unit.arc * sizeof(float))
+            prefetch(self.row(word) + self.unit.arc_at.child, self.unit.arc * sizeof(float))
+            first = max(1, word - WINDOW)
+            self.windows[word].cells = <int64_t>end - first
+            end += min(self.length, word + WINDOW) - first + 1
+        self.cells.resize(end)
         for word in range(1, self.length + 1):
             self.select_head(word)
+            if self.batch._required[self.start + word - 1] != FREE:
+                self.heed(self.batch._required[self.start + word - 1], word)
         for word in range(1, self.length + 1):
             none = 1
             for other in range(min(self.length, word + WINDOW), word, -1):
-                none *= 1 - TRUST * self.chance[self.cell(other, word)]
-                self.childless[self.cell(word, other)] = none
+                none *= 1 - TRUST * self.cell(other, word).chance
+                self.cell(word, other).childless = none
         return 0
 
     cdef void select_head(self, int child) noexcept nogil:
-        cdef int first = max(1, child - WINDOW), last = min(self.length, child + WINDOW), head
-        cdef float* chance = self.chance.data() + self.cell(child, 0)
+        cdef int first = max(1, child - WINDOW), i
+        cdef int count = min(self.length, child + WINDOW) - first + 1
+        cdef Window* window = &self.windows[child]
+        cdef Cell* cells = self.cell(child, first)
+        cdef float* exponents = self.exponents.data()  # of the words, and then of the root
         cdef float root = self.affinity(0, child), top = root, total, passed
-        for head in range(first, last + 1):
-            chance[head] = -INFINITY if head == child else self.affinity(head, child)
-            top = max(top, chance[head])
-        total = root = expf(root - top)
-        for head in range(first, last + 1):
-            chance[head] = expf(chance[head] - top) if chance[head] > top - 20 else 0
-            total += chance[head]
-        self.best[child] = -logf(total)
-        self.normaliser[child] = top - self.best[child]
-        passed = root / total
-        for head in range(first, last + 1):
-            chance[head] /= total
-            self.further_left[self.cell(child, head)] = passed
-            passed += chance[head]
+        for i in range(count):
+            cells[i].log_chance = (
+                -INFINITY if first + i == child else self.affinity(first + i, child))
+            top = max(top, cells[i].log_chance)
+        for i in range(count):
+            # Chances too small to matter would become subnormal numbers, which are slow.
+            exponents[i] = cells[i].log_chance - top if cells[i].log_chance > top - 20 else -100
+        exponents[count] = root - top if root > top - 20 else -100
+        self.kernels.exp(exponents, (count + LANES) // LANES * LANES)
+        total = exponents[count]
+        for i in range(count):
+            total += exponents[i]
+        window.best = -logf(total)
+        window.normaliser = top - window.best
+        window.root = min(root - window.normaliser, <float>0)
+        passed = exponents[count] / total
+        for i in range(count):
+            cells[i].log_chance = min(cells[i].log_chance - window.normaliser, <float>0)
+            cells[i].chance = exponents[i] / total
+            cells[i].further_left = passed
+            passed += cells[i].chance
+
+    cdef void heed(self, int head, int child) noexcept nogil:
+        # Every tree has a required arc, so a hypothesis must not gain by putting it off.
+        cdef int other
+        self.windows[child].best = self.log_chance(head, child)
+        for other in range(max(1, child - WINDOW), min(self.length, child + WINDOW) + 1):
+            self.cell(child, other).chance = other == head
+            self.cell(child, other).further_left = head < other
 
     cdef const float* projection(self, int node, bint as_head) noexcept nogil:
         if node <= self.length:
@@ -131,7 +185,7 @@ cdef class ContextScorer(NetworkScorer):
 
     cdef float compose(self, int index) noexcept nogil:
         cdef const Node* node = &self.nodes[index]
-        cdef const float* pooled = self.phrase(node.head)
+        cdef const float* pooled = self.phrase(node.head if node.head > self.length else 0)
         cdef float* x = self.phrase(index)
         cdef float* z = self.z.data()
         cdef int i
@@ -152,12 +206,15 @@ cdef class ContextScorer(NetworkScorer):
         self.kernels.tanh(out, self.width)
 
     cdef float chance_of(self, int head, int child) noexcept nogil:
-        return self.chance[self.cell(child, head)] if abs(head - child) <= WINDOW else 0
+        return self.cell(child, head).chance if abs(head - child) <= WINDOW else 0
 
     cdef float is_complete(self, int word, int next) noexcept nogil:
         if next > self.length or next - word > WINDOW:
             return 1
-        return self.childless[self.cell(word, next)]
+        return self.cell(word, next).childless
+
+    cdef double estimate(self, int head, int child) noexcept nogil:
+        return self.log_chance(head, child)
 
     cdef double outlook(self, const View* view, int action) noexcept nogil:
         # The log of the chance, by p(h | c), that the action gives up no true arc. So a shift
@@ -170,7 +227,8 @@ cdef class ContextScorer(NetworkScorer):
             kept = 1 - TRUST * self.chance_of(s0, s1)
         if action == LEFT or action == RIGHT:
             # An arc counts only for what it loses against the child's likeliest head.
-            return logf(kept * self.is_complete(child, view.next) + 1e-30) - self.best[child]
+            kept *= self.is_complete(child, view.next)
+            return logf(kept + 1e-30) - self.windows[child].best
         if not view.s0.has_right and s0 - s1 <= WINDOW:
-            kept *= 1 - TRUST * self.further_left[self.cell(s0, s1)]
+            kept *= 1 - TRUST * self.cell(s0, s1).further_left
         return logf(kept * (1 - TRUST * self.chance_of(s1, s0) * self.is_complete(s0, view.next)))

@@ -19,6 +19,8 @@ cdef class PaperUnit:
     cdef int size, distance_size
 
     def __init__(self, pairs, composition, score, distance, typical):
+        """`pairs` is [tags, tags], W [pairs, 2 * size + distance size, size], v [pairs, size],
+        d [DISTANCES, distance size] and `typical` [tags]."""
         count, self.size = score.shape
         _, self.distance_size = distance.shape
         self.pairs = require_shape("the tag pairs", pairs, len(pairs), len(pairs))
@@ -38,7 +40,7 @@ cdef class PaperScorer(NetworkScorer):
     cdef const int32_t[::1] tags
 
     def __init__(self, PaperUnit unit not None, batch, rows, tags):
-        """`rows` holds word embeddings; `tags` has an entry for each row."""
+        """`rows` [words + 1, size] are embeddings, and `tags` is [words + 1]; the root is last."""
         NetworkScorer.__init__(self, batch, rows, unit.size, unit.size, unit.score.shape[1])
         self.unit = unit
         self.tags = require_shape("the tags", tags, len(rows))
@@ -77,6 +79,9 @@ cdef class PaperScorer(NetworkScorer):
             for i in range(m):
                 z[i] = max(z[i], pooled[i])
         return gain
+
+    cdef double estimate(self, int head, int child) noexcept nogil:
+        return self.unit.typical[self.tag(child)]
 
     cdef double outlook(self, const View* view, int action) noexcept nogil:
         # A word that is not attached yet can expect what words with its tag usually get.

@@ -18,6 +18,7 @@ def bucket_of(int head, int child):
 
 cdef class NetworkScorer(SubtreeScorer):
     def __init__(self, Batch batch, rows, int row_width, int width, int stride):
+        """`rows` is [words + 1, at least row_width]. A node has `stride` floats of memory."""
         SubtreeScorer.__init__(self, batch)
         self.rows = rows
         if self.rows.shape[0] != batch.word_count + 1 or self.rows.shape[1] < row_width:
@@ -72,7 +73,7 @@ cdef class NetworkScorer(SubtreeScorer):
         return node
 
     cdef double walk(self, const int32_t* heads) except? -1 nogil:
-        """Compose a tree in the beam's own order, and return its score (Eq. 7)."""
+        """Compose `heads` [length] in the beam's own order, and return its score (Eq. 7)."""
         cdef double total = 0, gain = 0
         cdef int step, word = 0, head, child
         derive(heads, self.length, self.actions)
@@ -99,6 +100,7 @@ cdef class NetworkScorer(SubtreeScorer):
             raise ValueError("the scorer belongs to another batch")
 
     def score_trees(self, TreeLists lists not None):
+        """The network's score of each tree, as [trees]."""
         self.check(lists)
         result = np.zeros(len(lists))
         cdef double[::1] scores = result
@@ -111,7 +113,7 @@ cdef class NetworkScorer(SubtreeScorer):
         return result
 
     def phrase_vectors(self, TreeLists lists not None):
-        """For each word of each sentence's first tree, the vector of the subtree that it heads."""
+        """[words, width]: the subtree that each word heads in its sentence's first tree."""
         self.check(lists)
         result = np.zeros((self.batch.word_count, self.width), np.float32)
         cdef float[:, ::1] vectors = result

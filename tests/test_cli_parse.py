@@ -181,10 +181,10 @@ def test_keep_arcs_completes_a_partial_tree(mode):
 
 
 def test_impossible_arcs_are_refused_or_skipped():
-    crossing = annotated((3, "a"), (4, "b"), FREE, FREE)
-    text = annotated(FREE, FREE, FREE, FREE) + crossing
-    assert re.match(r"<stdin>:6: .*cross", refusal("parse", "--keep-arcs", input=text))
-    assert succeed("parse", "--keep-arcs", "--skip-bad", input=text).stdout.endswith(crossing)
+    cycle = annotated((3, "a"), FREE, (1, "b"), FREE)
+    text = annotated(FREE, FREE, FREE, FREE) + cycle
+    assert re.match(r"<stdin>:6: .*cycle", refusal("parse", "--keep-arcs", input=text))
+    assert succeed("parse", "--keep-arcs", "--skip-bad", input=text).stdout.endswith(cycle)
 
 
 def test_skip_bad_copies_reports_and_counts():

@@ -8,7 +8,7 @@ from random_models import heads_of, random_batch, random_linear, random_network
 from rcnnparse import InputError
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.decoders.dp import DpDecoder
-from rcnnparse.parsing.arcs import checked_arcs, checked_tree
+from rcnnparse.parsing.arcs import checked_arcs, checked_tree, relaxed
 
 UNBOUNDED = 100_000
 every_search = pytest.mark.parametrize("search", ["beam", "dp", "context", "paper", "binary"])
@@ -32,8 +32,9 @@ def some_arcs(length, rng):
 
 
 def is_accepted(arcs, length):
+    """Whether the transitions are left to enforce all these arcs."""
     try:
-        return checked_arcs(arcs, length) == arcs
+        return relaxed(checked_arcs(arcs, length), length) == arcs
     except InputError:
         return False
 
@@ -107,9 +108,6 @@ def test_a_decoder_given_an_impossible_set_makes_no_tree(search):
         ({1: 2, 2: 3, 3: 1}, r"\{1: 2, 2: 3, 3: 1\} form a cycle"),
         ({2: 2}, r"\{2: 2\} form a cycle"),
         ({1: 0, 4: 0}, r"\{1: 0, 4: 0\} make two roots"),
-        ({1: 3, 2: 4}, r"\{1: 3, 2: 4\} cross"),
-        ({2: 0, 1: 3}, r"\{2: 0, 1: 3\} cross"),
-        ({1: 3, 3: 2}, r"\{1: 3, 3: 2\} would cross"),
         ({0: 1}, "0: 1 does not fit a sentence of 4 words"),
         ({1: 5}, "1: 5 does not fit"),
         ({1: -1}, "1: -1 does not fit"),

@@ -99,9 +99,6 @@ def test_required_arcs_against_enumeration(tiny_model, search):
         if trees := trees_with(arcs, 3):
             assert {tree.heads for tree in parser.kbest(TOKENS[:3], k=7, arcs=arcs)} == trees
             assert parser.parse(TOKENS[:3], arcs=arcs).heads in trees
-        else:
-            with pytest.raises(InputError, match="the arcs"):
-                parser.parse(TOKENS[:3], arcs=arcs)
 
 
 def test_a_required_arc_is_kept_against_the_model_and_is_certain(parser):

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import inf
 from numbers import Integral, Real
+from typing import TypeVar
 
 from rcnnparse.errors import InputError
 from rcnnparse.limits import MAX_WIDTH
 
 MODES = ("base", "rerank", "in-beam")
 DECODERS = ("beam", "dp")
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -22,10 +26,21 @@ class Search:
     beam: int
     k: int
     alpha: float
+    threshold: float | None = None  # a candidate this far below its step's best is dropped
+    guided: bool = False  # in "rerank": whether the decoder adds the encoder's log p(h | c)
+    # Where the network's were no better on dev, the perceptrons' are used. All of a model's
+    # searches that run the network agree on these. Lemmas and features go with the tags.
+    base_tags: bool = False
+    base_labels: bool = False
 
     @property
     def name(self) -> str:
-        return f"{self.mode}/{self.decoder}"
+        return f"{'guided' if self.guided else self.mode}/{self.decoder}"
+
+    def calibration_in(self, calibrations: Mapping[str, T]) -> T | None:
+        """Its own. A guided search that was never tuned has lists much like the in-beam ones."""
+        borrows = self.guided and self.name not in calibrations
+        return calibrations.get("in-beam/beam" if borrows else self.name)
 
 
 def choose_search(
@@ -35,8 +50,14 @@ def choose_search(
     beam: int | None = None,
     k: int | None = None,
     alpha: float | None = None,
+    guided: bool | None = None,
+    network: str = "context",
 ) -> Search:
-    """The first tuned search of this mode and decoder, with the settings that are not None."""
+    """The first tuned search that fits, with the settings that are not None.
+
+    The threshold was tuned with the stored `beam`, `k` and `alpha`, and goes if one of them is
+    given: a beam of 64 then holds 64 states. `network` is the kind of the model's network.
+    """
     if mode not in MODES:
         raise InputError(f"unknown mode {mode!r}; choose {', '.join(MODES)}")
     if decoder is not None and decoder not in DECODERS:
@@ -46,7 +67,23 @@ def choose_search(
             "in-beam mode needs the beam decoder: dp merges states that look alike, "
             "and a subtree's vector makes them unequal"
         )
-    search = next(s for s in tuned if s.mode == mode and decoder in (None, s.decoder))
+    if guided is not None and not isinstance(guided, bool):
+        raise InputError(f"guided must be True, False or None, not {guided!r}")
+    if mode != "rerank":
+        guided = None
+    if guided:
+        check_guide(network)
+    fitting = [s for s in tuned if s.mode == mode and decoder in (None, s.decoder)]
+    search = next((s for s in fitting if guided in (None, s.guided)), None)
+    if search is None:
+        if not (guided and fitting):
+            raise ValueError(f"no search is stored for the mode {mode}")
+        # A model from before guided search. In-beam search mixes the same two scores.
+        search = replace(
+            choose_search(tuned, "in-beam"), mode=mode, decoder=fitting[0].decoder, guided=True
+        )
+    if beam is not None or k is not None or (alpha is not None and mode != "base"):
+        search = replace(search, threshold=None)
     if beam is not None:
         beam = checked_width("beam", beam)
         search = replace(search, beam=beam, k=beam if search.decoder == "beam" else search.k)
@@ -62,6 +99,14 @@ def choose_search(
     return search
 
 
+def check_guide(network: str) -> None:
+    if network != "context":
+        raise InputError(
+            f"guided re-ranking needs the context network's p(h | c), and this model has the "
+            f"{network} network; use pure re-ranking (guided=False, --pure)"
+        )
+
+
 def checked_width(name: str, value: object, most: int = MAX_WIDTH) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= most:
         raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
@@ -72,8 +117,15 @@ def check_searches(searches: Sequence[Search]) -> None:
     """A model file must have a sound search for each mode and decoder."""
     for mode in MODES:
         for decoder in DECODERS if mode != "in-beam" else ("beam",):
-            search = choose_search(searches, mode, decoder)
-            checked_width("beam", search.beam)
-            checked_width("k", search.k)
-            if not 0 <= search.alpha <= 1:
-                raise ValueError("an alpha is out of range")
+            choose_search(searches, mode, decoder, guided=False)
+    for search in searches:
+        checked_width("beam", search.beam)
+        checked_width("k", search.k)
+        if not 0 <= search.alpha <= 1:
+            raise ValueError("an alpha is out of range")
+        if search.threshold is not None and not 0 <= search.threshold < inf:
+            raise ValueError("a threshold is out of range")
+        if {type(search.guided), type(search.base_tags), type(search.base_labels)} != {bool}:
+            raise ValueError("a search's switch has the wrong type")
+        if search.guided and search.mode != "rerank":
+            raise ValueError("only re-ranking can be guided")

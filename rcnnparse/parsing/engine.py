@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -12,21 +12,30 @@ from rcnnparse.decoders.batch import FREE, Batch, Column
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.decoders.dp import DpDecoder
 from rcnnparse.decoders.trees import TreeLists
+from rcnnparse.errors import InputError
+from rcnnparse.limits import MAX_WIDTH
 from rcnnparse.model.inventory import batch_of
 from rcnnparse.model.model import Model
-from rcnnparse.model.search import Search
-from rcnnparse.parsing.devices import torch_device
+from rcnnparse.model.search import Search, check_guide, choose_search
+from rcnnparse.parsing.arcs import impossible_heads
+from rcnnparse.parsing.devices import device_errors, torch_device
 from rcnnparse.parsing.encoded import Encoded
 from rcnnparse.parsing.finishing import Finisher
+from rcnnparse.parsing.label_fit import label_fits
 from rcnnparse.parsing.projective import lift
 from rcnnparse.parsing.request import Request
-from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
+from rcnnparse.parsing.steering import Steering, Wishes
+from rcnnparse.pretrained.vectors import EncoderVectors, OpenEncoder, StaticVectors
 from rcnnparse.rerank.arrays import Array
+from rcnnparse.rerank.context_unit import ContextScorer
 from rcnnparse.tree import Tree
 
 # Words to a batch. On a CPU, enough to make the Python around it cheap.
 CPU_BATCH_WORDS = 1000
 GPU_BATCH_WORDS = 8000
+# A bonus is paid only when its arc is made, and the states that lead to it must last until then.
+STEERED_WIDTH = 32
+_SPARE_TREES = 8  # in case a wider search finds trees that outscore the parse
 
 
 class Engine:
@@ -36,12 +45,15 @@ class Engine:
         self.model, self.network = model, model.network
         self.finisher = Finisher(model)
         self.on_gpu = False
-        self._encoder: Callable[[Sequence[Sequence[str]]], Array] | None = None
+        self._default = choose_search(model.searches, "rerank" if uses_network else "base")
+        self._base_tags = any(search.base_tags for search in model.searches)
+        self._base_labels = any(search.base_labels for search in model.searches)
+        self._encoder: OpenEncoder | None = None
         if device != "cpu":
             place = torch_device(device)
             from rcnnparse.rerank.twins.device import TorchNetwork
 
-            self.network = TorchNetwork(model.network, place)
+            self.network = TorchNetwork(model.network, place, device_errors)
             self.on_gpu = place.type == "cuda"
         if uses_network and isinstance(model.vectors, EncoderVectors):
             self._encoder = model.vectors.open(device if self.on_gpu else "cpu")
@@ -51,41 +63,102 @@ class Engine:
         self, requests: Sequence[Request], search: Search, count: int = 1
     ) -> list[list[Tree]]:
         """Up to `count` trees for each request, best first."""
-        filled = [request for request in requests if request.tokens]
-        found = iter(self._parse_widening(filled, search, count) if filled else ())
-        return [next(found) if r.tokens else [_empty_tree(search)] for r in requests]
+        results: list[list[Tree]] = [[] if r.tokens else [_empty_tree(search)] for r in requests]
+        plain: list[int] = []
+        steered: list[int] = []
+        for index, request in enumerate(requests):
+            if request.tokens:
+                (steered if self._needs_steering(request) else plain).append(index)
+        for group in filter(None, (plain, steered)):
+            # Mending makes some trees equal, and drops others.
+            width = min(max(STEERED_WIDTH, 4 * count), MAX_WIDTH)
+            own = _widened(search, width) if group is steered else search
+            chosen = [requests[index] for index in group]
+            found = self._best(chosen, self.encode(chosen, search.mode), own, count)
+            for index, trees in zip(group, found, strict=True):
+                results[index] = trees
+        return results
 
     def encode(self, requests: Sequence[Request], mode: str) -> Encoded:
         """Tags and the network's rows, for requests that are not empty."""
         sentences = [request.tokens for request in requests]
         upos = list(chain.from_iterable(request.numbers[0] for request in requests))
         xpos = list(chain.from_iterable(request.numbers[1] for request in requests))
-        batch = batch_of(sentences, upos, xpos, _required_heads(requests))
+        wishes = []
+        if any(request.arcs or request.labels for request in requests):
+            wishes = [Wishes.of(request, self.model.inventory) for request in requests]
+        batch = batch_of(sentences, upos, xpos, _required_heads(sentences, wishes))
         if mode != "base" and isinstance(self.model.vectors, StaticVectors):
             batch = batch.with_vectors(self.model.vectors.for_keys(batch.words[:, Column.FORM]))
         elif mode != "base" and self._encoder:
-            batch = batch.with_vectors(self._encoder(sentences))
-        return self.encode_batch(batch, mode)
+            spaces = [r.source.known_spaces() if r.source else None for r in requests]
+            batch = batch.with_vectors(self._encoder(sentences, spaces))
+        encoded = self.encode_batch(batch, mode)
+        if not any(each.need_steering for each in wishes):
+            return encoded
+        fits = label_fits(self.model, encoded, [each.labels for each in wishes], self._base_labels)
+        root_label = self.model.inventory.labels[0]
+        return replace(encoded, steering=Steering.of(batch, wishes, fits, root_label))
 
     def encode_batch(self, batch: Batch, mode: str) -> Encoded:
         rows = None if mode == "base" else self.network.encode(batch)
-        scores = None if rows is None else self.network.tag_scores(rows)
-        tagged = batch.tags.sum(axis=1) > 0
+        scores = None if rows is None or self._base_tags else self.network.tag_scores(rows)
+        tagged = (batch.tags[:, 0] | batch.tags[:, 1]) > 0
         if scores is None:
-            return Encoded(self.model.tagger.tag(batch), rows, tagged)
-        return Encoded(self.model.tagset.completed(batch, scores), rows, tagged)
+            return Encoded(self.model.tagger.tag(batch), rows, tagged, self.network)
+        return Encoded(self.model.tagset.completed(batch, scores), rows, tagged, self.network)
 
     def candidates(self, encoded: Encoded, search: Search) -> TreeLists:
         """The decoder's lists, in its own order, with the scores that the mode uses."""
-        batch, rows, linear = encoded.batch, encoded.rows, self.model.linear
-        if rows is not None and search.mode == "in-beam":
-            scorer = self.network.scorer(batch, rows)
-            return BeamDecoder(linear, search.beam, scorer, search.alpha).decode(batch, search.k)
-        decoder = DpDecoder if search.decoder == "dp" else BeamDecoder
-        lists = decoder(linear, search.beam).decode(batch, search.k)
-        if rows is None or search.mode == "base":
+        return self.rerank(encoded, self.decode(encoded, search), search)
+
+    def decode(self, encoded: Encoded, search: Search) -> TreeLists:
+        """The decoder's lists. Unless the search is in-beam, `rerank` adds network scores."""
+        if search.guided:
+            check_guide(self.model.network.kind)
+        in_beam = search.mode == "in-beam"
+        scorer = encoded.scorer if in_beam or search.guided else None
+        settings = (self.model.linear, search.beam, scorer, search.alpha, search.threshold)
+        decoder = (
+            DpDecoder(*settings) if search.decoder == "dp" else BeamDecoder(*settings, in_beam)
+        )
+        if encoded.steering is None:
+            return decoder.decode(encoded.batch, search.k)
+        found = decoder.decode(encoded.batch, search.k, encoded.steering.bonuses)
+        lists = encoded.steering.mended(found)
+        network = self._network_scores(encoded, lists) if in_beam else None
+        return lists.with_scores(self.model.linear.score_trees(lists), network)
+
+    def rerank(self, encoded: Encoded, lists: TreeLists, search: Search) -> TreeLists:
+        if search.mode != "rerank" or encoded.scorer is None:
             return lists
-        return lists.with_scores(lists.base_scores, self.network.score(lists, rows))
+        # A guided list is too short to be worth a trip to the device.
+        if search.guided:
+            return lists.with_scores(lists.base_scores, encoded.scorer.score_trees(lists))
+        return lists.with_scores(lists.base_scores, self._network_scores(encoded, lists))
+
+    def head_chances(self, request: Request, word: int, search: Search | None = None) -> Array:
+        """The chance of each head from 0 to n, given the request's constraints on other words.
+
+        It is the head's share of a wide list, averaged with p(h | c) where the mode has that. Only
+        an impossible head gets 0. It orders the heads, and is not calibrated.
+        """
+        length = len(request.tokens)
+        if not 1 <= word <= length:
+            raise InputError(f"word {word} is not in a sentence of {length} words")
+        arcs = {other: head for other, head in request.arcs.items() if other != word}
+        labels = {other: label for other, label in request.labels.items() if other != word}
+        search = _widened(search or self._default, 2 * STEERED_WIDTH)
+        encoded = self.encode([request._replace(arcs=arcs, labels=labels)], search.mode)
+        lists = self.candidates(encoded, search)
+        scores = encoded.ranking(lists, search.alpha)
+        weights = np.exp(scores - scores.max())
+        chances = np.bincount(lists.of(0)[:, word - 1], weights / weights.sum(), length + 1)
+        if isinstance(encoded.scorer, ContextScorer):
+            chances += np.exp(encoded.scorer.head_chances(0, word))
+        chances += 1e-9 / (1 + abs(np.arange(length + 1) - word))  # nearer heads first
+        chances[impossible_heads(word, arcs)] = 0
+        return chances / chances.sum()
 
     def score(self, request: Request, heads: list[int], search: Search) -> Tree:
         """The caller's tree. Crossing arcs are scored and labelled as lifted, and come back."""
@@ -97,41 +170,73 @@ class Engine:
 
     def scored(self, encoded: Encoded, lists: TreeLists) -> TreeLists:
         """Any projective trees, with the scores that a search would have given them."""
-        network = None if encoded.rows is None else self.network.score(lists, encoded.rows)
+        network = self._network_scores(encoded, lists)
         return lists.with_scores(self.model.linear.score_trees(lists), network)
 
     def phrase_vectors(self, request: Request, heads: list[int]) -> Array:
         if not heads:  # no rows, but of the usual width
             return self.phrase_vectors(request._replace(tokens=("_",), numbers=([0], [0])), [0])[:0]
-        batch, rows, _ = self.encode([request], "rerank")
-        assert rows is not None
-        lists = TreeLists.single(batch, _projective(heads))
-        return self.network.scorer(batch, rows).phrase_vectors(lists)
+        encoded = self.encode([request], "rerank")
+        assert encoded.scorer is not None
+        return encoded.scorer.phrase_vectors(TreeLists.single(encoded.batch, _projective(heads)))
 
-    def _parse_widening(
-        self, requests: Sequence[Request], search: Search, count: int
+    def _network_scores(self, encoded: Encoded, lists: TreeLists) -> Array | None:
+        if encoded.rows is None or encoded.scorer is None:
+            return None
+        if self.network is self.model.network:
+            return encoded.scorer.score_trees(lists)
+        return self.network.score(lists, encoded.rows)
+
+    def _needs_steering(self, request: Request) -> bool:
+        if not (request.arcs or request.labels):
+            return False
+        return Wishes.of(request, self.model.inventory).need_steering
+
+    def _best(
+        self, requests: Sequence[Request], encoded: Encoded, search: Search, count: int
     ) -> list[list[Tree]]:
-        search = replace(search, k=max(search.k, count))
-        if search.decoder == "beam":
-            search = replace(search, beam=max(search.beam, count))
-        encoded = self.encode(requests, search.mode)
-        lists = self.finisher.trees(
-            requests, encoded, self.candidates(encoded, search), search, count
-        )
-        # A forest usually holds far more trees than its beam, so the DP widens only where not.
+        """Each request's trees, widening the search for those that get too few."""
+        if count > 1 and search.threshold is None:
+            # A forest usually holds far more trees than its beam, so the DP widens only where not.
+            beam = max(search.beam, count) if search.decoder == "beam" else search.beam
+            search = replace(search, beam=beam, k=max(search.k, count))
+        candidates = self.candidates(encoded, search)
+        lists = self.finisher.trees(requests, encoded, candidates, search, count)
         short = [index for index, trees in enumerate(lists) if len(trees) < count]
-        if short and search.beam < count:
-            again = [requests[index] for index in short]
-            widened = self._parse_widening(again, replace(search, beam=count), count)
-            for index, trees in zip(short, widened, strict=True):
-                lists[index] = trees
+        if not short or (search.threshold is None and search.beam >= count):
+            return lists
+        again, part = [requests[index] for index in short], encoded.select(np.array(short))
+        if search.threshold is None:
+            found = self._best(again, part, _widened(search, count), count)
+        else:
+            asked = count + _SPARE_TREES
+            found = self._best(again, part, _widened(search, asked), asked)
+            found = [_filled(lists[i], more, count) for i, more in zip(short, found, strict=True)]
+        for index, trees in zip(short, found, strict=True):
+            lists[index] = trees
         return lists
 
 
-def _required_heads(requests: Sequence[Request]) -> Array | None:
-    if not any(request.arcs for request in requests):
+def _widened(search: Search, width: int) -> Search:
+    return replace(search, beam=max(search.beam, width), k=max(search.k, width), threshold=None)
+
+
+def _filled(pruned: list[Tree], wide: list[Tree], count: int) -> list[Tree]:
+    """A pruned search's list, filled up from a wider one. Its first tree is the parse, and stays
+    first unless the list can be filled only with trees that outscore it."""
+    known = {tree.heads for tree in pruned}
+    trees = pruned + [tree for tree in wide if tree.heads not in known]
+    below = [tree for tree in trees if tree.score <= pruned[0].score]
+    return sorted(below if len(below) >= count else trees, key=lambda tree: -tree.score)[:count]
+
+
+def _required_heads(sentences: Sequence[Sequence[str]], wishes: Sequence[Wishes]) -> Array | None:
+    if not wishes:
         return None
-    heads = [r.arcs.get(word, FREE) for r in requests for word in range(1, len(r.tokens) + 1)]
+    pairs = zip(sentences, wishes, strict=True)
+    heads = [
+        each.enforced.get(i, FREE) for tokens, each in pairs for i in range(1, len(tokens) + 1)
+    ]
     return np.array(heads, np.int32)
 
 

@@ -32,11 +32,11 @@ class Finisher:
         self, encoded: Encoded, candidates: TreeLists, search: Search, count: int = 1
     ) -> Analysis:
         """The `count` best candidates, labelled."""
-        scores = mixture(candidates, search.alpha)
+        scores = encoded.ranking(candidates, search.alpha)
         chosen = candidates.top(scores, count)
         classes, beliefs = self._label(encoded, chosen)
         evidence = arc_evidence(chosen, candidates, scores, beliefs, encoded.tagged)
-        weights = self.model.calibration.get(search.name)
+        weights = search.calibration_in(self.model.calibration)
         chances = None if weights is None else confidence(evidence, classes, weights)
         return Analysis(chosen, mixture(chosen, search.alpha), classes, evidence, chances)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from rcnnparse.errors import InputError
 from rcnnparse.model.inventory import Inventory, Tags
-from rcnnparse.parsing.arcs import checked_arcs
+from rcnnparse.parsing.arcs import checked_arcs, checked_labels
 from rcnnparse.sentence import Sentence, excerpt
 from rcnnparse.tree import Tree
 
@@ -28,6 +28,9 @@ class RequestMaker:
     def __init__(self, inventory: Inventory, max_words: int) -> None:
         self._columns = inventory.columns
         self._max_words = max_words
+        # Some treebanks give the root's label to other words as well.
+        self._below_root = frozenset(inventory.labels[1:]) - {inventory.labels[0]}
+        self._only_root = frozenset(inventory.labels[:1]) - frozenset(inventory.labels[1:])
 
     def from_item(self, item: Any) -> Request:
         """A token list, a `(tokens, tags)` pair or a sentence."""
@@ -53,7 +56,11 @@ class RequestMaker:
         return above > below or (not below and isinstance(item, list) and type(item[0]) is tuple)
 
     def from_tokens(
-        self, tokens: Any, tags: Any = None, arcs: Mapping[int, int] | None = None
+        self,
+        tokens: Any,
+        tags: Any = None,
+        arcs: Mapping[int, int] | None = None,
+        labels: Mapping[int, str] | None = None,
     ) -> Request:
         if isinstance(tokens, Sentence) and tags is None:
             request = self.from_sentence(tokens)
@@ -63,9 +70,13 @@ class RequestMaker:
             blank = (None,) * len(words)
             given = blank if tags is None else _checked_tags(tags, len(words))
             request = self._request(words, given, blank, source)
-        if arcs is None:
+        if arcs is None and labels is None:
             return request
-        return request._replace(arcs=checked_arcs(arcs, len(request.tokens)))
+        length = len(request.tokens)
+        heads = checked_arcs({} if arcs is None else arcs, length)
+        names = checked_labels({} if labels is None else labels, length)
+        self._check_root(heads, names, length)
+        return request._replace(arcs=self._with_root(heads, names, length), labels=names)
 
     def from_sentence(
         self, sentence: Sentence, retag: bool = False, keep_arcs: bool = False
@@ -80,7 +91,8 @@ class RequestMaker:
             if retag:
                 request = request._replace(retag=True)
             if keep_arcs:
-                return request._replace(arcs=checked_arcs(heads, len(sentence)), labels=labels)
+                heads = self._with_root(checked_arcs(heads, len(sentence)), labels, len(sentence))
+                return request._replace(arcs=heads, labels=labels)
             return request
         except InputError as error:
             raise InputError(f"{sentence.place}: {error}") from None
@@ -89,6 +101,31 @@ class RequestMaker:
         tokens = self._checked_tokens(tree.tokens)
         upos, xpos = (_checked_tags(tags, len(tokens)) for tags in (tree.upos, tree.xpos))
         return self._request(tokens, upos, xpos, None)
+
+    def _with_root(
+        self, heads: dict[int, int], labels: Mapping[int, str], length: int
+    ) -> dict[int, int]:
+        """The root's label stands for head 0."""
+        roots = {word: 0 for word, label in labels.items() if label in self._only_root}
+        if roots.keys() <= heads.keys():
+            return heads
+        try:
+            return checked_arcs(roots | heads, length)
+        except InputError as error:
+            label = labels[next(iter(roots))]
+            raise InputError(f"the label {label!r} stands for head 0, and so {error}") from None
+
+    def _check_root(self, heads: Mapping[int, int], labels: Mapping[int, str], length: int) -> None:
+        for word, label in labels.items():
+            if word in heads and label in (self._only_root if heads[word] else self._below_root):
+                raise InputError(f"word {word} cannot have both head {heads[word]} and {label!r}")
+        free = (word for word in range(1, length + 1) if word not in heads)
+        if (
+            labels
+            and 0 not in heads.values()
+            and all(labels.get(w) in self._below_root for w in free)
+        ):
+            raise InputError("the arcs and labels leave no word that can be the root")
 
     def _request(
         self, tokens: tuple[str, ...], upos: Tags, xpos: Tags, source: Sentence | None

@@ -11,6 +11,7 @@ from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.inventory import Tags
 from rcnnparse.model.model import Model
 from rcnnparse.model.morphology import Columns
+from rcnnparse.parsing.arcs import with_required
 from rcnnparse.parsing.projective import lower
 from rcnnparse.parsing.request import Request
 from rcnnparse.rerank.arrays import Array
@@ -58,6 +59,8 @@ def build_trees(
             end = start + length
             heads, labels = all_heads[start:end], all_labels[start:end]
             sure = chances and chances[start:end]
+            if request.arcs:
+                heads = with_required(heads, request.arcs)
             if 1 in lifted[start:end]:
                 wanted = [inventory.relations[number].head_label for number in classes[start:end]]
                 heads = tuple(lower(heads, labels, wanted, request.arcs))

@@ -1,19 +1,24 @@
-"""The searches that each kind of model has before they are tuned."""
+"""The searches that each kind of model has before they are tuned.
+
+Until α is tuned, these values of it serve to compare epochs.
+"""
 
 from rcnnparse.model.search import Search
 
+_PURE = (Search("rerank", "dp", 16, 64, 0.5), Search("rerank", "beam", 32, 32, 0.5))
+_BASE = (Search("base", "beam", 8, 8, 0.0, 6.0), Search("base", "dp", 16, 16, 0.0, 6.0))
 
-def _searches(dp_beam: int, k: int, in_beam: int) -> tuple[Search, ...]:
-    """Until α is tuned, these values of it serve to compare epochs."""
+
+def _context_searches(width: int, threshold: float) -> tuple[Search, ...]:
     return (
-        Search("rerank", "dp", dp_beam, k, 0.5),
-        Search("rerank", "beam", 32, 32, 0.5),
-        Search("in-beam", "beam", in_beam, in_beam, 0.5),
-        Search("base", "beam", 8, 8, 0.0),
-        Search("base", "dp", 16, 16, 0.0),
+        Search("rerank", "dp", width, width, 0.5, threshold, guided=True),
+        Search("rerank", "beam", width, width, 0.5, threshold, guided=True),
+        *_PURE,
+        Search("in-beam", "beam", width, width, 0.5, threshold),
+        *_BASE,
     )
 
 
-CONTEXT_SEARCHES = PAPER_SEARCHES = _searches(16, 64, 8)
-# Beside a transformer any search is cheap, and the network can pick from very long lists.
-ENCODER_SEARCHES = _searches(256, 1024, 16)
+PAPER_SEARCHES = (*_PURE, Search("in-beam", "beam", 8, 8, 0.5, 6.0), *_BASE)
+CONTEXT_SEARCHES = _context_searches(8, 4.0)
+ENCODER_SEARCHES = _context_searches(32, 8.0)  # beside a transformer, any search is cheap

@@ -73,7 +73,7 @@ def tuned_alpha(
     return float(ALPHAS[best])
 
 
-def tune(model: Model, dev: DevSet) -> Model:
+def tune(model: Model, dev: DevSet, start: Model | None = None) -> Model:
     """The model with its default width, each α and calibration, lowering, and dev scores."""
     engine = Engine(model, uses_network=False)
     encodings = {mode: dev.encodings(engine, mode) for mode in ("base", "rerank")}
@@ -84,7 +84,7 @@ def tune(model: Model, dev: DevSet) -> Model:
         both = encodings["base" if search.mode == "base" else "rerank"]
         search = replace(search, alpha=tuned_alpha(engine, both, search, dev.heads))
         runs[search] = [(encoded, engine.candidates(encoded, search)) for encoded in both]
-    return calibrate(replace(model, searches=tuple(runs)), runs, dev)
+    return calibrate(replace(model, searches=tuple(runs)), runs, dev, start)
 
 
 def _widened(engine: Engine, encodings: list[Encoded], search: Search, heads: Array) -> Search:

@@ -1,0 +1,86 @@
+"""How well each head suits a word whose label is given: log p(label | h, c), before any search."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from rcnnparse.decoders.beam import BeamDecoder
+from rcnnparse.decoders.rehang import rehung_scores
+from rcnnparse.decoders.search import BONUS_COLUMNS, REACH
+from rcnnparse.model.model import Model
+from rcnnparse.parsing.encoded import Encoded
+from rcnnparse.parsing.steering import columns
+from rcnnparse.rerank.arrays import Array, restored
+from rcnnparse.rerank.networks import ContextNetwork
+from rcnnparse.rerank.subtrees import bucket_of
+
+PERCEPTRON_UNIT = 1 / 16  # makes the labeller's scores roughly log-probabilities
+PERCEPTRON_WEIGHT, NETWORK_WEIGHT = 1.0, 1.0
+WORST_FIT = -25.0
+_DRAFT_BEAM = 4
+
+
+def label_fits(
+    model: Model, encoded: Encoded, labels: Sequence[Mapping[int, str]], base_labels: bool
+) -> Array:
+    """[words, BONUS_COLUMNS]: 0 for the head that suits best, and for a word with no label.
+
+    The perceptron labeller looks at a word's children and siblings, which it takes from a draft
+    tree. The context network's classifier has its say too, unless the model has `base_labels`.
+    """
+    batch, rows = encoded.batch, encoded.rows
+    fits = np.zeros((batch.word_count, BONUS_COLUMNS), np.float32)
+    if not any(labels):
+        return fits
+    draft = BeamDecoder(model.linear, _DRAFT_BEAM).decode(batch, 1)
+    classifier = None
+    if rows is not None and isinstance(model.network, ContextNetwork) and not base_labels:
+        classifier = _BareClassifier(model.network)
+    # Class 0 is the root's. A label's lifted variants count as that label.
+    names = np.array(model.inventory.labels[1:])
+    for sentence, given in enumerate(labels):
+        start, end = batch.offsets[sentence : sentence + 2].tolist()
+        for word, label in given.items():
+            heads = np.r_[
+                max(1, word - REACH) : word, word + 1 : min(end - start, word + REACH) + 1
+            ]
+            if not len(heads):
+                continue
+            heads, wanted = heads.astype(np.int32), names == label
+            scores = rehung_scores(model.labeller.weights, draft, sentence, word, heads)
+            fit = PERCEPTRON_WEIGHT * _log_share(scores[:, 1:] * PERCEPTRON_UNIT, wanted)
+            if classifier and rows is not None:
+                scores = classifier.scores(rows[start:end], heads, word)
+                fit += NETWORK_WEIGHT * _log_share(scores[:, 1:], wanted)
+            fit = np.maximum(fit - fit.max(), WORST_FIT)
+            row = fits[start + word - 1]
+            row[columns(heads, word)], row[-1] = fit, np.median(fit)
+    return fits
+
+
+class _BareClassifier:
+    """The context network's label classifier, with the unit's z as it is for two bare words."""
+
+    def __init__(self, network: ContextNetwork) -> None:
+        names = ("from_child", "from_head", "distance", "label_weights", "label_bias")
+        from_child, from_head, distance, self._weights, self._bias = (
+            restored(network.tensors, name) for name in names
+        )
+        self._layout = network.layout
+        self._by_distance = distance - (from_child + from_head).sum(axis=0)  # a bare x is all -1
+
+    def scores(self, rows: Array, heads: Array, word: int) -> Array:
+        """[heads, classes], from one sentence's rows."""
+        above, own, at = rows[heads - 1], rows[word - 1], self._layout
+        distance = self._by_distance[[bucket_of(head, word) for head in heads.tolist()]]
+        z = np.tanh(above[:, at["unit_head"]] + own[at["unit_child"]] + distance)
+        hidden = np.maximum(above[:, at["label_head"]] + own[at["label_child"]], 0)
+        return np.hstack([hidden, z]) @ self._weights + self._bias
+
+
+def _log_share(scores: Array, wanted: Array) -> Array:
+    """For each row of scores, the log of the wanted columns' share of its softmax."""
+    chances = np.exp(scores - scores.max(axis=1, keepdims=True), dtype=float)
+    return np.log(chances[:, wanted].sum(axis=1) / chances.sum(axis=1) + 1e-30)
