@@ -13,11 +13,13 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from raw_text_checks import check_spans, rebuild, texts
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats import Skipped, write
 from rcnnparse.limits import MAX_LINE_BYTES
-from rcnnparse.text.reader import read_text_batches, split_text
+from rcnnparse.text.reader import split_text
+from rcnnparse.text.tokenizer import ENGLISH_RULES
 from rcnnparse.tree import Tree
 
 FAMILY = "👨\u200d👩\u200d👧"
@@ -56,31 +58,8 @@ pieced_texts = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 any_texts = st.text(st.characters(codec="utf-8", exclude_characters="\0"))
 
 
-def texts(sentences):
-    return [sentence.comments[-1].removeprefix("# text = ") for sentence in sentences]
-
-
-def rebuild(sentences):
-    def unescape(value):
-        return value.replace(r"\s", " ").encode().decode("unicode_escape")
-
-    pieces = []
-    for sentence in sentences:
-        surface = list(zip(sentence.tokens, sentence.misc, strict=True))
-        for token in reversed(sentence.multiword):
-            assert "".join(sentence.tokens[token.first - 1 : token.last]) == token.form
-            surface[token.first - 1 : token.last] = [(token.form, token.misc)]
-        for form, cell in surface:
-            misc = dict(item.split("=") for item in cell.split("|") if item != "_")
-            after = "" if "SpaceAfter" in misc else unescape(misc.get("SpacesAfter", " "))
-            pieces += [unescape(misc.get("SpacesBefore", "")), form, after]
-    if "SpacesAfter" not in misc:
-        pieces.pop()
-    return "".join(pieces)
-
-
 def read_all(path, **options):
-    return [item for batch in read_text_batches(path, **options) for item in batch]
+    return [item for batch in ENGLISH_RULES.read_batches(path, **options) for item in batch]
 
 
 @pytest.fixture
@@ -147,6 +126,7 @@ def test_text_can_be_rebuilt(text):
     text += "x"[: not split_text(text)]
     sentences = split_text(text)
     assert rebuild(sentences) == text
+    check_spans(sentences, text)
     assert all(re.fullmatch(r"\S+", word) for sentence in sentences for word in sentence.tokens)
 
 
@@ -223,7 +203,7 @@ def test_a_bad_byte_spoils_one_sentence(file):
 @pytest.mark.parametrize(
     ("bad", "cause"),
     [
-        ("Cats" + " and\ndogs" * 200 + " ran.\n", "sentence of more than 20 words"),
+        ("Cats" + " and\ndogs" * 2000 + " ran.\n", "sentence of more than 20 words"),
         ("é" * MAX_LINE_BYTES * 2 + "\n", "line longer than 1 MiB"),
     ],
     ids=["sentence", "line"],
@@ -245,7 +225,7 @@ def test_memory_does_not_grow_without_blank_lines(file):
         file.write_text(f"Cats like {'z' * 200} today\n" * lines)
         tracemalloc.start()
         try:
-            assert sum(map(len, read_text_batches(file, words=100))) == lines
+            assert sum(map(len, ENGLISH_RULES.read_batches(file, words=100))) == lines
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
@@ -255,7 +235,7 @@ def test_memory_does_not_grow_without_blank_lines(file):
 
 def test_a_pipe_is_answered_before_it_closes(file):
     os.mkfifo(file)
-    batches = read_text_batches(file)
+    batches = ENGLISH_RULES.read_batches(file)
     with ThreadPoolExecutor(1) as pool:
         answer = pool.submit(next, batches)
         with open(file, "wb", buffering=0) as pipe:

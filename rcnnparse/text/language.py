@@ -11,6 +11,7 @@ import numpy as np
 
 from rcnnparse.rerank.arrays import Tensors
 from rcnnparse.sentence import Sentence
+from rcnnparse.text.characters import script_of
 
 _SAMPLE = 400  # tokens that are looked at
 _KEPT_WORDS = 8000
@@ -77,11 +78,6 @@ class LanguageProfile:
         return len(distinct.intersection(ranked)) < 0.4 * known_rate * len(distinct) and sum(
             word in common for word in words
         ) < 0.3 * common_rate * len(words)
-
-
-def script_of(letter: str) -> str:
-    """The first word of a letter's Unicode name, such as LATIN, HANGUL or CJK."""
-    return unicodedata.name(letter, "").partition(" ")[0].partition("-")[0]
 
 
 def _scripts(tokens: Iterable[str]) -> Counter[str]:

@@ -2,100 +2,140 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
-from rcnnparse.text import lexicon
-from rcnnparse.text.boundaries import final_mark, is_starter, is_title
-from rcnnparse.text.tokens import Token
+from rcnnparse.text.characters import FINAL_MARKS, WIDE
 
-_BULLETS = frozenset("-*•‣◦–#")
 _NARROWEST_MARGIN = 30
 _FULL = 0.8  # of the margin: people and proportional fonts wrap unevenly
+_END = 80  # characters at the end of a line that are looked at
+
+_OPENERS = "([{\"'“‘«„‚¿¡「『（"
+_CLOSERS = ")]}\"'”’»“‘」』）"
+_ITEM = re.compile(r"(?:[-*•‣◦–]|#{1,6})\s|\d\d?[.)](?!\d)")
+_HEADING = re.compile(r"#{1,6}\s")
+_TABLE_RULE = re.compile(r"(?=.*[|+│┼])(?=.*[-=─]{2})[-=:|+\s\u2500-\u257f]*")
+_LINK = re.compile(r"!?\[[^\]]*(?:\][(\[]|$)|<?(?:https?://|www\.)")
+_FIRST_WORD = re.compile(rf"[{re.escape(_OPENERS)}*_`]*([^\W_]*)")
+_UNBROKEN = re.compile(rf"[{WIDE}]|[^\s{WIDE}]*")
+_WIDE = re.compile(f"[{WIDE}]")
+_NOTES = re.compile(r"(?:\[\w{1,3}\])+$")
+_INITIALS = re.compile(r"(?:[^\W\d]\.)+[^\W\d]|[^\W\dI]|[b-df-hj-np-tv-xzB-DF-HJ-NP-TV-XZ]{2,4}")
+_INNER_STOP = re.compile(r"[^\sA-Z.]{2}[.!?][\"'”’)]*\s|[" + FINAL_MARKS[3:] + "]")
+_DIGITS = re.compile(r"\d")
 
 
-@dataclass(slots=True)
-class Line:
-    """A line with at least one token."""
+@dataclass(frozen=True, slots=True)
+class Cues:
+    """What a language's words say about a line break. All but `starters` are in lower case."""
 
-    lead: str  # the white space since the last such line
-    tokens: list[Token]
-    width: int
-
-    @property
-    def is_closed(self) -> bool:
-        """Whether it ends a sentence whatever comes next. A quoted question may go on."""
-        mark = final_mark(self.tokens)
-        return mark.kind == "stop" and (mark is self.tokens[-1] or mark.form == ".")
+    abbreviations: frozenset[str]  # without their full stop, and with 0 for any digit
+    titles: frozenset[str]  # those that lead into something
+    starters: frozenset[str]  # their capital can only mean that a sentence starts
+    dangling: frozenset[str]  # no sentence ends in one
+    is_punctuated: bool = True  # whether sentences end in a mark, as Thai ones do not
 
 
-@dataclass(slots=True)
-class Shape:
+class Shape(NamedTuple):
     """What is kept of a line to judge the layout of its paragraph."""
 
     width: int
-    first_width: int  # of the text before its first space
-    is_lower: bool
-    is_upper: bool
-    is_closed: bool
+    first_width: int  # of the text before the first place to wrap it
+    first: str  # word, past any opening marks
+    last: str  # all that follows the last space
+    is_closed: bool  # it ends a sentence whatever comes next; a quoted question may go on
     has_stop: bool
+    starts_item: bool
+    starts_link: bool
+    stands_alone: bool  # as a heading or a table's row does
+    is_table_rule: bool
 
     @classmethod
-    def of(cls, line: Line) -> Shape:
-        first_width = 0
-        for token in line.tokens:
-            first_width += len(token.form)
-            if token.after:
-                break
-        initial = line.tokens[0].form[0]
-        has_stop = any(token.kind == "stop" for token in line.tokens)
+    def of(cls, text: str, indent: int, cues: Cues) -> Shape:
+        """Of a line with no white space at either end."""
+        closed = is_closed(text, cues)
+        is_table_rule = text[0] in "|+-=:│├┌└" and bool(_TABLE_RULE.fullmatch(text))
+        is_row = text[0] in "|│" and text[-1] == text[0]
+        unbroken, word = _UNBROKEN.match(text), _FIRST_WORD.match(text, 0, _END)
+        assert unbroken and word
         return cls(
-            line.width, first_width, initial.islower(), initial.isupper(), line.is_closed, has_stop
+            indent + len(text),
+            unbroken.end(),
+            word[1],
+            text[-_END:].rsplit(None, 1)[-1],
+            closed,
+            closed or not cues.is_punctuated or bool(_INNER_STOP.search(text)),
+            is_row or bool(_ITEM.match(text)),
+            bool(_LINK.match(text)),
+            is_row or is_table_rule or bool(_HEADING.match(text)),
+            is_table_rule,
         )
+
+
+def is_closed(line: str, cues: Cues) -> bool:
+    end = line[-_END:]
+    if end[-1] == "]":
+        end = _NOTES.sub("", end)
+    bare = end.rstrip(_CLOSERS + " \xa0\u202f")
+    if not bare or bare[-1] not in FINAL_MARKS or bare.endswith(".."):
+        return False
+    if bare[-1] != ".":
+        return bare == end or bare[-1] == "。"
+    word = bare.rsplit(None, 1)[-1][:-1].lstrip(_OPENERS)
+    if _INITIALS.fullmatch(word) and word.lower() != word.upper():
+        return False
+    return _DIGITS.sub("0", word.lower()) not in cues.abbreviations
 
 
 class Layout:
     """The evidence that some consecutive lines of a paragraph are wrapped at a margin."""
 
-    def __init__(self, shapes: Sequence[Shape]) -> None:
+    def __init__(self, shapes: Sequence[Shape], cues: Cues) -> None:
+        self.cues = cues
         # A line with no space, such as a long link, overruns any margin.
         self.margin = max((s.width for s in shapes if s.first_width < s.width), default=0)
         breaks = list(pairwise(shapes))
         full = sum(self._is_full(above, below) for above, below in breaks)
-        runs_on = sum(not above.is_closed and below.is_lower for above, below in breaks)
-        self.is_filled = full >= 0.6 * len(breaks) and any(s.has_stop for s in shapes)
+        runs_on = sum(not above.is_closed and below.first[:1].islower() for above, below in breaks)
+        self.has_stop = any(shape.has_stop for shape in shapes)
+        self.is_filled = full >= 0.6 * len(breaks) and self.has_stop
         # Where sentences start with capitals, a line that starts without one continues.
         starts = [shapes[0], *(below for above, below in breaks if above.is_closed)]
-        self.is_cased = 2 * sum(s.is_upper for s in starts) > len(starts)
+        self.is_cased = 2 * sum(shape.first[:1].isupper() for shape in starts) > len(starts)
         self.runs_on = 3 * runs_on >= len(breaks)
 
-    def wraps(self, above: Line, below: Line) -> bool:
+    def wraps(self, above: Shape, below: Shape) -> bool:
         """Whether the break between two lines is no more than a space."""
-        last, first = above.tokens[-1], below.tokens[0]
-        if _starts_item(below):
-            return False
-        if is_title(last) or last.form == "The":
+        if below.is_table_rule:
             return True
-        if last.form in lexicon.DANGLING:
-            return self.is_filled or not is_starter(first)
-        is_full = self._is_full(Shape.of(above), Shape.of(below))
-        if first.form[0].islower() and first.kind != "link":
-            if last.form in ",;" or (is_full and self.is_filled):
+        if above.stands_alone or below.starts_item:
+            return False
+        last = above.last.lstrip(_OPENERS)
+        is_starter = below.first in self.cues.starters
+        if last == "The" or (last[-1:] == "." and last[:-1].lower() in self.cues.titles):
+            return True
+        if last in self.cues.dangling:
+            return self.is_filled or not is_starter
+        if below.starts_link:
+            # An editor moves a whole link down, which leaves the line above it short.
+            is_alone = below.first_width == below.width and not below.is_closed
+            leads_in = last.rstrip(",;").isalpha() and (last.islower() or last[-1] in ",;")
+            if leads_in and (self.has_stop or not is_alone):
+                return True
+        is_full = self._is_full(above, below)
+        if below.first[:1].islower() and not below.starts_link:
+            if last[-1:] in (",", ";") or (is_full and self.is_filled):
                 return True
             return self.is_cased and (is_full or self.runs_on)
-        if not is_full or is_starter(first):
+        if not is_full or is_starter:
             return False
-        is_prose = self.is_filled and (self.runs_on or self.margin >= _NARROWEST_MARGIN)
+        narrowest = _NARROWEST_MARGIN // 3 if _WIDE.match(above.last[-1]) else _NARROWEST_MARGIN
+        is_prose = self.is_filled and (self.runs_on or self.margin >= narrowest)
         return is_prose or (self.is_cased and self.runs_on)
 
     def _is_full(self, above: Shape, below: Shape) -> bool:
         return above.width + 1 + below.first_width > _FULL * self.margin
-
-
-def _starts_item(line: Line) -> bool:
-    first, *rest = line.tokens[:2]
-    if first.form in _BULLETS:
-        return bool(first.after)
-    is_count = first.form.isdigit() and len(first.form) < 3
-    return is_count and any(mark.form in (".", ")") for mark in rest)

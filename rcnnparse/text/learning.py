@@ -2,14 +2,159 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import random
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import Any
 
+from rcnnparse.rerank.arrays import Array, grouped
 from rcnnparse.sentence import Sentence
+from rcnnparse.text import ends, habits, lexicon, segmenter
+from rcnnparse.text.corpus import Passage, Spacing, Written, passages
+from rcnnparse.text.cutters import EnglishCutter
+from rcnnparse.text.fitting import UNIT, fit
+from rcnnparse.text.linear import Classifier
+from rcnnparse.text.multiwords import Expander
 from rcnnparse.text.tokenizer import ENGLISH_RULES, Tokenizer
+from rcnnparse.text.tokens import Tokens
+
+_MOST_TOKENS = 400_000  # more would add time and size, and next to no accuracy
+_PASSAGE = 12  # sentences, at most, so that training also sees texts start and end
+_THRESHOLDS = [0, UNIT // 2, -UNIT // 2, -UNIT, UNIT]
+_INVISIBLE = re.compile(r"[\x01-\x1f\x7f-\x9f\u200b\ufeff]")
+
+Scores = dict[str, float]
 
 
 def train_tokenizer(
     train: Sequence[Sentence], dev: Sequence[Sentence], language: str | None, seed: int
-) -> tuple[Tokenizer | None, dict[str, float]]:
-    """The tokenizer, if the treebank gives one, and its F1 on dev for `words` and `sentences`."""
-    return (ENGLISH_RULES if language == "en" else None), {}
+) -> tuple[Tokenizer | None, Scores]:
+    """The tokenizer, if the treebank gives one, and its F1 on dev for `words` and `sentences`.
+
+    Both are percentages. They are missing if dev is empty or does not tell how it was written.
+    """
+    written = _written(_sample(train))
+    if not written:
+        return None, {}
+    spacing = Spacing.of(written)
+    has_rules = _is_english(language, written)
+    if not spacing.is_known or (has_rules and spacing.touching < 0.01):
+        return (ENGLISH_RULES if has_rules else None), {}
+    generator = random.Random(seed)
+    texts = list(passages([spacing.varied(s, generator) for s in written], _PASSAGE))
+    held_out = list(passages([spacing.as_read(s) for s in _written(_sample(dev))]))
+    candidates = []
+    if has_rules:
+        tensors = _fit_ends(texts, EnglishCutter(None).judged, seed)
+        candidates += [
+            ENGLISH_RULES,
+            _tuned({"kind": "english-rules-trained-ends"}, tensors, held_out),
+        ]
+    candidates.append(_tuned(*_fit_all(texts, written, held_out, seed), held_out))
+    if not held_out:
+        return candidates[0], {}
+    scored = [(tokenizer, score(tokenizer, held_out)) for tokenizer in candidates]
+    # A wrong word costs the parser far more than its share of wrong sentences does.
+    return max(scored, key=lambda pair: 8 * pair[1]["words"] + pair[1]["sentences"])
+
+
+def score(tokenizer: Tokenizer, texts: Sequence[Passage]) -> Scores:
+    """F1 for words, each known by its token's place if it has no place of its own, and sentences."""
+    tallies = {"words": [0, 0], "sentences": [0, 0]}
+    for passage in texts:
+        tokens = tokenizer.cutter.cut(passage.text)
+        spans = tokens.spans()
+        found_ends = [spans[index - 1][1] for index, _ in tokens.sentence_starts()[1:]]
+        pairs = {
+            "words": (_words(passage.spans, passage.words), _words(spans, tokens.words)),
+            "sentences": (
+                _between(sorted(passage.sentence_ends)),
+                _between([*found_ends, len(passage.text)]),
+            ),
+        }
+        for name, (gold, found) in pairs.items():
+            tallies[name][0] += 2 * (gold & found).total()
+            tallies[name][1] += gold.total() + found.total()
+    return {name: round(100 * right / total, 2) for name, (right, total) in tallies.items()}
+
+
+def _words(spans: list[tuple[int, int]], words: dict[int, tuple[str, ...]]) -> Counter[Any]:
+    found: list[Any] = []
+    for start, end in spans:
+        if start not in words:
+            found.append((start, end))
+        elif sum(map(len, words[start])) == end - start:
+            found += _between(list(accumulate(map(len, words[start]), initial=start))[1:], start)
+        else:
+            found += [(start, word.lower()) for word in words[start]]
+    return Counter(found)
+
+
+def _between(ends: list[int], start: int = 0) -> Counter[Any]:
+    return Counter(zip([start, *ends], ends, strict=False))
+
+
+def _sample(sentences: Sequence[Sentence]) -> Sequence[Sentence]:
+    """All the sentences, or stretches of them from all over a large treebank."""
+    share = _MOST_TOKENS / max(1, sum(map(len, sentences)))
+    return (
+        sentences if share >= 1 else [s for i, s in enumerate(sentences) if i % 500 < 500 * share]
+    )
+
+
+def _written(sentences: Sequence[Sentence]) -> list[Written]:
+    return [written for written in map(Written.of, sentences) if written.tokens]
+
+
+def _is_english(language: str | None, sentences: Sequence[Written]) -> bool:
+    """Whether the English rules are worth trying."""
+    if language is not None:
+        return re.split("[-_]", language.lower())[0] in ("en", "eng")
+    forms = Counter(token.form for sentence in sentences for token in sentence.tokens)
+    known = sum(forms[word] for word in lexicon.DANGLING)
+    # The others are frequent words of other languages too.
+    return forms["the"] > 0.01 * forms.total() and known > 0.05 * forms.total()
+
+
+def _fit_all(
+    texts: list[Passage], written: list[Written], held_out: list[Passage], seed: int
+) -> tuple[dict[str, Any], dict[str, Array]]:
+    gold = [passage.gold() for passage in texts]
+    keeps_invisible = any(_INVISIBLE.search(passage.text) for passage in texts + held_out)
+    tensors = {"habits": habits.cutting_habits(gold)}
+    atomiser = segmenter.Atomiser(tensors["habits"], keeps_invisible)
+    atoms = [atomiser.atoms(passage.text) for passage in texts]
+    for passage, text in zip(texts, atoms, strict=True):
+        segmenter.mark_cuts(text, {end for _, end in passage.spans})
+    joins = fit(atoms, segmenter.observe, segmenter.add_examples, seed, most_weights=150_000)
+    tensors |= grouped("joins", joins)
+    classifier = Classifier(joins)
+
+    def judged(text: str) -> Tokens:
+        tokens = segmenter.segment(atomiser.atoms(text), classifier)
+        ends.suggest(tokens)
+        return tokens
+
+    tensors |= _fit_ends(texts, judged, seed)
+    if rules := habits.multiword_rules(texts):
+        expander = Expander(rules)
+        fitted = fit(gold, expander.observe, expander.add_examples, seed, most_weights=100_000)
+        tensors |= grouped("multiwords", fitted)
+    settings = {"kind": "trained", "keeps_invisible": keeps_invisible, "multiwords": rules}
+    return settings | habits.line_cues(written), tensors
+
+
+def _fit_ends(texts: list[Passage], judged: Callable[[str], Tokens], seed: int) -> dict[str, Array]:
+    tokens = [judged(passage.text) for passage in texts]
+    for passage, text in zip(texts, tokens, strict=True):
+        ends.mark_ends(text, passage.sentence_ends)
+    fitted = fit(tokens, ends.observe, ends.add_examples, seed, most_weights=40_000, fewest=2)
+    return grouped("ends", fitted)
+
+
+def _tuned(settings: dict[str, Any], tensors: dict[str, Array], dev: list[Passage]) -> Tokenizer:
+    """With the threshold for sentence ends that is best on dev."""
+    options = [Tokenizer(settings | {"threshold": value}, tensors) for value in _THRESHOLDS]
+    return max(options, key=lambda option: score(option, dev)["sentences"]) if dev else options[0]

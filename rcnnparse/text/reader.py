@@ -4,37 +4,58 @@ from __future__ import annotations
 
 import io
 import os
-import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats.reader import Skipped, rough_words
-from rcnnparse.formats.source import Progress, check_text, display_name, read_text
+from rcnnparse.formats.source import Progress, display_name, read_text
 from rcnnparse.limits import MAX_LINE_BYTES, MAX_WORDS
 from rcnnparse.sentence import Sentence
 from rcnnparse.streams import batched
-from rcnnparse.text.splitter import Draft, Splitter
+from rcnnparse.text.building import Builder
+from rcnnparse.text.cutters import Cutter
+from rcnnparse.text.spacing import Refused, with_lf
+from rcnnparse.text.splitter import NOT_TEXT, Splitter, too_long
+from rcnnparse.text.tokenizer import ENGLISH_RULES
 
-_STRING = "<text>"
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+
+def split_text(text: str, *, max_words: int = MAX_WORDS) -> list[Sentence]:
+    """The sentences of English text, by the rules alone."""
+    return ENGLISH_RULES.split(text, max_words)
 
 
-def split_text(
-    text: str, *, max_words: int = MAX_WORDS, file: str = _STRING, line: int = 1
-) -> list[Sentence]:
-    """The sentences of English text, from which the text can be rebuilt exactly."""
+def split_string(cutter: Cutter, text: str, max_words: int, file: str, line: int) -> list[Sentence]:
+    """Sentences from which the text can be rebuilt exactly."""
     if not isinstance(text, str):
         raise InputError(f"expected the text as a str, not {type(text).__name__}")
     _check_limit(max_words)
-    splitter = Splitter(max_words)
-    return [
-        _sentence(draft, file, max_words)
-        for draft in _with_final_space(_split_string(text, splitter, file, line), splitter)
-        if isinstance(draft, Draft)
-    ]
+    text = str.__str__(text)  # compiled code takes no subclass, such as numpy's
+    if text.isprintable() and text[:1] not in ("", " "):  # one clean line, as most documents are
+        tokens = cutter.cut(text)
+        builder = Builder(file, max_words, False, cutter.has_inner_spaces)
+        items: Iterable[Sentence | Refused | Skipped]
+        items = builder.sentences(tokens, len(tokens), 0, line, "", True, "")
+    else:
+        if match := NOT_TEXT.search(text):
+            cause = "NUL character" if match[0] == "\0" else "a lone surrogate, which is not text"
+            line += with_lf(text[: match.start()]).count("\n")
+            raise InputError(f"{file}:{line}: {cause}")
+        splitter = Splitter(cutter, max_words, file, line)
+        items = chain(splitter.feed(text), splitter.finish())
+    sentences = []
+    for item in items:
+        if isinstance(item, Sentence):
+            sentences.append(item)
+        elif isinstance(item, Skipped):
+            raise item.error
+        else:
+            raise too_long(item.text, file, item.line, max_words)
+    return sentences
 
 
-def read_text_batches(
+def read_batches(
+    cutter: Cutter,
     path: str | os.PathLike[str],
     *,
     encoding: str | None = None,
@@ -42,102 +63,67 @@ def read_text_batches(
     words: int = 2000,
     progress: Progress | None = None,
 ) -> Iterator[list[Sentence | Skipped]]:
-    """Like `formats.read_batches`, for English text. Any bad sentence is a `Skipped`."""
-    return batched(_read_items(path, encoding, max_words, progress), rough_words, words)
+    return batched(_read_items(cutter, path, encoding, max_words, progress), _size, words)
+
+
+def _size(item: Sentence | Skipped) -> int:
+    """Very long tokens and runs of white space count for more, which bounds a batch's memory."""
+    if isinstance(item, Skipped):
+        return rough_words(item)
+    return max(len(item), (len(item.comments[-1]) + len(item.misc[0])) // 64)
 
 
 def _read_items(
-    path: str | os.PathLike[str], encoding: str | None, max_words: int, progress: Progress | None
+    cutter: Cutter,
+    path: str | os.PathLike[str],
+    encoding: str | None,
+    max_words: int,
+    progress: Progress | None,
 ) -> Iterator[Sentence | Skipped | None]:
     """Sentences, good and bad, with None wherever the next read might block."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected a path to read, not {type(path).__name__}")
     _check_limit(max_words)
     file = display_name(path)
-    splitter = Splitter(max_words)
-    items = _split_chunks(read_text(path, encoding, progress), splitter, file)
-    error = None
-    for item in _with_final_space(items, splitter):
-        if not isinstance(item, Draft):
-            yield item
-            continue
-        if item.first:
-            try:
-                check_text(item.raw, file, item.tokens[0].line, encoding)
-                yield _sentence(item, file, max_words)
-                continue
-            except InputError as caught:
-                error = InputError(*caught.args)
-        assert error is not None  # the first of several drafts is never a sentence
-        yield Skipped(
-            error, item.raw.rstrip() + "\n" if item.last else item.raw, item.first, item.last
-        )
-
-
-def _split_string(text: str, splitter: Splitter, file: str, first: int) -> Iterator[Draft]:
-    for number, line in enumerate(io.StringIO(text, newline=""), first):
-        if match := _NOT_TEXT.search(line):
-            cause = "NUL character" if match[0] == "\0" else "a lone surrogate, which is not text"
-            raise InputError(f"{file}:{number}: {cause}")
-        yield from splitter.add_line(line, number)
-    yield from splitter.end_paragraph()
+    splitter = Splitter(cutter, max_words, file, is_file=True, encoding=encoding)
+    try:
+        chunks = read_text(path, encoding, progress, keep_line_ends=True)
+        yield from _split_chunks(chunks, splitter, file)
+    except InputError:
+        yield from splitter.flush()
+        raise
+    yield from splitter.finish()
 
 
 def _split_chunks(
     chunks: Iterable[str], splitter: Splitter, file: str
-) -> Iterator[Draft | Skipped | None]:
-    number = 1
-    too_long = None  # the error of the line being passed over
+) -> Iterator[Sentence | Skipped | None]:
+    overlong = None  # the error of the line being passed over
     for chunk in chunks:
         if not chunk:
+            yield from splitter.flush()
             yield None
-        for line in io.StringIO(chunk):
-            is_whole = line.endswith("\n")
-            if too_long:
-                yield Skipped(too_long, line, first=False, last=is_whole)
-            elif len(line.removesuffix("\n").encode(errors="replace")) > MAX_LINE_BYTES:
-                yield from splitter.end_paragraph()
-                too_long = InputError(
-                    f"{file}:{number}: line longer than {MAX_LINE_BYTES >> 20} MiB"
-                )
-                yield Skipped(too_long, line, last=is_whole)
-            else:
-                yield from splitter.add_line(line, number)
-            if is_whole:
-                number += 1
-                too_long = None
-    yield from splitter.end_paragraph()
-
-
-def _with_final_space(
-    items: Iterable[Draft | Skipped | None], splitter: Splitter
-) -> Iterator[Draft | Skipped | None]:
-    """Hold each draft until the next item, so that the last can take the text's closing space."""
-    held = None
-    try:
-        for item in items:
-            if held:
-                yield held
-            held = item if isinstance(item, Draft) else None
-            if held is None:
-                yield item
-    except InputError:
-        if held:
-            yield held
-        raise
-    if held:
-        held.tokens[-1].after += splitter.take_space()
-        held.ends_text = True
-        yield held
-
-
-def _sentence(draft: Draft, file: str, max_words: int) -> Sentence:
-    if draft.last and len(sentence := draft.to_sentence(file)) <= max_words:
-        return sentence
-    raise InputError(
-        f"{file}:{draft.tokens[0].line}: sentence of more than {max_words} words; "
-        "--max-words raises the limit"
-    )
+            continue
+        if chunk[-1] not in "\n\r" and len(chunk) <= MAX_LINE_BYTES:  # the last line has no end
+            chunk += "\n"
+        if not overlong and len(chunk) <= MAX_LINE_BYTES // 4:
+            yield from splitter.feed(chunk)
+            continue
+        for line in io.StringIO(chunk, newline=""):
+            is_whole = line[-1] in "\n\r"
+            if not overlong and len(line.rstrip("\n\r").encode(errors="replace")) <= MAX_LINE_BYTES:
+                yield from splitter.feed(line)
+                continue
+            yield from splitter.end_paragraph()
+            yield from splitter.flush()
+            error = overlong or InputError(
+                f"{file}:{splitter.number}: line longer than {MAX_LINE_BYTES >> 20} MiB"
+            )
+            yield Skipped(error, with_lf(line), first=not overlong, last=is_whole)
+            splitter.pass_over(line)
+            overlong = None if is_whole else error
+    if overlong:
+        yield Skipped(overlong, "\n", first=False)
 
 
 def _check_limit(max_words: int) -> None:

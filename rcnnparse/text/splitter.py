@@ -1,152 +1,239 @@
-"""Gather lines of text into sentences, holding only a bounded number of lines."""
+"""Turn lines into sentences, holding no more text than the next decision needs.
+
+Lines that only wrap are gathered into a run, which the cutter sees as one text.
+"""
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
-from rcnnparse.sentence import Multiword, Sentence
-from rcnnparse.text.boundaries import ends_before
-from rcnnparse.text.layout import Layout, Line, Shape
-from rcnnparse.text.tokens import Token, detach_final_stop, split_words, tokenize
+from rcnnparse.errors import InputError
+from rcnnparse.formats.reader import Skipped
+from rcnnparse.formats.source import check_text
+from rcnnparse.sentence import Sentence
+from rcnnparse.text.building import Builder
+from rcnnparse.text.characters import SPACES
+from rcnnparse.text.cutters import Cutter
+from rcnnparse.text.layout import Layout, Shape
+from rcnnparse.text.spacing import MAX_SPACE, Refused, is_too_long, most_bytes, with_lf
 
 _WINDOW_LINES = 32
-_WINDOW_TOKENS = 4096
-_LOOK_BACK = 8  # tokens; more than `ends_before` reads
-_ESCAPES = {" ": r"\s", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
+_WINDOW_CHARACTERS = 1 << 15
+_LONG_RUN = 1 << 13  # characters, past which a run gives up its finished sentences
+_LOOK_AHEAD = 8  # tokens that must follow a sentence end before it is trusted
+
+BREAKS = r"\n\r\x0b\u2028\u2029"
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_LINE = re.compile(rf"([^{SPACES}][^{BREAKS}]*)(?:\r\n|[{BREAKS}])?")
+_BREAK = re.compile(f"[{BREAKS}]")
+_INVISIBLE = "\u200b\ufeff" + "".join(map(chr, [*range(1, 33), *range(0x7F, 0xA1)]))
+
+
+class Line(NamedTuple):
+    """A line with at least one token."""
+
+    lead: str  # the white space since the last such line
+    text: str  # with its line end
+    offset: int
+    number: int
+    shape: Shape
 
 
 @dataclass(slots=True)
-class Draft:
-    """A sentence's tokens. One far past the word limit comes in several drafts."""
+class Run:
+    """Lines that belong together, from their first token on."""
 
     before: str
+    offset: int
+    number: int
     starts_paragraph: bool
-    tokens: list[Token] = field(default_factory=list)
-    first: bool = True
-    last: bool = True
-    ends_text: bool = False
-
-    @property
-    def raw(self) -> str:
-        """The text from the first token on, with its white space."""
-        return "".join(token.form + token.after for token in self.tokens)
-
-    def to_sentence(self, file: str) -> Sentence:
-        """The words, with the comments and MISC that let the text be rebuilt."""
-        words: list[str] = []
-        misc: list[str] = []
-        multiword = []
-        for token in self.tokens:
-            # No mark at the very end: UD forbids SpaceAfter=No before a new paragraph.
-            default = "" if self.ends_text and token is self.tokens[-1] else " "
-            cell = _spacing("" if words else self.before, token.after, default)
-            parts = split_words(token)
-            if len(parts) > 1:
-                first = len(words) + 1
-                multiword.append(Multiword(first, len(words) + len(parts), token.form, misc=cell))
-                cell = "_"
-            words += parts
-            misc += [cell] * len(parts)
-        text = "".join(token.form + " " * bool(token.after) for token in self.tokens).rstrip()
-        return Sentence.from_words(
-            words,
-            comments=["# newpar"] * self.starts_paragraph + [f"# text = {text}"],
-            multiword=multiword,
-            misc=misc,
-            file=file,
-            line=self.tokens[0].line,
-        )
+    pieces: list[str] = field(default_factory=list)
+    size: int = 0
+    limit: int = _LONG_RUN
+    is_finished: bool = False
+    has_words: bool = False  # as a table's rule has not
+    table_rules: list[tuple[int, int]] = field(default_factory=list)  # by offsets in the input
 
 
 class Splitter:
-    """Takes lines, and gives each sentence as soon as no later line can change it."""
+    """Takes text, and gives each sentence as soon as no later line can change it."""
 
-    def __init__(self, max_tokens: int) -> None:
-        self._max_tokens = max_tokens
-        self._space: list[str] = []  # since the last line with a token
+    def __init__(
+        self,
+        cutter: Cutter,
+        max_words: int,
+        file: str,
+        number: int = 1,
+        *,
+        is_file: bool = False,
+        encoding: str | None = None,
+    ) -> None:
+        self._cutter, self._max_words, self._file = cutter, max_words, file
+        self._is_file, self._encoding = is_file, encoding
+        self._builder = Builder(file, max_words, is_file, cutter.has_inner_spaces)
+        self._offset = 0
+        self.number = number  # of the next line
+        self._space = ""  # since the last line with a token
         self._waiting: list[Line] = []
         self._shapes: deque[Shape] = deque(maxlen=2 * _WINDOW_LINES)
-        self._draft: Draft | None = None
+        self._run: Run | None = None
         self._starts_paragraph = True
+        self._refusal: InputError | None = None  # of a sentence that is still going on
 
-    def add_line(self, text: str, number: int) -> Iterator[Draft]:
-        """Take a line, with its line end."""
-        lead, tokens = tokenize(text, number)
-        self._space.append(lead)
-        if not tokens:
-            yield from self.end_paragraph()
-            return
-        line = Line(self.take_space(), tokens, len(text.rstrip()))
-        self._waiting.append(line)
-        self._shapes.append(Shape.of(line))
-        if line.is_closed:
-            yield from self._settle(keep_last=False)
-        elif (
-            len(self._waiting) >= _WINDOW_LINES
-            or sum(len(waiting.tokens) for waiting in self._waiting) > _WINDOW_TOKENS
-        ):
-            yield from self._settle(keep_last=True)
+    def feed(self, text: str) -> Iterator[Sentence | Skipped]:
+        """Take whole lines."""
+        done = 0
+        for match in _LINE.finditer(text):
+            start, indent = match.start(), 0
+            if start > done:
+                yield from self._add_space(text[done:start])
+                indent = len(self._space) - 1 - max(map(self._space.rfind, "\n\r"))
+            if self._run and self._run.is_finished:
+                yield from self.flush()
+            whole, done = match[0], match.end()
+            body = match[1].rstrip().rstrip(_INVISIBLE).rstrip() or match[1][0]
+            shape = Shape.of(body, indent, self._cutter.cues)
+            self._waiting.append(Line(self._space, whole, self._offset + start, self.number, shape))
+            self._shapes.append(shape)
+            self._space = ""
+            self.number += whole[-1] in "\n\r"
+            if whole[-1] == "\u2029":
+                yield from self.end_paragraph()
+            elif shape.is_closed:
+                yield from self._settle(keep_last=False)
+            elif (
+                len(self._waiting) >= _WINDOW_LINES
+                or self._offset + done - self._waiting[0].offset > _WINDOW_CHARACTERS
+            ):
+                yield from self._settle(keep_last=True)
+        if done < len(text):
+            yield from self._add_space(text[done:])
+        self._offset += len(text)
 
-    def end_paragraph(self) -> Iterator[Draft]:
-        """Give all the sentences that are still held."""
+    def pass_over(self, text: str) -> None:
+        """Count a piece of a line that is not to be split."""
+        self._offset += len(text)
+        self.number += text[-1] in "\n\r"
+
+    def end_paragraph(self) -> Iterator[Sentence | Skipped]:
         yield from self._settle(keep_last=False)
         self._shapes.clear()
         self._starts_paragraph = True
 
-    def take_space(self) -> str:
-        """The white space that no sentence holds yet."""
-        space = "".join(self._space)
-        self._space.clear()
-        return space
+    def flush(self, closing: str | None = None) -> Iterator[Sentence | Skipped]:
+        """Give the finished sentences. They wait so that the last can take the closing space."""
+        if self._run and self._run.is_finished:
+            run, self._run = self._run, None
+            yield from self._cut(run, closing)
 
-    def _settle(self, keep_last: bool) -> Iterator[Draft]:
-        """Cut the waiting lines into sentences. The last may wait on, for the line below it."""
+    def finish(self) -> Iterator[Sentence | Skipped]:
+        yield from self.end_paragraph()
+        yield from self.flush(self._space)
+
+    def _add_space(self, space: str) -> Iterator[Sentence | Skipped]:
+        """Take the white space from the start of a line on."""
+        if _BREAK.search(space):
+            self.number += space.count("\n") + space.count("\r") - space.count("\r\n")
+            yield from self.end_paragraph()
+        elif self._waiting:  # inside a run, where offsets depend on all of it
+            self._space = space
+            return
+        self._space = (self._space + space)[: 2 * MAX_SPACE]  # a file's CRLF is recorded as one
+
+    def _settle(self, keep_last: bool) -> Iterator[Sentence | Skipped]:
+        """Gather the waiting lines into runs. The last may wait on, for the line below it."""
         lines = self._waiting
         self._waiting = lines[-1:] if keep_last else []
         if len(lines) > 1:
-            layout = Layout(list(self._shapes))
+            layout = Layout(list(self._shapes), self._cutter.cues)
             for above, below in pairwise(lines):
-                yield from self._add_tokens(above)
-                if not layout.wraps(above, below):
-                    yield from self._end_sentence()
+                run = self._extend_run(above)
+                if run.has_words and not layout.wraps(above.shape, below.shape):
+                    run.is_finished = True
+                    yield from self.flush()
+                elif run.size > run.limit:
+                    self._run = None
+                    yield from self._cut(run, None)
         if lines and not keep_last:
-            yield from self._add_tokens(lines[-1])
-            yield from self._end_sentence()
+            self._extend_run(lines[-1]).is_finished = True
 
-    def _add_tokens(self, line: Line) -> Iterator[Draft]:
-        if self._draft is None:
-            self._draft = Draft(line.lead, self._starts_paragraph)
+    def _extend_run(self, line: Line) -> Run:
+        if self._run is None:
+            self._run = Run(line.lead, line.offset, line.number, self._starts_paragraph)
             self._starts_paragraph = False
         else:
-            self._draft.tokens[-1].after += line.lead
-        for token in line.tokens:
-            tokens = self._draft.tokens
-            if tokens and ends_before(tokens, token):
-                yield from self._end_sentence()
-                self._draft = Draft("", False)
-            elif len(tokens) > self._max_tokens + _LOOK_BACK:
-                yield Draft("", False, tokens[:-_LOOK_BACK], self._draft.first, last=False)
-                self._draft = Draft("", False, tokens[-_LOOK_BACK:], first=False)
-            self._draft.tokens.append(token)
+            self._run.pieces.append(line.lead)
+        run = self._run
+        run.pieces.append(line.text)
+        end = line.offset + len(line.text)
+        run.size = end - run.offset
+        if line.shape.is_table_rule or (run.table_rules and not run.has_words):
+            run.table_rules.append((line.offset, end))
+        run.has_words |= not line.shape.is_table_rule
+        return run
 
-    def _end_sentence(self) -> Iterator[Draft]:
-        assert self._draft is not None
-        draft, self._draft = self._draft, None
-        detach_final_stop(draft.tokens)
-        yield draft
+    def _cut(self, run: Run, closing: str | None) -> Iterator[Sentence | Skipped]:
+        """Give a run's sentences. The last of an unfinished run becomes the run that goes on."""
+        text = "".join(run.pieces)
+        tokens = self._cutter.cut(text)
+        for start, end in run.table_rules:
+            tokens.keep_together(start - run.offset, end - run.offset)
+        starts, stop, goes_on = tokens.sentence_starts(), len(tokens), False
+        if not run.is_finished:
+            trusted = [start for start in starts if start[0] <= max(0, stop - _LOOK_AHEAD)]
+            index, at = trusted[-1]
+            last_index, last_at = starts[-1]
+            goes_on = stop - last_index > self._max_words or is_too_long(
+                text[last_at:], self._max_words
+            )
+            if not goes_on:
+                stop = index
+                self._run = self._rest(run, text, at)
+        found = self._builder.sentences(
+            tokens, stop, run.offset, run.number, run.before, run.starts_paragraph, closing
+        )
+        is_clean = not (self._is_file and NOT_TEXT.search(text))
+        for index, item in enumerate(found):
+            if is_clean and isinstance(item, Sentence) and not self._refusal:
+                yield item
+                continue
+            end = starts[index + 1][1] if index + 1 < len(starts) else len(text)
+            is_last = not goes_on or index + 1 < len(found)
+            yield self._checked(item, with_lf(text[starts[index][1] : end]), is_last)
+
+    def _rest(self, run: Run, text: str, at: int) -> Run:
+        number = run.number + with_lf(text[:at]).count("\n")
+        rest = Run(
+            "" if at else run.before, run.offset + at, number, run.starts_paragraph and not at
+        )
+        rest.pieces, rest.has_words = [text[at:]], True
+        rest.table_rules = [rule for rule in run.table_rules if rule[1] > rest.offset]
+        rest.limit = _LONG_RUN + 2 * (len(text) - at)  # so that cutting again takes linear time
+        return rest
+
+    def _checked(self, item: Sentence | Refused, text: str, is_last: bool) -> Sentence | Skipped:
+        error = self._refusal
+        is_first = error is None
+        if error is None and self._is_file:
+            try:
+                check_text(text, self._file, item.line, self._encoding)
+            except InputError as caught:
+                error = InputError(*caught.args)
+        if error is None:
+            if isinstance(item, Sentence) and is_last:
+                return item
+            error = too_long(text, self._file, item.line, self._max_words)
+        self._refusal = None if is_last else error
+        return Skipped(error, text.rstrip() + "\n" if is_last else text, is_first, is_last)
 
 
-def _spacing(before: str, after: str, default: str) -> str:
-    items = []
-    if after != default:
-        items.append(f"SpacesAfter={_escaped(after)}" if after else "SpaceAfter=No")
-    if before:
-        items.append(f"SpacesBefore={_escaped(before)}")
-    return "|".join(items) or "_"
-
-
-def _escaped(space: str) -> str:
-    return "".join(_ESCAPES.get(character) or f"\\u{ord(character):04X}" for character in space)
+def too_long(text: str, file: str, line: int, max_words: int) -> InputError:
+    limit = f"{max_words} words"
+    if is_too_long(text, max_words):
+        limit = f"{most_bytes(max_words) // 1000} KB"
+    return InputError(f"{file}:{line}: sentence of more than {limit}; --max-words raises the limit")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from rcnnparse.limits import MAX_WORDS
@@ -12,35 +13,73 @@ from rcnnparse.sentence import Sentence
 
 if TYPE_CHECKING:
     from rcnnparse.formats.reader import Skipped
+    from rcnnparse.text.cutters import Cutter
+
+_DESCRIPTIONS = {
+    "english-rules": "English rules",
+    "english-rules-trained-ends": "English rules, with trained sentence ends",
+    "trained": "trained on the treebank",
+}
 
 
 class Tokenizer:
     """`settings` go into the model file's header, and `tensors` beside its weights."""
 
     def __init__(self, settings: Mapping[str, Any], tensors: Tensors) -> None:
-        if settings["kind"] != "english-rules":
+        if settings["kind"] not in _DESCRIPTIONS:
             raise ValueError(f"unknown kind of tokenizer {settings['kind']!r}")
         self.settings, self.tensors = settings, tensors
+        self._make_cutter = _checked(settings, tensors)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tokenizer, (self.settings, self.tensors)
 
     @property
     def description(self) -> str:
-        return "English rules"
+        return _DESCRIPTIONS[self.settings["kind"]]
+
+    @cached_property
+    def cutter(self) -> Cutter:
+        return self._make_cutter()
 
     def split(
         self, text: str, max_words: int = MAX_WORDS, *, file: str = "<text>", line: int = 1
     ) -> list[Sentence]:
         """The sentences of a string. Messages place its first line at `file` and `line`."""
-        # Imported on use, since that compiles the rules' regular expressions.
-        from rcnnparse.text.reader import split_text
-
-        return split_text(text, max_words=max_words, file=file, line=line)
+        return self._split_string(self.cutter, text, max_words, file, line)
 
     def read_batches(
         self, path: str | os.PathLike[str], **options: Any
     ) -> Iterator[list[Sentence | Skipped]]:
-        from rcnnparse.text.reader import read_text_batches
+        """Like `formats.read_batches`. Any bad sentence is a `Skipped`."""
+        from rcnnparse.text.reader import read_batches
 
-        return read_text_batches(path, **options)
+        return read_batches(self.cutter, path, **options)
+
+    @cached_property
+    def _split_string(self) -> Callable[[Cutter, str, int, str, int], list[Sentence]]:
+        from rcnnparse.text.reader import split_string
+
+        return split_string
+
+
+def _checked(settings: Mapping[str, Any], tensors: Tensors) -> Callable[[], Cutter]:
+    """What makes the cutter. Weights are read now, so that damage shows; rules wait for use."""
+    if settings["kind"] == "english-rules":
+        return _plain_rules
+    from rcnnparse.text.cutters import EnglishCutter, SentenceModel, TrainedCutter
+
+    if settings["kind"] == "trained":
+        cutter = TrainedCutter(settings, tensors)
+        return lambda: cutter
+    model = SentenceModel(settings, tensors)
+    return lambda: EnglishCutter(model)
+
+
+def _plain_rules() -> Cutter:
+    from rcnnparse.text.cutters import EnglishCutter
+
+    return EnglishCutter(None)
 
 
 ENGLISH_RULES = Tokenizer({"kind": "english-rules"}, {})

@@ -1,0 +1,120 @@
+"""Make sentences of tokens, with the comments and MISC that let the text be rebuilt."""
+
+from rcnnparse.text.tokens cimport SPACE, Token, Tokens, at, character, count
+
+from rcnnparse.sentence import Multiword, Sentence
+from rcnnparse.text.spacing import Refused, inner_spacing, is_too_long, spacing, word_spans
+
+
+cdef inline Py_ssize_t line_ends(str text, Py_ssize_t start, Py_ssize_t end) noexcept:
+    cdef Py_ssize_t i, found = 0
+    for i in range(start, end):
+        found += text[i] == "\r" or (text[i] == "\n" and (i == 0 or text[i - 1] != "\r"))
+    return found
+
+
+cdef bint has_space(str text, const Token* token) except -1:
+    cdef Py_ssize_t i
+    for i in range(token.start + 1, token.end - 1):
+        if character(text[i]).category == SPACE:
+            return True
+    return False
+
+
+cdef class Builder:
+    """For one file or string. A file's line ends are all recorded as LF."""
+
+    cdef str file
+    cdef object max_words
+    cdef bint is_file, has_inner_spaces
+
+    def __init__(self, str file not None, max_words, bint is_file, bint has_inner_spaces):
+        self.file, self.max_words, self.is_file = file, max_words, is_file
+        self.has_inner_spaces = has_inner_spaces
+
+    def sentences(self, Tokens tokens not None, Py_ssize_t stop, Py_ssize_t offset,
+                  Py_ssize_t line, str before not None, bint starts_paragraph, str closing):
+        """The sentences of the tokens before `stop`, with a `Refused` for each that is too long.
+
+        The text lies at `offset` and `line`, after the white space `before`. If nothing but
+        white space follows it in the input, that is `closing`.
+        """
+        cdef list found = []
+        cdef Py_ssize_t i, first = 0, end
+        stop = min(stop, count(tokens))
+        for i in range(stop):
+            if not (at(tokens, i).ends or i == stop - 1):
+                continue
+            end = at(tokens, i + 1).start if i + 1 < count(tokens) else len(tokens.text)
+            sentence = None
+            if i - first < self.max_words and not (
+                end - at(tokens, first).start > 10_000
+                and is_too_long(tokens.text[at(tokens, first).start:at(tokens, i).end],
+                                self.max_words)
+            ):
+                sentence = self.sentence(tokens, first, i + 1, offset, line, before,
+                                         starts_paragraph, closing)
+            if sentence is None:
+                sentence = Refused(tokens.text[at(tokens, first).start:end], line)
+            found.append(sentence)
+            if i + 1 < stop:
+                line += line_ends(tokens.text, at(tokens, first).start, end)
+            first, before, starts_paragraph = i + 1, "", False
+        return found
+
+    cdef object sentence(self, Tokens tokens, Py_ssize_t first, Py_ssize_t stop,
+                         Py_ssize_t offset, Py_ssize_t line, str before, bint starts_paragraph,
+                         str closing):
+        cdef str text = tokens.text, form, cell, inner, after
+        cdef list words = [], misc = [], spans = [], multiword = [], forms = []
+        cdef bint is_plain = True  # whether `# text` is the text as it stands
+        cdef bint has_multiword = len(tokens.words) > 0
+        cdef Py_ssize_t i, end
+        cdef Token* token
+        for i in range(first, stop):
+            token = at(tokens, i)
+            end = at(tokens, i + 1).start if i + 1 < count(tokens) else len(text)
+            form, inner = text[token.start:token.end], ""
+            if self.has_inner_spaces and has_space(text, token):
+                form, inner = inner_spacing(form, self.is_file)
+                is_plain &= not inner
+            forms.append(form)
+            if i + 1 == count(tokens) and closing is not None:
+                # No mark at the very end: UD forbids SpaceAfter=No before a new paragraph.
+                after = text[token.end:end] + closing
+                cell = spacing(before, after, "", inner, self.is_file)
+            elif end == token.end and not (before or inner):
+                cell = "SpaceAfter=No"
+            elif end == token.end + 1 and text[token.end] == " " and not (before or inner):
+                cell = "_"
+            else:
+                after = text[token.end:end]
+                cell = spacing(before, after, " ", inner, self.is_file)
+                is_plain &= i + 1 == stop or after in ("", " ")
+            before = ""
+            parts = tokens.words.get(token.start) if has_multiword else None
+            if parts is None:
+                words.append(form)
+                misc.append(cell)
+                spans.append((offset + token.start, offset + token.end))
+            else:
+                end = len(words) + len(parts)
+                multiword.append(Multiword(len(words) + 1, end, form, "_", cell))
+                words += parts
+                misc += ["_"] * len(parts)
+                spans += word_spans(form, parts, offset + token.start, offset + token.end)
+        if len(words) > self.max_words:
+            return None
+        if is_plain:
+            comment = "# text = " + text[at(tokens, first).start:at(tokens, stop - 1).end]
+        else:
+            for i in range(first, stop - 1):
+                if at(tokens, i).end < at(tokens, i + 1).start:
+                    forms[i - first] += " "
+            comment = "# text = " + "".join(forms)
+        untagged, blank = (None,) * len(words), ("_",) * len(words)
+        return Sentence(
+            tuple(words), untagged, untagged, blank, blank, blank, blank, tuple(misc),
+            ("# newpar", comment) if starts_paragraph else (comment,), tuple(multiword), False,
+            self.file, line, (), tuple(spans),
+        )

@@ -1,0 +1,88 @@
+"""How MISC records white space, where a token's words lie, and how long a sentence may be."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rcnnparse.text.characters import WIDE_WRAP
+
+# Both limits keep each line of the output short enough for the readers.
+MAX_SPACE = 50_000  # characters of one run of white space that are recorded
+_MAX_SENTENCE_BYTES = 500_000
+_BYTES_A_WORD = 100  # by which a higher limit on words raises the one on bytes
+
+_ESCAPES = str.maketrans({" ": r"\s", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
+_SPACE = re.compile(r"\s")
+_SECOND_SPACE = re.compile(r"(?<=\s)\s")
+
+
+class Refused(NamedTuple):
+    """A sentence that is too long, as its text and the white space after it."""
+
+    text: str
+    line: int
+
+
+def most_bytes(max_words: int) -> int:
+    return max(_MAX_SENTENCE_BYTES, _BYTES_A_WORD * max_words)
+
+
+def is_too_long(text: str, max_words: int) -> bool:
+    return len(text.encode(errors="replace")) > most_bytes(max_words)
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def spacing(before: str, after: str, default: str, inner: str, is_file: bool) -> str:
+    """A token's MISC. It has no mark for what follows if that is the `default`."""
+    items = []
+    if after != default:
+        items.append(_recorded("After", after, is_file) if after else "SpaceAfter=No")
+    if before:
+        items.append(_recorded("Before", before, is_file))
+    if inner:
+        items.append(inner)
+    return "|".join(items) or "_"
+
+
+def inner_spacing(written: str, is_file: bool) -> tuple[str, str]:
+    """The form of a word with white space in it, and MISC for any but single spaces."""
+    form = " ".join(WIDE_WRAP.sub("", written).split())
+    if form == written:
+        return form, ""
+    return form, _recorded("InToken", written.replace("\\", "\\\\").replace("|", r"\p"), is_file)
+
+
+def word_spans(form: str, words: Sequence[str], start: int, end: int) -> list[tuple[int, int]]:
+    """Where each word of a multiword token is written, or else where the token is.
+
+    The first word's span always starts the token, and the last one's ends it.
+    """
+    spans = [(start, end)] * len(words)
+    done = 0
+    for index, word in enumerate(words):
+        if index == 0:
+            at = 0 if form.startswith(word) else -1
+        elif index == len(words) - 1:
+            at = len(form) - len(word) if form.endswith(word) else -1
+        else:
+            at = form.find(word, done)
+        if at >= 0 and end - start == len(form):
+            done = at + len(word)
+            spans[index] = start + at, start + done
+    return spans
+
+
+def _recorded(where: str, space: str, is_file: bool) -> str:
+    space = (with_lf(space) if is_file else space)[:MAX_SPACE]
+    value = space.translate(_ESCAPES)
+    if not _SPACE.search(value):
+        return f"Spaces{where}={value}"
+    # UD has no escape for other spaces, and lets none end a column or follow another.
+    value = _SECOND_SPACE.sub(r"\\s", value)
+    codes = ",".join(f"{ord(character):04X}" for character in space)
+    return f"Spaces{where}={value}|CodePoints{where}={codes}"

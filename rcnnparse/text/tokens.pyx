@@ -1,0 +1,180 @@
+"""Tokens as places in a text, each with the hashes that rules and models read."""
+
+from libc.string cimport memset
+
+import unicodedata
+import zlib
+
+from rcnnparse.text.characters import FINAL_MARKS, folded, is_jamo_ending, is_picture, script_of
+
+cdef enum:
+    SHAPE_RUNS = 8
+
+# Filled in as characters are met, so most of its pages are never touched.
+cdef Character table[0x110000]
+CHARACTERS = table
+
+cdef dict CATEGORIES = {
+    "Lu": CAPITAL, "Lt": CAPITAL, "Ll": SMALL, "Lo": CASELESS, "Lm": CASELESS, "Nd": DIGIT,
+    "Mn": MARK, "Mc": MARK, "Me": MARK, "Cf": IGNORED, "Cc": INVISIBLE, "Ps": OPENING,
+    "Pi": OPENING, "Pe": CLOSING, "Pf": CLOSING, "Pd": DASH, "Po": PUNCTUATION, "Pc": PUNCTUATION,
+}
+
+
+cdef int describe(Py_UCS4 code) except -1:
+    cdef str text = chr(code)
+    cdef Character found
+    found.folded = ord(folded(text))
+    found.category = CATEGORIES.get(unicodedata.category(text), SIGN)
+    if text.isspace():
+        found.category = SPACE
+    elif text in "\u200b\ufeff":
+        found.category = INVISIBLE
+    elif text == "\0":  # must stay in a token, so that its sentence is refused
+        found.category = SIGN
+    elif text in "\"'":
+        found.category = QUOTE
+    elif text in FINAL_MARKS:
+        found.category = FINAL
+    elif is_jamo_ending(text) or "\U0001f3fb" <= text <= "\U0001f3ff":  # or a skin tone
+        found.category = MARK
+    elif is_picture(text):
+        found.category = PICTURE
+    found.script = 0
+    if found.category <= CASELESS:
+        found.script = zlib.crc32(script_of(text).encode()) & 0xFFFF
+    table[<uint32_t>code] = found  # in one step, since another thread may be reading
+    return 0
+
+
+cdef uint32_t hash_of(str text, Py_ssize_t start, Py_ssize_t end) except? 0:
+    """What `Token.hash` would be for this part of a text."""
+    cdef uint32_t result = 0
+    cdef const Character* found
+    cdef Py_ssize_t i
+    for i in range(start, end):
+        found = character(text[i])
+        if found.category != IGNORED:
+            result = mix(result, found.folded)
+    return result
+
+
+cdef class Tokens:
+    def __init__(self, str text not None):
+        self.text = text
+        self.words = {}
+        self.edge.kind = EDGE
+        self.edge.spaced = True
+
+    cdef Token described(self, Py_ssize_t start, Py_ssize_t end, int kind) except *:
+        cdef Token token
+        cdef const Character* found
+        cdef uint32_t look, last_look = 0, second = 0, third = 0
+        cdef int runs = 0
+        cdef bint has_small = False
+        cdef Py_ssize_t i
+        memset(&token, 0, sizeof(token))
+        token.start, token.end, token.kind, token.spaced = start, end, kind, True
+        for i in range(start, end):
+            found = character(self.text[i])
+            if found.category == IGNORED:
+                continue
+            if token.category == UNSEEN:
+                token.category, token.first = found.category, found.folded
+            token.hash = mix(token.hash, found.folded)
+            third, second, token.last = second, token.last, found.folded
+            has_small |= found.category == SMALL
+            token.has_apostrophe |= found.folded == c"'"
+            if found.category == MARK:
+                continue
+            if found.category <= DIGIT or found.category == PICTURE:
+                look = found.category << 24 | found.script
+            else:
+                look = found.folded
+            if look != last_look and runs < SHAPE_RUNS:
+                token.shape = mix(token.shape, look)
+                last_look = look
+                runs += 1
+        token.suffix = mix(third << 16 ^ second, token.last)
+        if token.category == SMALL:
+            token.casing = LOWER
+        elif token.category == CAPITAL:
+            token.casing = TITLE if has_small or second == 0 else UPPER
+        return token
+
+    cdef int add(self, Py_ssize_t start, Py_ssize_t end, int kind) except -1:
+        if not self.items.empty():
+            self.items.back().spaced = self.items.back().end < start
+        self.items.push_back(self.described(start, end, kind))
+        return 0
+
+    cdef int add_any(self, Py_ssize_t start, Py_ssize_t end) except -1:
+        """Add a token of the kind that its characters suggest, in any language."""
+        self.add(start, end, SYMBOL)
+        cdef Token* token = &self.items.back()
+        if token.category <= CASELESS:
+            token.kind = ABBREVIATION if token.last == c"." else WORD
+        elif token.category == DIGIT:
+            token.kind = ABBREVIATION if token.last == c"." else NUMBER
+        elif token.first == 0x2026 or (token.first == token.last == c"." and end - start > 1):
+            token.kind = ELLIPSIS
+        elif token.category == FINAL:
+            token.kind = STOP
+        elif token.category == PICTURE:
+            token.kind = SMILEY
+        return 0
+
+    @staticmethod
+    def of(str text not None, spans):
+        """The tokens that lie at these places, which must be in order."""
+        cdef Tokens tokens = Tokens(text)
+        cdef Py_ssize_t start, end, done = 0
+        for start, end in spans:
+            if not done <= start < end <= len(text):
+                raise ValueError("the spans are out of order, or outside the text")
+            tokens.add_any(start, end)
+            done = end
+        return tokens
+
+    def __len__(self):
+        return self.items.size()
+
+    def spans(self):
+        return [(token.start, token.end) for token in self.items]
+
+    def sentence_starts(self):
+        """The index and the offset of each sentence's first token."""
+        cdef Py_ssize_t i
+        return [
+            (i, self.items[i].start) for i in range(count(self)) if i == 0 or self.items[i - 1].ends
+        ]
+
+    def keep_together(self, Py_ssize_t start, Py_ssize_t end):
+        """Let no sentence start at a token between these offsets."""
+        cdef Py_ssize_t low = 0, high = count(self), middle
+        while low < high:
+            middle = (low + high) // 2
+            if self.items[middle].start < start:
+                low = middle + 1
+            else:
+                high = middle
+        while low < count(self) and self.items[low].start < end:
+            at(self, low - 1).ends = False
+            low += 1
+
+    def move_to(self, str text not None, starts, ends):
+        """Point into another form of the text, given where each character starts and ends there."""
+        cdef Py_ssize_t i, done = 0
+        cdef Token* token
+        cdef vector[Token] moved = self.items
+        words = {}
+        for i in range(count(self)):
+            token = &moved[i]
+            if token.start in self.words:
+                words[starts[token.start]] = self.words[token.start]
+            token.start, token.end = starts[token.start], ends[token.end - 1]
+            if not done <= token.start < token.end <= len(text):
+                raise ValueError("the offsets are out of order, or outside the text")
+            done = token.end
+        self.text, self.words = text, words
+        self.items.swap(moved)
