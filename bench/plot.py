@@ -26,8 +26,8 @@ _COLOURS = {
 _PEER_COLOUR = "#57606a"
 # Where a label goes, in points. The two network modes lie close together.
 _ABOVE, _LOWER_RIGHT = (0, 9), (4, -10)
-_UPPER_RIGHT, _UPPER_LEFT, _LOWER_LEFT = (7, 5), (-4, 3), (-5, -14)
-_SIDES = {"in-beam": _UPPER_RIGHT, PURE: _LOWER_LEFT}
+_UPPER_RIGHT, _UPPER_LEFT, _LOWER_LEFT = (6, 8), (-4, -1), (-5, -14)
+_SIDES = {"rerank": (-4, 11), "in-beam": _UPPER_RIGHT, PURE: _LOWER_LEFT}
 _TITLES = {"own": "Own tags", "gold": "Gold tags"}
 _STYLE: dict[Any, Any] = {
     "font.size": 10,
