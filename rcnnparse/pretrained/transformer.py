@@ -92,7 +92,7 @@ class TransformerVectors:
         self._capacity = length - len(self._opening) - len(self._closing)
         if self._capacity < 1:
             raise ModelError(f"{self.name}: cannot use this encoder: its inputs are too short")
-        depth = config.num_hidden_layers
+        depth = self.depth = config.num_hidden_layers
         self._groups = np.array_split(np.arange(1, depth + 1), min(LAYER_GROUPS, depth))
         self.width: int = len(self._groups) * config.hidden_size
 

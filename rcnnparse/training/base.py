@@ -1,12 +1,15 @@
-"""Trains the linear models: tagger, parser and labeller."""
+"""Trains the linear models: tagger, parser, labeller, and the choosers of features and lemmas."""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 from tqdm import tqdm
 
 from rcnnparse.decoders.batch import Batch, Column
+from rcnnparse.decoders.choices import Choices, Chooser
 from rcnnparse.decoders.dp import DpDecoder
 from rcnnparse.decoders.labeller import Labeller
 from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
@@ -15,7 +18,7 @@ from rcnnparse.decoders.tagger import Tagger
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.decoders.weights import Weights
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.training.treebank import Examples
+from rcnnparse.training.examples import Examples
 
 FOLDS = 4
 LIST_SIZE = 64  # k, Table 2
@@ -23,44 +26,97 @@ LIST_BEAM = 32
 
 TRAINING_BEAM = 8
 MARGIN = 80  # for each wrong arc
-PARSER_EPOCHS, CLASSIFIER_EPOCHS = 14, 8
-# How many weights are kept; each costs two bytes in the model file.
-PARSER_WEIGHTS, CLASSIFIER_WEIGHTS = 2_000_000, 500_000
 # A word seen n times is hidden with chance RARITY / (RARITY + n), to prepare for unseen ones.
 RARITY = 0.5
 # The share of sentences that keep their gold tags in an epoch: one model serves both kinds.
 GOLD_SHARE = 0.4
+_PART = 2000  # sentences learnt in one call, so that Ctrl-C need not wait for a whole epoch
 
 
-def train_tagger(examples: Examples, tagset: Tagset, seed: int) -> Weights:
-    weights = Weights(_table_bits(examples, 32, 23), tagset.width)
-    tagger = Tagger(weights, tagset)
-    for epoch in _epochs(examples, None, CLASSIFIER_EPOCHS, seed, "Tagger"):
-        tagger.learn(epoch.batch)
-    return weights.averaged(CLASSIFIER_WEIGHTS)
+@dataclass(frozen=True)
+class Budget:
+    """A perceptron's size and training time follow the data, up to these limits."""
+
+    slots_per_word: int
+    most_bits: int
+    weights_per_word: float  # that are kept; each costs two bytes in the model file
+    most_weights: int
+    most_epochs: int
+    most_words_seen: int
+
+    def table(self, examples: Examples, classes: int, start: Weights | None) -> Weights:
+        if start is None:
+            bits = (examples.batch.word_count * self.slots_per_word).bit_length()
+            return Weights(int(np.clip(bits, 16, self.most_bits)), classes)
+        weights = Weights(start.bits, classes)
+        weights.table[: len(start.table)] = start.table
+        return weights
+
+    def epochs(self, examples: Examples) -> int:
+        return int(np.clip(round(self.most_words_seen / examples.epoch_words), 1, self.most_epochs))
+
+    def averaged(self, weights: Weights, examples: Examples, start: Weights | None) -> Weights:
+        room = min(self.weights_per_word * examples.batch.word_count, self.most_weights)
+        kept = 0 if start is None else np.count_nonzero(start.table)
+        return weights.averaged(kept + max(int(room), 20_000))
 
 
-def train_parser(examples: Examples, predicted_tags: Array, seed: int) -> Weights:
-    weights = Weights(_table_bits(examples, 64, 24), ACTION_COUNT)
+PARSER = Budget(64, 23, 10, 1_000_000, 14, 7_000_000)
+CLASSIFIER = Budget(32, 22, 4, 250_000, 8, 4_000_000)
+CHOOSER = Budget(16, 21, 3, 200_000, 8, 4_000_000)
+
+
+def train_tagger(
+    examples: Examples, tagset: Tagset, seed: int, start: Tagger | None = None
+) -> Weights:
+    """`start` is for this tagset already, and its slots hold for the result."""
+    old, slots = (start.weights, start.slots) if start else (None, None)
+    weights = CLASSIFIER.table(examples, tagset.width, old)
+    tagger = Tagger(weights, tagset, slots)
+    for _, part in _parts(examples, None, CLASSIFIER, seed, "Tagger"):
+        tagger.learn(part.batch)
+    return CLASSIFIER.averaged(weights, examples, old)
+
+
+def train_parser(
+    examples: Examples, predicted_tags: Array, seed: int, start: Weights | None = None
+) -> Weights:
+    weights = PARSER.table(examples, ACTION_COUNT, start)
     trainer = ParserTrainer(LinearModel(weights), TRAINING_BEAM, MARGIN)
-    for epoch in _epochs(examples, predicted_tags, PARSER_EPOCHS, seed, "Base parser"):
-        trainer.learn(epoch.batch, epoch.heads)
-    return weights.averaged(PARSER_WEIGHTS)
+    for _, part in _parts(examples, predicted_tags, PARSER, seed, "Base parser"):
+        trainer.learn(part.batch, part.heads)
+    return PARSER.averaged(weights, examples, start)
 
 
-def train_labeller(examples: Examples, predicted_tags: Array, classes: int, seed: int) -> Weights:
-    weights = Weights(_table_bits(examples, 32, 23), classes)
+def train_labeller(
+    examples: Examples, predicted_tags: Array, classes: int, seed: int, start: Weights | None = None
+) -> Weights:
+    weights = CLASSIFIER.table(examples, classes, start)
     labeller = Labeller(weights)
-    for epoch in _epochs(examples, predicted_tags, CLASSIFIER_EPOCHS, seed, "Labeller"):
-        labeller.learn(epoch.batch, epoch.heads, epoch.classes)
-    return weights.averaged(CLASSIFIER_WEIGHTS)
+    # A teacher may know relations that the treebank lacks.
+    known = np.minimum.reduceat(examples.classes, examples.batch.offsets[:-1]) >= 0
+    if known.any():
+        examples = replace(examples, repeats=examples.repeats * known)
+        for _, part in _parts(examples, predicted_tags, CLASSIFIER, seed, "Labeller"):
+            labeller.learn(part.batch, part.heads, part.classes)
+    return CLASSIFIER.averaged(weights, examples, start)
+
+
+def train_chooser(
+    examples: Examples, output: str, choices: Choices, seed: int, start: Weights | None = None
+) -> Weights:
+    weights = CHOOSER.table(examples, choices.class_count, start)
+    chooser = Chooser(weights)
+    for rows, part in _parts(examples, None, CHOOSER, seed, output.capitalize()):
+        chooser.learn(part.batch, choices.select(rows.astype(np.int32)), part.outputs[output])
+    return CHOOSER.averaged(weights, examples, start)
 
 
 def jackknifed_tags(examples: Examples, tagset: Tagset, seed: int) -> Array:
     """Each sentence tagged by a model that has not seen it."""
     tags = []
     for held_out, rest in folds(examples):
-        tagger = Tagger(train_tagger(examples.select(rest), tagset, seed), tagset)
+        tagger = Tagger(train_tagger(_only(examples, rest), tagset, seed), tagset)
         tags.append(tagger.tag(untagged(examples.batch.select(held_out))).tags)
     return np.concatenate(tags)
 
@@ -70,9 +126,11 @@ def held_out_lists(
 ) -> dict[str, Array]:
     """One fold's k-best lists, from a parser that has not seen it: on its own training data the
     base parser is nearly perfect, and would give the network nothing to learn."""
-    rest_tags = predicted_tags[examples.batch.rows_of(rest)]
-    model = LinearModel(train_parser(examples.select(rest), rest_tags, seed))
-    batch = examples.batch.with_tags(predicted_tags).select(held_out)
+    model = LinearModel(train_parser(_only(examples, rest), predicted_tags, seed))
+    return kbest_lists(model, examples.batch.with_tags(predicted_tags).select(held_out))
+
+
+def kbest_lists(model: LinearModel, batch: Batch) -> dict[str, Array]:
     lists = DpDecoder(model, LIST_BEAM).decode(batch, LIST_SIZE)
     return {"heads": lists.heads, "first": lists.first}
 
@@ -88,36 +146,43 @@ def untagged(batch: Batch) -> Batch:
     return batch.with_tags(np.zeros_like(batch.tags))
 
 
-def _table_bits(examples: Examples, slots_per_word: int, most_bits: int) -> int:
-    return int(np.clip((examples.batch.word_count * slots_per_word).bit_length(), 16, most_bits))
+def form_counts(batch: Batch) -> Array:
+    """For each word, how often its form occurs."""
+    _, kinds, counts = np.unique(batch.words[:, Column.FORM], False, True, True)
+    return counts[kinds]
 
 
-def _epochs(
-    examples: Examples, predicted_tags: Array | None, count: int, seed: int, name: str
-) -> Iterator[Examples]:
+def _only(examples: Examples, sentences: Array) -> Examples:
+    """Examples whose epochs hold just these sentences. Unlike `select`, it copies no words."""
+    repeats = np.zeros_like(examples.repeats)
+    repeats[sentences] = examples.repeats[sentences]
+    return replace(examples, repeats=repeats)
+
+
+def _parts(
+    examples: Examples, predicted_tags: Array | None, budget: Budget, seed: int, name: str
+) -> Iterator[tuple[Array, Examples]]:
+    """All epochs' shuffled sentences with noise, a part at a time, and their words' rows."""
     rng = np.random.default_rng(seed)
-    batch = examples.batch
-    hide = _rare_word_hider(batch)
-    for _ in tqdm(range(count), desc=name, unit="epoch", leave=False, disable=None):
-        noisy = batch.with_words(hide(rng))
-        if predicted_tags is not None:
-            gold = np.repeat(rng.random(batch.size) < GOLD_SHARE, batch.lengths)
-            noisy = noisy.with_tags(np.where(gold[:, None], batch.tags, predicted_tags))
-        shuffled = replace(examples, batch=noisy).select(rng.permutation(batch.size))
-        # In parts, so that Ctrl-C need not wait for a whole epoch.
-        for part in np.array_split(np.arange(batch.size), 1 + batch.size // 2000):
-            yield shuffled.select(part)
+    hide = _rare_word_hider(examples.batch)
+    for _ in tqdm(range(budget.epochs(examples)), name, unit="epoch", leave=False, disable=None):
+        order = rng.permutation(examples.epoch_sentences())
+        for sentences in np.array_split(order, 1 + len(order) // _PART):
+            rows, part = examples.batch.rows_of(sentences), examples.select(sentences).recased(rng)
+            batch = hide(part.batch, rows, rng)
+            if predicted_tags is not None:
+                gold = np.repeat(rng.random(batch.size) < GOLD_SHARE, batch.lengths)
+                batch = batch.with_tags(np.where(gold[:, None], batch.tags, predicted_tags[rows]))
+            yield rows, replace(part, batch=batch)
 
 
-def _rare_word_hider(batch: Batch) -> Callable[[np.random.Generator], Array]:
-    forms = batch.words[:, Column.FORM]
-    _, kinds, counts = np.unique(forms, return_inverse=True, return_counts=True)
-    chances = RARITY / (RARITY + counts[kinds])
+def _rare_word_hider(whole: Batch) -> Callable[[Batch, Array, np.random.Generator], Batch]:
+    chances = RARITY / (RARITY + form_counts(whole))
 
-    def hide(rng: np.random.Generator) -> Array:
-        words = batch.words.copy()
-        hidden = rng.random(len(words)) < chances
+    def hide(part: Batch, rows: Array, rng: np.random.Generator) -> Batch:
+        words = part.words.copy()
+        hidden = rng.random(len(words)) < chances[rows]
         words[hidden, Column.FORM] = rng.integers(1 << 32, size=hidden.sum())
-        return words
+        return part.with_words(words)
 
     return hide

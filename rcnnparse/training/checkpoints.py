@@ -1,7 +1,11 @@
 """What an interrupted training run leaves behind, so that it can go on."""
 
-import shutil
-from collections.abc import Callable
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -9,33 +13,25 @@ import safetensors.numpy
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats.atomic import replace_on_success
+from rcnnparse.formats.locks import lock_or_refuse
 from rcnnparse.rerank.arrays import Array, Tensors
+
+_MARK = "fingerprint"
+# Stages, and an encoder's cached vectors. Nothing else in the folder is ever deleted.
+_OWN_FILE = re.compile(
+    r"(tagger|tags|parser|labeller|feats|lemma|network|lists\d|taught\d+)\.safetensors"
+    r"|[0-9a-f]{32}\.npy"
+)
 
 
 class Checkpoints:
-    """A folder with one safetensors file per stage. `fingerprint` stands for data and options."""
+    """A folder with one safetensors file per stage."""
 
-    def __init__(self, folder: Path, fingerprint: str, resume: bool) -> None:
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
-        mark = folder / "fingerprint"
-        if resume and mark.exists():
-            if mark.read_text() != fingerprint:
-                raise InputError(
-                    f"{folder}: this checkpoint is from other data or options; "
-                    "train without --resume to start again"
-                )
-            return
-        try:
-            folder.mkdir(exist_ok=True)
-            for old in folder.glob("*.safetensors"):
-                old.unlink()
-        except OSError as error:
-            raise InputError(f"{folder}: cannot write checkpoints: {error.strerror}") from error
-        with replace_on_success(mark) as file:
-            file.write(fingerprint.encode())
 
     def load(self, name: str) -> dict[str, Array] | None:
-        path = self.folder / f"{name}.safetensors"
+        path = self._path(name)
         try:
             return safetensors.numpy.load_file(path) if path.exists() else None
         except safetensors.SafetensorError as error:
@@ -43,7 +39,7 @@ class Checkpoints:
 
     def save(self, name: str, tensors: Tensors) -> None:
         arrays = {key: np.asarray(array, order="C") for key, array in tensors.items()}
-        with replace_on_success(self.folder / f"{name}.safetensors") as file:
+        with replace_on_success(self._path(name)) as file:
             file.write(safetensors.numpy.save(arrays))
 
     def stage(self, name: str, compute: Callable[[], Tensors]) -> Tensors:
@@ -54,5 +50,53 @@ class Checkpoints:
             self.save(name, tensors)
         return tensors
 
-    def remove(self) -> None:
-        shutil.rmtree(self.folder)
+    def clear(self) -> None:
+        for path in self.folder.iterdir():
+            if _OWN_FILE.fullmatch(path.name):
+                path.unlink()
+
+    def _path(self, name: str) -> Path:
+        path = self.folder / f"{name}.safetensors"
+        assert _OWN_FILE.fullmatch(path.name)
+        return path
+
+
+@contextmanager
+def open_checkpoints(folder: Path, fingerprint: str, resume: bool) -> Iterator[Checkpoints]:
+    """For one run at a time. They go if the block ends well. `fingerprint` stands for the job."""
+    try:
+        folder.mkdir(exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write checkpoints: {error.strerror}") from error
+    try:
+        lock_or_refuse(descriptor, f"{folder}: another run is training this model")
+        checkpoints, earlier = Checkpoints(folder), _earlier_fingerprint(folder)
+        if not (resume and earlier):
+            checkpoints.clear()
+            with replace_on_success(folder / _MARK) as file:
+                file.write(fingerprint.encode())
+        elif earlier != fingerprint:
+            raise InputError(
+                f"{folder}: this checkpoint is from other data or options; "
+                "train without --resume to start again"
+            )
+        yield checkpoints
+        checkpoints.clear()
+        (folder / _MARK).unlink()
+        with suppress(OSError):  # the user has put files of their own in it
+            folder.rmdir()
+    finally:
+        os.close(descriptor)
+
+
+def _earlier_fingerprint(folder: Path) -> str | None:
+    mark = folder / _MARK
+    if mark.is_file() and re.fullmatch(b"[0-9a-f]{64}", text := mark.read_bytes()):
+        return text.decode()
+    if any(folder.iterdir()):
+        raise InputError(
+            f"{folder}: training keeps its checkpoints under this name, but the folder holds other "
+            "files; move it, or give the model another name"
+        )
+    return None

@@ -14,7 +14,7 @@ from rcnnparse.parsing.request import Request
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence
 from rcnnparse.training.base import untagged
-from rcnnparse.training.treebank import Examples
+from rcnnparse.training.examples import Examples
 from rcnnparse.tree import Tree
 
 

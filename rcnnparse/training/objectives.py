@@ -5,23 +5,29 @@ torch twin scores the gold tree and those rivals over their shared DAG.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
+from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.decoders.weights import Weights
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.dag import Dag
+from rcnnparse.rerank.subtrees import bucket_of
 from rcnnparse.rerank.twins.base import Twin
-from rcnnparse.rerank.twins.context import ContextTwin
-from rcnnparse.training.treebank import Examples
+from rcnnparse.rerank.twins.context import ContextTwin, Parts
+from rcnnparse.training.examples import Examples
+from rcnnparse.training.inventories import tag_targets
+from rcnnparse.training.optimiser import RotatedAdamW
 
 
 class Objective(ABC):
@@ -37,7 +43,7 @@ class Objective(ABC):
 
     def order(self, rng: np.random.Generator) -> Array:
         """The sentences, in the order in which one epoch cuts them into batches."""
-        return rng.permutation(self.examples.batch.size)
+        return rng.permutation(self.examples.epoch_sentences())
 
     def before_step(self, optimiser: torch.optim.Optimizer, progress: float) -> None:
         """Adjust the rate or the gradients. `progress` runs from 0 to 1 over all of training."""
@@ -93,40 +99,58 @@ class BeamTraining:
     # Whole trees cannot fix the level of the unit's scores, and as it drifts, hypotheses with
     # different numbers of arcs stop being comparable. This penalty holds right arcs near 0.
     anchor: float = 0.03
+    rotated: bool = True  # whether dense layers get `RotatedAdamW`'s steps
 
 
 class ThroughTheBeam(Objective):
     """The context network's: a softmax-margin loss against the trees of its own beam, which
-    follow its weaknesses as fixed lists cannot, with head, label and tag classification."""
+    follow its weaknesses as fixed lists cannot, with heads, labels and per-word outputs."""
 
     twin: ContextTwin
-    BEAM = 12
+    BEAM = 6
     MARGIN = 1.0  # per wrong head
     WARM_UP = 0.03
-    # The chances that a sentence shows no tags, UPOS alone, XPOS alone, or both.
-    TAG_CHANCES = (0.55, 0.1, 0.08, 0.27)
+    # Whether a sentence shows its UPOS and its XPOS, and how often it does so.
+    SHOWN_TAGS = np.array([[False, False], [True, False], [False, True], [True, True]])
+    SHOWN_CHANCES = (0.6, 0.1, 0.06, 0.24)
+    STRAY_BLANKS = 0.03
+    # p(h | c) learns the true head. The search builds the lifted arc, which must stay possible.
+    TRUE_HEAD_SHARE = 0.75
+    OUTPUT_WEIGHT = 0.5  # of features and lemmas
+    WIDEST_ROTATED = 512  # inputs; the cost of rotating grows with their square
 
     def __init__(
-        self, twin: ContextTwin, examples: Examples, settings: BeamTraining, batch_words: int
-    ) -> None:
-        self.twin, self.examples = twin, examples
-        self.settings, self.batch_words = settings, batch_words
+        self, twin: ContextTwin, examples: Examples, tagset: Tagset, settings: BeamTraining,
+        batch_words: int, with_vectors: Callable[[Batch], Batch],
+    ) -> None:  # fmt: skip
+        self.twin, self.examples, self.tagset = twin, examples, tagset
+        self.settings, self.batch_words, self._with_vectors = settings, batch_words, with_vectors
         self._no_base = LinearModel(Weights(2, ACTION_COUNT))
         # Emulated bfloat16 is slower than float32. Torch has no public test in all its versions.
         self._bfloat16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
 
     def optimiser(self) -> torch.optim.Optimizer:
-        weights = [weight for weight in self.twin.parameters() if weight.requires_grad]
-        groups = [
-            {"params": [w for w in weights if w.ndim > 1], "weight_decay": self.settings.decay},
-            {"params": [w for w in weights if w.ndim == 1], "weight_decay": 0},
+        rotated, matrices, biases = [], [], []
+        for name, weight in self.twin.weights.items():
+            is_layer = name.startswith(("lstm", "vectors", "hidden", "output"))
+            if weight.ndim == 1:
+                biases.append(weight)
+            elif self.settings.rotated and is_layer and weight.shape[1] <= self.WIDEST_ROTATED:
+                rotated.append(weight)
+            elif weight.requires_grad:
+                matrices.append(weight)
+        groups: list[dict[str, Any]] = [
+            {"params": rotated, "weight_decay": self.settings.decay, "rotated": True},
+            {"params": matrices, "weight_decay": self.settings.decay},
+            {"params": biases, "weight_decay": 0},
         ]
-        return torch.optim.AdamW(groups, self.settings.rate, betas=(0.9, 0.98), fused=True)
+        return RotatedAdamW(groups, self.settings.rate)
 
     def order(self, rng: np.random.Generator) -> Array:
         # Nearly by length, so that the encoder has little padding.
-        lengths = self.examples.batch.lengths
-        return np.argsort(lengths * rng.uniform(0.9, 1.1, len(lengths)), kind="stable")
+        sentences = self.examples.epoch_sentences()
+        lengths = self.examples.batch.lengths[sentences]
+        return sentences[np.argsort(lengths * rng.uniform(0.9, 1.1, len(lengths)), kind="stable")]
 
     def before_step(self, optimiser: torch.optim.Optimizer, progress: float) -> None:
         torch.nn.utils.clip_grad_norm_(self.twin.parameters(), 2.0, foreach=True)
@@ -134,38 +158,62 @@ class ThroughTheBeam(Objective):
             group["lr"] = self.settings.rate * min(progress / self.WARM_UP + 0.01, 1.01 - progress)
 
     def loss(self, sentences: Array, rng: np.random.Generator) -> Tensor:
-        twin, examples = self.twin, self.examples.select(sentences)
-        tags = examples.batch.tags
-        kinds = rng.choice(4, len(sentences), p=self.TAG_CHANCES).repeat(examples.batch.lengths)
-        shown = (kinds[:, None] & [1, 2] > 0) & (rng.random((len(tags), 1)) > 0.03)
-        examples = examples.with_tags(tags * shown)
-        batch = examples.batch
+        twin, examples = self.twin, self.examples.select(sentences).recased(rng)
+        tags, lengths = examples.batch.tags, examples.batch.lengths
+        shown = rng.choice(self.SHOWN_TAGS, len(sentences), p=self.SHOWN_CHANCES).repeat(lengths, 0)
+        shown &= (rng.random((len(tags), 1)) > self.STRAY_BLANKS) & (tags > 0)
+        batch = self._with_vectors(examples.batch.with_tags(tags * shown))
         with torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16):
             rows = twin.encode(batch)
-        live = twin.live()
-        # Weighing the unit up ranks trees as weighing p(h | c) down does.
-        live.tensors = {
-            **live.tensors,
-            "score": live.tensors["score"] / self.settings.chance_weight,
-        }
-        scorer = live.scorer(batch, rows.detach().cpu().numpy())
-        rivals = BeamDecoder(self._no_base, self.BEAM, scorer, 1).decode(batch, self.BEAM)
-        lists, gold_entries = _with_gold(examples, rivals)
+        parts = twin.parts(rows)
+        total = self._tree_loss(replace(examples, batch=batch), rows, parts)
+        hidden_tags = np.where(shown, -1, tag_targets(tags, self.tagset))
+        for name, targets in zip(("upos", "xpos"), hidden_tags.T, strict=True):
+            total += self._cross_entropy(twin.output_scores(name, parts), targets)
+        for name, targets in examples.outputs.items():
+            scores = twin.output_scores(name, parts)
+            total += self.OUTPUT_WEIGHT * self._cross_entropy(scores, targets)
+        return total / self.batch_words
+
+    def _tree_loss(self, examples: Examples, rows: Tensor, parts: Parts) -> Tensor:
+        twin, batch = self.twin, examples.batch
+        lists, gold_entries = _with_gold(examples, self._rivals(batch, rows))
         dag = Dag(lists)
         gold_arcs = dag.arc_of[gold_entries]
-        arc_scores, z = twin.compose(dag, batch, rows)
+        z, normalisers = twin.unit_outputs(dag, parts), twin.normalisers(batch, parts)
         unit_scores = z @ twin.weights["score"]
-        log_chances = arc_scores - unit_scores
-        arc_scores = unit_scores + self.settings.chance_weight * log_chances
-        label_scores = twin.label_scores(dag, gold_arcs, twin.parts(rows), z)
-        total = (
+        chances = twin.log_chances(parts, normalisers, dag.head_word, dag.child_word, dag.distance)
+        arc_scores = unit_scores + self.settings.chance_weight * chances
+        gold_chances = twin.rows_at(chances, gold_arcs)
+        return (
             self._list_loss(lists, twin.tree_scores(dag, arc_scores), examples.heads)
-            - twin.rows_at(log_chances, gold_arcs).sum()
+            - self._head_likelihood(examples, gold_chances, parts, normalisers)
             + self.settings.anchor * twin.rows_at(unit_scores, gold_arcs).square().sum()
-            + self._cross_entropy(label_scores, examples.classes)
-            + self._tag_loss(rows, np.where(shown | (tags == 0), -1, tags))
+            + self._cross_entropy(twin.label_scores(dag, gold_arcs, parts, z), examples.classes)
         )
-        return total / self.batch_words
+
+    def _rivals(self, batch: Batch, rows: Tensor) -> TreeLists:
+        live = self.twin.live()
+        # Weighing the unit up ranks trees as weighing p(h | c) down does.
+        score = live.tensors["score"] / self.settings.chance_weight
+        live.tensors = {**live.tensors, "score": score}
+        scorer = live.scorer(batch, rows.detach().cpu().numpy())
+        return BeamDecoder(self._no_base, self.BEAM, scorer, 1).decode(batch, self.BEAM)
+
+    def _head_likelihood(
+        self, examples: Examples, built: Tensor, parts: Parts, normalisers: Tensor
+    ) -> Tensor:
+        """`built` is each word's log p(h | c) in the projective tree."""
+        batch = examples.batch
+        lifted = np.flatnonzero(examples.heads != examples.true_heads)
+        if not len(lifted):
+            return built.sum()
+        # A lifted word is never the root's, so its head is a word of its sentence.
+        starts = np.repeat(batch.offsets[:-1], batch.lengths)[lifted]
+        heads = starts + examples.true_heads[lifted] - 1
+        distances = np.vectorize(bucket_of)(heads + 1, lifted + 1)
+        true = self.twin.log_chances(parts, normalisers, heads, lifted, distances)
+        return built.sum() + self.TRUE_HEAD_SHARE * (true - self.twin.rows_at(built, lifted)).sum()
 
     def _list_loss(self, lists: TreeLists, scores: Tensor, gold_heads: Array) -> Tensor:
         errors = lists.errors(gold_heads)
@@ -177,13 +225,6 @@ class ThroughTheBeam(Objective):
         margins[:, 0] = 0
         table = scores[self.twin.put(places)] + self.twin.put(margins)
         return -table.log_softmax(1)[:, 0].sum()
-
-    def _tag_loss(self, rows: Tensor, tags: Array) -> Tensor:
-        network = self.twin.network
-        scores = rows[:-1, network.layout.tags].tensor_split([network.upos_count + 1], dim=1)
-        return self._cross_entropy(scores[0], tags[:, 0]) + self._cross_entropy(
-            scores[1], tags[:, 1]
-        )
 
     def _cross_entropy(self, scores: Tensor, targets: Array) -> Tensor:
         wanted = self.twin.put(targets).long()

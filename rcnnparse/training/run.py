@@ -2,23 +2,37 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
+import re
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rcnnparse.errors import InputError
 from rcnnparse.extras import require
+from rcnnparse.formats.source import display_name
 from rcnnparse.limits import MAX_WORDS
+from rcnnparse.model.file import model_from_bytes, read_model_file
+from rcnnparse.model.model import Model
 from rcnnparse.model.search import checked_width
-from rcnnparse.parsing.devices import torch_device
+from rcnnparse.parsing.devices import device_errors, torch_device
+from rcnnparse.parsing.pipeline import Pipeline
+from rcnnparse.pretrained.vectors import EncoderVectors
 from rcnnparse.rerank.networks import NETWORKS
+from rcnnparse.training.log import note
+from rcnnparse.training.treebank import read_gold, split_off_dev, warn_of_overlap
+
+if TYPE_CHECKING:
+    from rcnnparse.training.teaching import Lessons
 
 StrPath = str | os.PathLike[str]
+
+_LANGUAGE_CODE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*")
 
 
 def train(
     train: StrPath,
-    dev: StrPath,
+    dev: StrPath | None,
     output: StrPath,
     *,
     network: str = "context",
@@ -32,40 +46,111 @@ def train(
     format: str | None = None,
     encoding: str | None = None,
     max_words: int = MAX_WORDS,
+    init: StrPath | None = None,
+    teacher: StrPath | None = None,
+    unlabelled: StrPath | None = None,
+    language: str | None = None,
+    skip_bad: bool = False,
 ) -> dict[str, Any]:
     """Train a model on one treebank file, tune it on another, and save it. Returns dev scores.
 
-    `network` is "context", "paper" or "binary", and `epochs` counts its passes. `embeddings` is a
-    word2vec or GloVe text file; `encoder` is a Hugging Face name or folder. `licence` is stored in
-    the model. Checkpoints go to the folder `output` + ".checkpoint", from which `resume` goes on.
+    If `dev` is None, part of `train` is set aside. `network` is "context", "paper" or "binary",
+    and `epochs` counts its passes. `embeddings` is a word2vec or GloVe text file, or a bundled
+    model's name; `encoder` is a Hugging Face name or folder. `init` is a model to go on from.
+    The model `teacher` parses the raw text in the file or folder `unlabelled`, to learn from too.
+    `language` and `licence` are stored in the model. `skip_bad` passes over broken sentences.
+    Checkpoints go to the folder `output` + ".checkpoint", from which `resume` goes on.
     """
     if network not in NETWORKS:
         raise InputError(f"unknown network {network!r}; choose {', '.join(NETWORKS)}")
     if encoder is not None and (network != "context" or embeddings is not None):
         raise InputError("an encoder goes with the context network only, in place of embeddings")
+    if init is not None and (embeddings is not None or encoder is not None):
+        raise InputError(
+            "a model to start from brings its own vectors: give no embeddings or encoder"
+        )
+    if (teacher is None) != (unlabelled is None):
+        raise InputError("a teacher and unlabelled text go together: give both or neither")
     if epochs is not None:
         epochs = checked_width("epochs", epochs, 10_000)
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}")
-    _check_output(Path(output), train, dev, embeddings)
+    language = _checked_language(language)
+    _check_output(Path(output), train, dev, embeddings, unlabelled)
     require("torch", "torch", "Training")
     place = torch_device(device)
 
+    from rcnnparse.training.job import Start, TrainingJob
     from rcnnparse.training.recipes import ENCODER_RECIPE, RECIPES
-    from rcnnparse.training.stages import Stages, TrainingJob
-    from rcnnparse.training.treebank import read_gold
+    from rcnnparse.training.stages import train_and_save
+    from rcnnparse.training.vectors import Embeddings
 
+    start, has_encoder = None, encoder is not None
+    if init is not None:
+        start = Start(os.fspath(init), *_opened(init, Path(output)))
+        if network not in ("context", kind := start.model.network.kind):
+            raise InputError(f"{start.name}: this model's network is {kind}, not {network}")
+        network, has_encoder = kind, isinstance(start.model.vectors, EncoderVectors)
+    if has_encoder and teacher is not None:
+        raise InputError("a teacher is for a model with no Hugging Face encoder of its own")
+
+    trees = read_gold(train, encoding, format, max_words, skip_bad)
+    if dev is None:
+        trees, dev_trees = split_off_dev(trees, display_name(train))
+    else:
+        dev_trees = read_gold(dev, encoding, format, max_words, skip_bad)
+        warn_of_overlap(trees, dev_trees)
+    if network != "context" and embeddings is None and start is None:
+        note(f"Note: the {network} network gains little without word vectors; see --embeddings")
     job = TrainingJob(
-        read_gold(train, encoding, format, max_words),
-        read_gold(dev, encoding, format, max_words),
-        RECIPES[network] if encoder is None else ENCODER_RECIPE,
-        embeddings=None if embeddings is None else os.fspath(embeddings),
+        trees,
+        dev_trees,
+        ENCODER_RECIPE if has_encoder else RECIPES[network],
+        embeddings=None if embeddings is None else Embeddings.read(os.fspath(embeddings)),
         encoder=None if encoder is None else os.fspath(encoder),
+        lessons=_lessons(teacher, unlabelled, Path(output), device, encoding),
+        start=start,
         epochs=epochs,
         seed=seed,
+        language=language,
         licence=licence,
     )
-    return Stages(job, Path(f"{os.fspath(output)}.checkpoint"), resume, place).save(output)
+    with device_errors(device):
+        return train_and_save(job, output, resume, place)
+
+
+def _lessons(
+    teacher: StrPath | None, text: StrPath | None, output: Path, device: str, encoding: str | None
+) -> Lessons | None:
+    from rcnnparse.training.teaching import Lessons, text_files
+
+    if teacher is None or text is None:
+        return None
+    files = text_files(Path(text))
+    if Path(text).resolve() in output.resolve().parents:
+        raise InputError(
+            f"{output}: its checkpoints would be read as text; write it outside {text}"
+        )
+    digest, model = _opened(teacher, output)
+    pipeline = Pipeline(os.fspath(teacher), model, {"device": device})
+    _ = pipeline.tokenizer  # which refuses a teacher that cannot split text
+    return Lessons(pipeline, digest, files, encoding)
+
+
+def _opened(model: StrPath, output: Path) -> tuple[str, Model]:
+    """A digest of a bundled or saved model, and the model."""
+    path, data = read_model_file(model)
+    _check_output(output, path)
+    return hashlib.sha256(data).hexdigest(), model_from_bytes(path, data)
+
+
+def _checked_language(language: object) -> str | None:
+    if language is None:
+        return None
+    if not isinstance(language, str) or not _LANGUAGE_CODE.fullmatch(language):
+        raise InputError(f"language must be a code such as en, pt-BR or grc, not {language!r}")
+    main, *rest = re.split("[-_]", language)
+    return "-".join([main.lower(), *rest])
 
 
 def _check_output(output: Path, *inputs: StrPath | None) -> None:

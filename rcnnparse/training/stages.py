@@ -1,22 +1,19 @@
-"""The stages of training, in order. Each leaves a checkpoint."""
+"""The stages of training, in order. Each long one leaves a checkpoint."""
 
 from __future__ import annotations
 
 import hashlib
 import os
-import sys
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from tqdm import tqdm
 
-from rcnnparse.decoders.batch import Column
+from rcnnparse.decoders.choices import Chooser
 from rcnnparse.decoders.labeller import Labeller
 from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
 from rcnnparse.decoders.tagger import Tagger
@@ -25,191 +22,234 @@ from rcnnparse.decoders.weights import Weights
 from rcnnparse.formats.atomic import replace_on_success
 from rcnnparse.model.file import model_to_bytes
 from rcnnparse.model.model import Model
-from rcnnparse.model.search import choose_search
+from rcnnparse.model.morphology import NO_MORPHOLOGY, Morphology, main_tags
 from rcnnparse.model.sections import dense, sparse
-from rcnnparse.parsing.engine import Engine
-from rcnnparse.pretrained.textfile import read_embeddings, reduce_width
-from rcnnparse.pretrained.transformer import TransformerVectors
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.rerank.networks import Network
-from rcnnparse.text.tokenizer import ENGLISH_RULES
-from rcnnparse.training import base
-from rcnnparse.training.checkpoints import Checkpoints
+from rcnnparse.sentence import digest_of
+from rcnnparse.text.language import LanguageProfile
+from rcnnparse.text.learning import train_tokenizer
+from rcnnparse.training import base, progress, vectors
+from rcnnparse.training.checkpoints import Checkpoints, open_checkpoints
 from rcnnparse.training.dev import DevSet
+from rcnnparse.training.examples import Examples, examples_of
+from rcnnparse.training.growing import grown_tagger
+from rcnnparse.training.inventories import inventory_of, tagset_of
+from rcnnparse.training.job import TrainingJob
+from rcnnparse.training.log import counted, note
 from rcnnparse.training.loop import fit
-from rcnnparse.training.recipes import Materials, Recipe
-from rcnnparse.training.treebank import Examples, GoldTree, examples_of, inventory_of, tagset_of
-from rcnnparse.training.tuning import base_unit, best_alpha, tune
+from rcnnparse.training.morphology import OutputClasses
+from rcnnparse.training.recipes import Materials
+from rcnnparse.training.teaching import with_lessons
+from rcnnparse.training.tuning import base_unit, tune
 
-MAX_VECTOR_WIDTH = 128
+# The lemma chooser treats forms this rare as unknown, and so learns the open rules.
+FORGOTTEN_COUNT = 2
 
 
-@dataclass(frozen=True)
-class TrainingJob:
-    train: list[GoldTree]
-    dev: list[GoldTree]
-    recipe: Recipe
-    embeddings: str | None = None
-    encoder: str | None = None
-    epochs: int | None = None
-    seed: int = 0
-    licence: str | None = None
+def train_and_save(
+    job: TrainingJob, output: str | os.PathLike[str], resume: bool, device: torch.device
+) -> dict[str, Any]:
+    """Run every stage and write the model. Returns its dev scores."""
+    stages = Stages(job, device)
+    folder = Path(f"{os.fspath(output)}.checkpoint")
+    with open_checkpoints(folder, stages.fingerprint(), resume) as checkpoints:
+        model = stages.run(checkpoints)
+        with replace_on_success(output) as file:
+            file.write(model_to_bytes(model))
+    return model.about["dev_scores"]
 
 
 class Stages:
-    def __init__(self, job: TrainingJob, folder: Path, resume: bool, device: torch.device) -> None:
+    """Making one checks the job, and writes nothing."""
+
+    checkpoints: Checkpoints
+
+    def __init__(self, job: TrainingJob, device: torch.device) -> None:
         self.job, self.device = job, device
-        self.inventory = inventory_of(job.train)
-        self.train = examples_of(job.train, self.inventory)
-        self.dev = examples_of(job.dev, self.inventory)
-        self.tagset = tagset_of(self.train.batch)
-        self.epochs = job.epochs or job.recipe.epochs(self.train.batch.word_count)
-        self.embeddings = read_embeddings(job.embeddings) if job.embeddings else None
-        self.encoder = TransformerVectors(job.encoder, str(device)) if job.encoder else None
-        self.checkpoints = Checkpoints(folder, self._fingerprint(), resume)
+        self.start = start = job.start.model if job.start else None
+        self.sentences = [tree.sentence for tree in job.train]
+        self.dev_sentences = [tree.sentence for tree in job.dev]
+        self.inventory = inventory_of(job.train, start.inventory if start else None)
+        self.outputs = OutputClasses(self.sentences, start.morphology if start else NO_MORPHOLOGY)
+        self.as_examples = partial(examples_of, inventory=self.inventory, outputs=self.outputs)
+        self.gold, self.dev = self.as_examples(job.train), self.as_examples(job.dev)
+        self.tagset = tagset_of(self.gold.batch, start.tagset if start else None)
+        self.old_tagger = start and grown_tagger(start.tagger, start.tagset, self.tagset)
+        if job.embeddings:
+            job.embeddings.report_coverage(self.gold.batch)
+        named = start.vectors if start else job.encoder
+        is_encoder = isinstance(named, str | EncoderVectors)
+        self.encoder = vectors.open_encoder(named, str(device)) if is_encoder else None
 
-    def save(self, output: str | os.PathLike[str]) -> dict[str, Any]:
-        """Run every stage and write the model. Returns its dev scores."""
-        model = self.run()
-        with replace_on_success(output) as file:
-            file.write(model_to_bytes(model))
-        self.checkpoints.remove()
-        return model.about["dev_scores"]
+    def fingerprint(self) -> str:
+        job = self.job
+        digest = hashlib.sha256()
+        encoder, start = self.encoder and self.encoder.digest, job.start and job.start.digest
+        options = job.recipe, encoder, start, job.epochs, job.seed
+        digest.update(repr((options, self.inventory, self.outputs.classes)).encode())
+        arrays = [*self.gold.tensors().values(), *self.dev.tensors().values()]
+        if job.embeddings:
+            arrays += [job.embeddings.keys, job.embeddings.vectors]
+        for array in arrays:
+            digest.update(array.tobytes())
+        if job.lessons:
+            digest.update(job.lessons.fingerprint())
+        return digest.hexdigest()
 
-    def run(self) -> Model:
-        job, train, tagset, seed = self.job, self.train, self.tagset, self.job.seed
-        classes = len(self.inventory.relations)
-        _note(f"Training on {train.batch.size:,} sentences, {train.batch.word_count:,} words")
-        tagger = self._weights(
-            "tagger", tagset.width, lambda: base.train_tagger(train, tagset, seed)
+    def run(self, checkpoints: Checkpoints) -> Model:
+        self.checkpoints = checkpoints
+        job, train, start = self.job, self.gold, self.start
+        note(
+            f"Training on {counted(train.batch.size, 'sentence')}, {train.batch.word_count:,} words"
         )
-        tags = self.checkpoints.stage(
-            "tags", lambda: {"tags": base.jackknifed_tags(train, tagset, seed)}
-        )["tags"]
-        parser = self._weights("parser", ACTION_COUNT, lambda: base.train_parser(train, tags, seed))
-        labeller = self._weights(
-            "labeller", classes, lambda: base.train_labeller(train, tags, classes, seed)
-        )
-        vectors, train_vectors, dev_vectors = self._vectors()
-        dev = DevSet([gold.sentence for gold in job.dev], self.dev.with_vectors(dev_vectors))
+        if job.lessons:
+            known = [*self.sentences, *self.dev_sentences]
+            train = with_lessons(train, job.lessons, known, self.as_examples, checkpoints)
+        tagger, tags = self._tagger(train)
+        linear, labeller = self._parser(train, tags), self._labeller(train, tags)
+        source, train, dev = self._vectors(train)
         objective = job.recipe.objective(
             Materials(
-                train.with_vectors(train_vectors), tagset, classes, self.embeddings, tags,
-                partial(self._lists, tags), self.device, np.random.default_rng(seed),
+                train, self.tagset, len(self.inventory.relations), self.outputs.members(),
+                job.embeddings, source, tags, partial(self._lists, train, tags), start,
+                self.device, np.random.default_rng(job.seed),
             )
         )  # fmt: skip
+        epochs = job.epochs or job.recipe.epochs(train.epoch_words, start is not None)
         model = Model(
-            self.inventory, tagset, Tagger(tagger, tagset),
-            LinearModel(parser, base_unit(parser, self.dev)), Labeller(labeller),
-            objective.twin.network, vectors, job.recipe.searches, about=self._about(),
-            language=self._about()["language"],
-            tokenizer=ENGLISH_RULES if _is_english(job.train) else None,
+            self.inventory, self.tagset, tagger, linear, labeller, objective.twin.network, source,
+            job.recipe.searches, morphology=self._morphology(), about=self._about(train, epochs),
         )  # fmt: skip
+        model = self._with_language(model)
+        judge = progress.EpochJudge(model, dev, job.recipe.judged_in, epochs)
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
-            judge = partial(self._judge, model, dev)
-            network = fit(objective, self.epochs, seed, judge, self.checkpoints)
+            network = fit(objective, epochs, job.seed, judge, checkpoints)
         model = tune(replace(model, network=network), dev)
-        for name, scores in model.about["dev_scores"].items():
-            _note(f"{name}: {_shown(scores['gold_tags'], scores['own_tags'])}")
+        progress.report(model)
+        if job.start:
+            model = progress.better_of(job.start, model, self.dev_sentences)
         return model
 
     def _weights(self, name: str, classes: int, train: Callable[[], Weights]) -> Weights:
         return dense(self.checkpoints.stage(name, lambda: sparse(train())), classes)
 
-    def _lists(self, tags: Array) -> list[Array]:
+    def _tagger(self, train: Examples) -> tuple[Tagger, Array]:
+        """With the training words' tags, as a tagger that has not seen them predicts them."""
+        tagset, seed, old = self.tagset, self.job.seed, self.old_tagger
+        learn = partial(base.train_tagger, train, tagset, seed, old)
+        weights = self._weights("tagger", tagset.width, learn)
+        if old:
+            return Tagger(weights, tagset, old.slots), old.tag(base.untagged(train.batch)).tags
+        stage = self.checkpoints.stage
+        tags = stage("tags", lambda: {"tags": base.jackknifed_tags(train, tagset, seed)})["tags"]
+        return Tagger(weights, tagset), tags
+
+    def _parser(self, train: Examples, tags: Array) -> LinearModel:
+        old = self.start.linear if self.start else None
+        learn = partial(
+            base.train_parser, self._completed(train), tags, self.job.seed, old and old.weights
+        )
+        weights = self._weights("parser", ACTION_COUNT, learn)
+        return LinearModel(weights, old.unit if old else base_unit(weights, self.dev))
+
+    def _labeller(self, train: Examples, tags: Array) -> Labeller:
+        classes, old = len(self.inventory.relations), self.start and self.start.labeller.weights
+        learn = partial(
+            base.train_labeller, self._completed(train), tags, classes, self.job.seed, old
+        )
+        return Labeller(self._weights("labeller", classes, learn))
+
+    def _completed(self, examples: Examples) -> Examples:
+        """With any tag column that the new data lacks, as parsing will have it."""
+        old = self.old_tagger
+        return examples.with_tags(old.tag(examples.batch).tags) if old else examples
+
+    def _morphology(self) -> Morphology:
+        """From the gold trees alone, so that the lexicon holds none of a teacher's mistakes."""
+        gold, classes = self._completed(self.gold), self.outputs.classes
+        batch, old = gold.batch, self.start.morphology.choosers if self.start else {}
+        tables = Morphology(classes, self.outputs.tables(self.sentences, batch), {})
+
+        def learn(name: str) -> Weights:
+            if name == "feats":
+                choices = tables.feats_choices(batch)
+            else:
+                words = [word for sentence in self.sentences for word in sentence.tokens]
+                rare = base.form_counts(batch) <= FORGOTTEN_COUNT
+                choices = tables.lemmatiser.choices(words, main_tags(batch), rare)
+            start = old[name].weights if name in old else None
+            return base.train_chooser(gold, name, choices, self.job.seed, start)
+
+        choosers = {
+            name: Chooser(self._weights(name, len(classes[name]), partial(learn, name)))
+            for name in classes
+        }
+        return Morphology(classes, tables.tensors, choosers)
+
+    def _lists(self, train: Examples, tags: Array) -> list[Array]:
+        """Each training sentence's k-best list, from a parser that has not seen it."""
+        if self.start:
+            saved = base.kbest_lists(self.start.linear, train.batch.with_tags(tags))
+            parts = [(np.arange(train.batch.size), saved)]
+        else:
+            parts = []
+            for fold, (held_out, rest) in enumerate(base.folds(train)):
+                compute = partial(base.held_out_lists, train, tags, held_out, rest, self.job.seed)
+                parts.append((held_out, dict(self.checkpoints.stage(f"lists{fold}", compute))))
         lists = []
-        for fold, (held_out, rest) in enumerate(base.folds(self.train)):
-            compute = partial(base.held_out_lists, self.train, tags, held_out, rest, self.job.seed)
-            saved = self.checkpoints.stage(f"lists{fold}", compute)
-            trees = TreeLists(self.train.batch.select(held_out), saved["heads"], saved["first"])
-            lists += [trees.of(sentence) for sentence in range(len(held_out))]
+        for sentences, saved in parts:
+            trees = TreeLists(train.batch.select(sentences), saved["heads"], saved["first"])
+            lists += map(trees.of, range(len(sentences)))
         return lists
 
-    def _vectors(self) -> tuple[StaticVectors | EncoderVectors | None, Array | None, Array | None]:
-        """The source of pretrained vectors, and those of the training and the dev words."""
+    def _vectors(
+        self, train: Examples
+    ) -> tuple[StaticVectors | EncoderVectors | None, Examples, DevSet]:
+        """The source of pretrained vectors, and the two data sets ready for the network."""
+        job, source = self.job, self.start.vectors if self.start else None
         if self.encoder:
-            train, dev = (
-                self.encoder.cached([g.sentence.tokens for g in part], self.checkpoints.folder)
-                for part in (self.job.train, self.job.dev)
-            )
-            sample = train[:: 1 + len(train) // 20_000].astype(np.float32)
-            name = self.encoder.name
-            source = EncoderVectors(
-                os.path.abspath(name) if os.path.isdir(name) else name,
-                {"mean": sample.mean(axis=0), "deviation": sample.std(axis=0) + 1e-3},
-            )
-            halves = np.empty(train.shape, np.float16)
-            for start in range(0, len(train), 10_000):
-                halves[start : start + 10_000] = source.standardised(train[start : start + 10_000])
-            return source, halves, source.standardised(dev)
-        if self.embeddings and self.job.recipe.takes_vectors:
-            words, values = self.embeddings
-            width = min(values.shape[1], MAX_VECTOR_WIDTH)
-            table = StaticVectors.of(words, reduce_width(values, width))
-            forms = (part.batch.words[:, Column.FORM] for part in (self.train, self.dev))
-            return table, table.for_keys(next(forms)), table.for_keys(next(forms))
-        return None, None, None
+            assert not isinstance(source, StaticVectors)
+            parts = self.sentences, self.dev_sentences
+            source, halves = vectors.encoded(self.encoder, parts, self.checkpoints.folder, source)
+            dev = self.dev.with_vectors(halves[1].astype(np.float32))
+            return source, train.with_vectors(halves[0]), DevSet(self.dev_sentences, dev)
+        if job.embeddings and job.recipe.takes_vectors:
+            source = job.embeddings.table()
+        dev = replace(self.dev, batch=vectors.with_static_vectors(self.dev.batch, source))
+        return source, train, DevSet(self.dev_sentences, dev)
 
-    def _judge(self, model: Model, dev: DevSet, network: Network, epoch: int) -> float:
-        """Dev UAS, with gold and with own tags together."""
-        engine = Engine(replace(model, network=network), uses_network=False)
-        search = choose_search(model.searches, self.job.recipe.judged_in)
-        encodings = dev.encodings(engine, search.mode)
-        lists = [engine.candidates(encoded, search) for encoded in encodings]
-        if search.mode == "rerank":
-            search = replace(search, alpha=best_alpha(lists, dev.heads))
-        gold, own = (
-            dev.scores(dev.trees(engine, *run, search))
-            for run in zip(encodings, lists, strict=True)
+    def _with_language(self, model: Model) -> Model:
+        """With its language, profile and tokenizer. A model that is gone on from keeps its own."""
+        job, start = self.job, self.start
+        language = job.language or (start.language if start else None)
+        if start and start.tokenizer and language == (start.language or language):
+            return replace(
+                model, language=language, tokenizer=start.tokenizer, profile=start.profile
+            )
+        tokenizer, scores = train_tokenizer(
+            self.sentences, self.dev_sentences, language and language.partition("-")[0], job.seed
         )
-        _note(f"Epoch {epoch}/{self.epochs}: {_shown(gold, own)}")
-        return gold["uas"] + own["uas"]
+        progress.report_tokenizer(tokenizer, scores)
+        return replace(
+            model, language=language, tokenizer=tokenizer,
+            profile=LanguageProfile.of(self.sentences), about={**model.about, "tokenizer": scores},
+        )  # fmt: skip
 
-    def _about(self) -> dict[str, Any]:
-        job = self.job
+    def _about(self, train: Examples, epochs: int) -> dict[str, Any]:
+        job, gold = self.job, self.gold.batch
+        inherited = self.start.about.get("licence") if self.start else None
         return {
-            "language": "en" if _is_english(job.train) else None,
-            "licence": job.licence,
+            "licence": job.licence or inherited,
             "training": {
-                "sentences": self.train.batch.size,
-                "words": self.train.batch.word_count,
-                "epochs": self.epochs,
+                "sentences": gold.size,
+                "words": gold.word_count,
+                "epochs": epochs,
                 "seed": job.seed,
-                "embeddings": job.embeddings and os.path.basename(job.embeddings),
+                "embeddings": job.embeddings and job.embeddings.name,
+                "init": job.start and os.path.basename(job.start.name),
+                "teacher": job.lessons and os.path.basename(job.lessons.teacher.name),
+                "taught_words": train.batch.word_count - gold.word_count or None,
+                "dev_digest": digest_of(self.dev_sentences),
             },
         }
-
-    def _fingerprint(self) -> str:
-        job = self.job
-        digest = hashlib.sha256(
-            repr((job.recipe, job.encoder, self.epochs, job.seed, self.inventory)).encode()
-        )
-        for part in (self.train, self.dev):
-            for array in _arrays_of(part):
-                digest.update(array.tobytes())
-        if self.embeddings:
-            digest.update(self.embeddings[1].tobytes())
-        return digest.hexdigest()
-
-
-def _arrays_of(examples: Examples) -> tuple[Array, ...]:
-    batch = examples.batch
-    return batch.words, batch.tags, batch.offsets, examples.heads, examples.classes
-
-
-def _is_english(treebank: list[GoldTree]) -> bool:
-    """Whether the English tokenizer suits the treebank. No other language leans on these words."""
-    counts = Counter(token.lower() for gold in treebank for token in gold.sentence.tokens)
-    return counts["the"] + counts["and"] > 0.02 * counts.total()
-
-
-def _shown(gold: dict[str, Any], own: dict[str, Any]) -> str:
-    def pair(scores: dict[str, Any]) -> str:
-        return f"UAS {scores['uas']:.2f}" + (f" LAS {scores['las']:.2f}" if scores["las"] else "")
-
-    return f"dev {pair(gold)} with gold tags; {pair(own)} with own tags"
-
-
-def _note(text: str) -> None:
-    tqdm.write(text, file=sys.stderr)

@@ -1,117 +1,139 @@
-"""Gold trees as arrays."""
+"""Reads gold trees, and keeps training and dev apart."""
 
 from __future__ import annotations
 
 import os
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-import numpy as np
-
-from rcnnparse.decoders.batch import Batch
-from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.errors import InputError
-from rcnnparse.formats import read
-from rcnnparse.model.inventory import Inventory, Relation, batch_of
+from rcnnparse.formats.reader import Skipped, read_batches
+from rcnnparse.formats.source import display_name
+from rcnnparse.limits import MAX_WORDS
+from rcnnparse.model.inventory import Relation
 from rcnnparse.parsing.projective import lift
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence
+from rcnnparse.training.log import counted, note
 
-# A lifted arc's relation gets a class of its own only if it can be learnt.
-MIN_LIFTED_COUNT = 3
+DEV_SHARE = 0.1
+MOST_DEV_WORDS = 25_000
+_LONGEST_DEV_RUN = 20  # sentences
+# Short sentences, such as "Thanks!", recur in any honest split. So do a few long ones.
+_SHORTEST_TELLING, _HARMLESS_OVERLAP = 6, 0.05
+_SHOWN_FAULTS = 5
+_REVIEW = re.compile(r"#\s*review\s*=\s*(\w+)")
 
 
 @dataclass(frozen=True)
 class GoldTree:
-    """A checked sentence with its tree made projective."""
+    """A checked sentence. `heads` are made projective, and `relations` tell how."""
 
     sentence: Sentence
+    true_heads: Sequence[int]
     heads: Sequence[int]
     relations: list[Relation]
 
-
-@dataclass(frozen=True)
-class Examples:
-    """Sentences with a projective head and a class for each word; -1 is an unknown class."""
-
-    batch: Batch
-    heads: Array
-    classes: Array
-
-    def select(self, sentences: Array) -> Examples:
-        rows = self.batch.rows_of(sentences)
-        return Examples(self.batch.select(sentences), self.heads[rows], self.classes[rows])
-
-    def with_tags(self, tags: Array) -> Examples:
-        return replace(self, batch=self.batch.with_tags(tags))
-
-    def with_vectors(self, vectors: Array | None) -> Examples:
-        return replace(self, batch=self.batch.with_vectors(vectors))
-
-
-def read_gold(path: str | os.PathLike[str], encoding: str | None, format: str | None,
-              max_words: int) -> list[GoldTree]:  # fmt: skip
-    treebank: list[GoldTree] = []
-    for sentence in read(path, encoding=encoding, format=format, max_words=max_words):
-        heads, labels = sentence.gold()
+    @classmethod
+    def of(cls, sentence: Sentence, heads: Sequence[int], labels: Sequence[str] | None) -> GoldTree:
         labels = labels or ("_",) * len(heads)
+        # The decoders build one root, so any others hang from the first.
+        root = heads.index(0) + 1
+        heads = [head or (0 if word == root else root) for word, head in enumerate(heads, 1)]
         lifted = lift(heads)
         relations = [
             Relation(label, None if head == new_head else labels[head - 1])
             for label, head, new_head in zip(labels, heads, lifted, strict=True)
         ]
-        if treebank and (labels[0] == "_") != (treebank[0].relations[0].label == "_"):
-            raise InputError(
-                f"{sentence.place}: some sentences have a DEPREL column and some do not"
-            )
-        treebank.append(GoldTree(sentence, lifted, relations))
+        return cls(sentence, heads, lifted, relations)
+
+
+def read_gold(
+    path: str | os.PathLike[str],
+    encoding: str | None = None,
+    format: str | None = None,
+    max_words: int = MAX_WORDS,
+    skip_bad: bool = False,
+) -> list[GoldTree]:
+    """A treebank's trees. Of a file that `review` has marked, only the accepted ones count."""
+    name, faults = display_name(path), []
+
+    def refuse(error: InputError) -> None:
+        if not skip_bad:
+            raise error
+        faults.append(str(error))
+
+    def sentences() -> Iterator[Sentence]:
+        for batch in read_batches(path, encoding=encoding, format=format, max_words=max_words):
+            for item in batch:
+                try:
+                    if not isinstance(item, Skipped):
+                        yield from filter(None, [item.parse()])
+                    elif item.first:
+                        raise item.error
+                except InputError as error:
+                    refuse(error)
+
+    treebank: list[GoldTree] = []
+    for sentence in _accepted(list(sentences()), name):
+        try:
+            tree = GoldTree.of(sentence, *sentence.gold())
+            if treebank and _is_labelled(tree) != _is_labelled(treebank[0]):
+                raise InputError(
+                    f"{sentence.place}: some sentences have a DEPREL column and some do not"
+                )
+            treebank.append(tree)
+        except InputError as error:
+            refuse(error)
+    for fault in faults[:_SHOWN_FAULTS]:
+        note(f"Skipped: {fault}")
+    if faults:
+        note(f"{name}: skipped {counted(len(faults), 'bad sentence')}")
     if not treebank:
-        raise InputError(f"{path}: the file has no sentences")
+        raise InputError(f"{name}: the file has no {'sound ' * bool(faults)}sentences")
     return treebank
 
 
-def inventory_of(treebank: list[GoldTree]) -> Inventory:
-    roots: Counter[Relation] = Counter()
-    others: Counter[Relation] = Counter()
-    for gold in treebank:
-        for head, relation in zip(gold.heads, gold.relations, strict=True):
-            (others if head else roots)[relation] += 1
-    plain = sorted({Relation(relation.label) for relation in others}) or [Relation("dep")]
-    lifted = sorted(
-        relation
-        for relation, count in others.items()
-        if relation.head_label not in (None, "_") and count >= MIN_LIFTED_COUNT
+def split_off_dev(treebank: list[GoldTree], name: str) -> tuple[list[GoldTree], list[GoldTree]]:
+    """Training and dev trees. Dev is evenly spaced runs, which keep neighbours together."""
+    if len(treebank) < 2:
+        raise InputError(f"{name}: one sentence cannot be split for training and dev; give --dev")
+    share = min(DEV_SHARE, MOST_DEV_WORDS / sum(len(tree.heads) for tree in treebank))
+    run = min(max(len(treebank) // 200, 1), _LONGEST_DEV_RUN)
+    period = min(round(run / share), len(treebank))
+    train, dev = (
+        [tree for at, tree in enumerate(treebank) if (at % period >= period - run) == in_dev]
+        for in_dev in (False, True)
     )
-    upos = sorted({tag for gold in treebank for tag in gold.sentence.upos if tag})
-    xpos = sorted({tag for gold in treebank for tag in gold.sentence.xpos if tag})
-    return Inventory(tuple(upos), tuple(xpos), (roots.most_common(1)[0][0], *plain, *lifted))
+    note(f"No dev file: {counted(len(dev), 'sentence')} of {name} set aside to tune on")
+    return train, dev
 
 
-def examples_of(treebank: list[GoldTree], inventory: Inventory) -> Examples:
-    numbers = {relation: i for i, relation in enumerate(inventory.relations) if i}
-    sentences = [gold.sentence for gold in treebank]
-    upos = inventory.columns[0].numbers([tag for s in sentences for tag in s.upos])
-    xpos = inventory.columns[1].numbers([tag for s in sentences for tag in s.xpos])
-    heads = np.fromiter(chain.from_iterable(gold.heads for gold in treebank), np.int32)
-    classes = np.array(
-        [
-            numbers.get(relation) or numbers.get(Relation(relation.label), -1)
-            for gold in treebank
-            for relation in gold.relations
-        ],
-        np.int32,
-    )
-    classes[heads == 0] = 0
-    return Examples(batch_of([s.tokens for s in sentences], upos, xpos), heads, classes)
+def warn_of_overlap(train: list[GoldTree], dev: list[GoldTree]) -> None:
+    known = {tree.sentence.tokens for tree in train}
+    words = [tree.sentence.tokens for tree in dev]
+    telling = [tokens for tokens in words if len(tokens) >= _SHORTEST_TELLING] or words
+    if sum(tokens in known for tokens in telling) > _HARMLESS_OVERLAP * len(telling):
+        note(
+            f"Warning: dev overlaps the training data, which has the same words as "
+            f"{sum(tokens in known for tokens in words):,} of its {counted(len(dev), 'sentence')}. "
+            "Dev scores and confidences will be too high; without --dev, unseen ones are set aside."
+        )
 
 
-def tagset_of(batch: Batch) -> Tagset:
-    """The pairs that occur. A half-tagged word counts only if its tag is never seen otherwise."""
-    pairs = np.unique(batch.tags, axis=0)
-    whole = ((pairs > 0) == (pairs.max(axis=0) > 0)).all(axis=1)
-    for column in range(2):
-        tags = pairs[:, column]
-        whole |= (tags > 0) & ~np.isin(tags, tags[whole])
-    return Tagset(pairs[whole])
+def _accepted(sentences: list[Sentence], name: str) -> list[Sentence]:
+    states = [
+        next((found[1] for found in map(_REVIEW.match, sentence.comments) if found), None)
+        for sentence in sentences
+    ]
+    if not {"accepted", "edited"}.intersection(states):
+        return sentences
+    accepted = [s for s, state in zip(sentences, states, strict=True) if state == "accepted"]
+    if not accepted:
+        raise InputError(f"{name}: no sentence has been accepted in review yet")
+    note(f"{name}: using the {len(accepted):,} accepted of {counted(len(sentences), 'sentence')}")
+    return accepted
+
+
+def _is_labelled(tree: GoldTree) -> bool:
+    return tree.relations[0].label != "_"

@@ -19,7 +19,7 @@ from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import mixture
 from rcnnparse.training.calibration import calibrate
 from rcnnparse.training.dev import DevSet
-from rcnnparse.training.treebank import Examples
+from rcnnparse.training.examples import Examples
 
 ALPHAS = np.arange(201) / 200  # Section 7.2: steps of 0.005
 WIDENING_GAIN = 0.3  # the UAS that is worth about half as much time again

@@ -34,14 +34,14 @@ Parts = dict[str, Tensor]
 
 @dataclass(frozen=True)
 class Sizes:
-    features: int = 96
-    vectors: int = 96  # of pretrained vectors, once projected
-    lstm: int = 160
-    layers: int = 3
-    hidden: int = 320
-    arc: int = 96
-    unit: int = 96
-    label: int = 80
+    features: int = 64
+    vectors: int = 64  # of pretrained vectors, once projected
+    lstm: int = 128
+    layers: int = 2
+    hidden: int = 256
+    arc: int = 64
+    unit: int = 64
+    label: int = 64
     output: int = 48  # of each per-word output that has class vectors
 
 
@@ -113,7 +113,7 @@ def new_context_network(
 
 
 class ContextTwin(TwinOf[ContextNetwork]):
-    EIGHT_BIT = ("features", "vectors", "lstm", "hidden", "output", "feats", "lemma")
+    EIGHT_BIT = ("features", "vectors", "lstm", "hidden", "output", "feats_parts", "lemma_parts")
     dropout = Dropout()
 
     def encode(self, batch: Batch) -> Tensor:

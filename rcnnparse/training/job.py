@@ -1,0 +1,35 @@
+"""All that decides the model that a training run makes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from rcnnparse.model.model import Model
+from rcnnparse.training.recipes import Recipe
+from rcnnparse.training.teaching import Lessons
+from rcnnparse.training.treebank import GoldTree
+from rcnnparse.training.vectors import Embeddings
+
+
+@dataclass(frozen=True)
+class Start:
+    """The model that a run goes on from."""
+
+    name: str
+    digest: str
+    model: Model
+
+
+@dataclass(frozen=True)
+class TrainingJob:
+    train: list[GoldTree]
+    dev: list[GoldTree]
+    recipe: Recipe
+    embeddings: Embeddings | None = None
+    encoder: str | None = None
+    lessons: Lessons | None = None
+    start: Start | None = None
+    epochs: int | None = None
+    seed: int = 0
+    language: str | None = None
+    licence: str | None = None

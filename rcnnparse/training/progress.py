@@ -1,0 +1,104 @@
+"""Scores a model on dev as it trains, and tells the user."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rcnnparse.evaluation import evaluate
+from rcnnparse.model.model import Model
+from rcnnparse.model.search import choose_search
+from rcnnparse.parsing.engine import Engine
+from rcnnparse.parsing.pipeline import Pipeline
+from rcnnparse.rerank.networks import Network
+from rcnnparse.sentence import Sentence
+from rcnnparse.text.tokenizer import Tokenizer
+from rcnnparse.training.dev import DevSet
+from rcnnparse.training.job import Start
+from rcnnparse.training.log import note
+from rcnnparse.training.tuning import best_alpha
+
+# On fewer dev words, chance would pick the epoch.
+FEWEST_TO_CHOOSE_BY = 2000
+_TITLES = {"uas": "UAS", "las": "LAS", "upos": "UPOS", "feats": "UFeats", "lemmas": "Lemmas"}
+
+
+@dataclass(frozen=True)
+class EpochJudge:
+    """Gives an epoch's network a merit: dev UAS and LAS, with gold and with own tags together."""
+
+    model: Model
+    dev: DevSet
+    mode: str
+    epochs: int
+
+    def __call__(self, network: Network, epoch: int) -> float:
+        dev, engine = self.dev, Engine(replace(self.model, network=network), uses_network=False)
+        search = choose_search(self.model.searches, self.mode)
+        encodings = dev.encodings(engine, search.mode)
+        lists = [engine.candidates(encoded, search) for encoded in encodings]
+        if search.mode == "rerank":
+            search = replace(search, alpha=best_alpha(lists, dev.heads))
+        gold, own = (
+            dev.scores(dev.trees(engine, *run, search))
+            for run in zip(encodings, lists, strict=True)
+        )
+        note(f"Epoch {epoch}/{self.epochs}: {_both(self.model, gold, own)}")
+        # The falling rate makes the context network's last epoch its likely best.
+        if len(dev.heads) < FEWEST_TO_CHOOSE_BY and self.mode == "in-beam":
+            return epoch
+        return sum(scores[name] or 0 for scores in (gold, own) for name in ("uas", "las"))
+
+
+def report(model: Model) -> None:
+    for name, scores in model.about["dev_scores"].items():
+        note(f"{name}: {_both(model, scores['gold_tags'], scores['own_tags'])}")
+
+
+def report_tokenizer(tokenizer: Tokenizer | None, scores: Mapping[str, float]) -> None:
+    if tokenizer is None:
+        note(
+            "The treebank does not show how its text is spaced (# text, SpaceAfter=No), so the "
+            "model will need tokens. For English, --language en gives it rules to split text by."
+        )
+    else:
+        shown = "".join(f", {name} F1 {value:.2f} on dev" for name, value in scores.items())
+        note(f"Tokenizer: {tokenizer.description}{shown}")
+
+
+def better_of(start: Start, trained: Model, dev: list[Sentence]) -> Model:
+    """Show the scores before and after. If they fell, the start is kept."""
+    before, after = (_default_scores(model, dev) for model in (start.model, trained))
+    for title, scores in (("Before", before), ("After", after)):
+        note(f"{title}: dev {_shown(scores)} with own tags")
+    measure = "uas" if after["las"] is None else "las"
+    if after[measure] >= before[measure]:
+        return trained
+    note(f"Training made dev {measure.upper()} worse, so the model is {start.name} unchanged")
+    return start.model
+
+
+def _default_scores(model: Model, dev: list[Sentence]) -> dict[str, Any]:
+    pipeline = Pipeline("", model, {"max_words": max(map(len, dev))})
+    requests = (pipeline.requests.from_sentence(sentence, retag=True) for sentence in dev)
+    scores = evaluate(dev, pipeline.stream(requests)).as_dict()
+    return _predicted(model, scores)
+
+
+def _predicted(model: Model, scores: Mapping[str, Any]) -> dict[str, Any]:
+    """The scores, with None for each column that the model does not predict."""
+    classes = model.morphology.classes
+    has = {"upos": model.inventory.upos, "feats": "feats" in classes, "lemmas": "lemma" in classes}
+    return {name: value if has.get(name, True) else None for name, value in scores.items()}
+
+
+def _both(model: Model, gold: Mapping[str, Any], own: Mapping[str, Any]) -> str:
+    attachment = {name: gold[name] for name in ("uas", "las")}
+    own = _predicted(model, own)
+    return f"dev {_shown(attachment)} with gold tags; {_shown(own)} with own tags"
+
+
+def _shown(scores: Mapping[str, Any]) -> str:
+    titled = ((title, scores.get(name)) for name, title in _TITLES.items())
+    return " ".join(f"{title} {value:.2f}" for title, value in titled if value is not None)
