@@ -120,7 +120,9 @@ class ContextNetwork(Network):
     def __init__(self, tensors: Tensors) -> None:
         super().__init__(tensors)
         arc, label, self.upos_count, xpos_count = tensors["sizes"].tolist()
-        self.factored = sorted(n.removesuffix("_members") for n in tensors if n.endswith("_members"))
+        self.factored = sorted(
+            n.removesuffix("_members") for n in tensors if n.endswith("_members")
+        )
         outputs = {"upos": self.upos_count + 1, "xpos": xpos_count + 1}
         outputs |= {name: tensors[name + "_parts"].shape[1] for name in self.factored}
         self.layout = RowLayout(arc, len(tensors["score"]), label, outputs)

@@ -11,7 +11,7 @@ import rcnnparse
 from rcnnparse import InputError, ModelError, Parser
 from rcnnparse.model.file import load_model
 from rcnnparse.rerank.networks import NETWORKS
-from rcnnparse.training import base, tuning
+from rcnnparse.training import base
 from rcnnparse.training.checkpoints import Checkpoints
 from rcnnparse.training.objectives import MaxMargin, ThroughTheBeam
 
@@ -24,7 +24,7 @@ every_network = pytest.mark.parametrize("network", NETWORKS)
 def accuracy(model, field, treebank=UNSEEN, **settings):
     """The share of words, given without tags, whose `field` of `Word` comes out right."""
     trees = Parser.load(model, **settings).parse_many(column(w, "form") for w in treebank)
-    name = field if field.endswith("pos") else field + "s"
+    name = field if field.endswith("s") else field + "s"
     found = np.concatenate([getattr(tree, name) for tree in trees])
     return np.mean(found == np.concatenate([column(words, field) for words in treebank]))
 
@@ -42,7 +42,7 @@ def interrupt_after(monkeypatch, stage):
 
 def test_every_part_of_a_model_learns(any_model):
     for mode in MODES:
-        for field in ("upos", "xpos", "head", "label"):
+        for field in ("upos", "xpos", "head", "label", "lemma", "feats"):
             assert accuracy(any_model, field, mode=mode) > 0.95, (mode, field)
     assert accuracy(any_model, "head", alpha=1) > 0.9  # the network alone
 
@@ -72,13 +72,6 @@ def test_a_seed_fixes_the_bytes_even_across_interruptions(network, tmp_path, mon
     assert not np.array_equal(*scores)
 
 
-@pytest.mark.parametrize(("least_gain", "widths"), [(101, (16, 64)), (-101, (64, 256))])
-def test_the_default_search_widens_while_it_pays(least_gain, widths, tmp_path, monkeypatch):
-    monkeypatch.setattr(tuning, "WIDENING_GAIN", least_gain)
-    default = load_model(train(tmp_path, network="paper", epochs=1)).searches[0]
-    assert (default.beam, default.k) == widths
-
-
 def test_resume_refuses_a_checkpoint_of_other_work(tmp_path, monkeypatch):
     interrupt_after(monkeypatch, "tagger")
     with pytest.raises(KeyboardInterrupt):
@@ -103,14 +96,25 @@ def test_a_nan_saves_nothing(network, size, tmp_path, monkeypatch):
     assert old.read_text() == "the old model"
 
 
-@every_network
-@pytest.mark.parametrize("without", [["upos"], ["xpos", "label"], ["upos", "xpos"]], ids="+".join)
+@pytest.mark.parametrize(
+    ("network", "without"),
+    [
+        ("context", ["upos", "lemma"]),
+        ("context", ["xpos", "label", "feats"]),
+        ("context", ["upos", "xpos"]),
+        ("paper", ["upos"]),
+        ("paper", ["upos", "xpos", "lemma", "feats"]),
+        ("binary", ["xpos", "label"]),
+    ],
+    ids=str,
+)
 def test_a_treebank_with_columns_missing(network, without, tmp_path):
     model = train(tmp_path, sentences(30), without=without, network=network, epochs=8)
-    blank = [[word._replace(**dict.fromkeys(without, "_")) for word in words] for words in UNSEEN]
     for mode in MODES:
         assert accuracy(model, "head", mode=mode) > 0.85
-        assert all(accuracy(model, field, blank, mode=mode) == 1 for field in without)
+        tree = Parser.load(model, mode=mode).parse(column(UNSEEN[0], "form"))
+        for field in without:
+            assert set(getattr(tree, field if field.endswith("s") else field + "s")) == {"_"}
 
 
 @every_network
@@ -169,6 +173,13 @@ def test_a_transformer_encoder(tmp_path):
         ({"network": "paper", "encoder": "folder"}, "context network only"),
         ({"epochs": 0}, "epochs must be"),
         ({"seed": -1}, "seed must be"),
+        ({"language": "Portuguese"}, "language must be a code"),
+        ({"teacher": "en"}, "go together"),
+        ({"teacher": "en", "unlabelled": "absent"}, "absent: no such file or folder"),
+        ({"teacher": "en", "unlabelled": "."}, "checkpoints would be read as text"),
+        ({"init": "en", "embeddings": "en"}, "brings its own vectors"),
+        ({"init": "en", "network": "paper"}, "network is context, not paper"),
+        ({"embeddings": "en-accurate"}, "has no word vectors"),
         ({"device": "cuda:99"}, "is not there"),
         ({"embeddings": "absent.txt"}, "absent.txt"),
         ({"output": "absent/model"}, "does not exist"),

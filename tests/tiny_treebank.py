@@ -18,6 +18,10 @@ LEXICON = {
     ("PUNCT", "."): ["."],
 }
 TAGS = {xpos: upos for upos, xpos in LEXICON}
+LEMMAS = {"saw": "see", "found": "find", "liked": "like"}
+FEATS = {"NN": "Number=Sing", "NNS": "Number=Plur", "VBD": "Mood=Ind|Tense=Past|VerbForm=Fin"}
+ARTICLES = {"the": "Definite=Def|PronType=Art", "a": "Definite=Ind|PronType=Art"}
+COLUMNS = ["form", "lemma", "upos", "xpos", "feats", "head", "label"]
 
 
 class Word(NamedTuple):
@@ -26,6 +30,14 @@ class Word(NamedTuple):
     xpos: str
     head: int
     label: str
+
+    @property
+    def lemma(self):
+        return self.form[:-1] if self.xpos == "NNS" else LEMMAS.get(self.form, self.form)
+
+    @property
+    def feats(self):
+        return ARTICLES.get(self.form) or FEATS.get(self.xpos, "_")
 
 
 def sentences(count, seed=0, crossing=False):
@@ -71,20 +83,25 @@ def write(path, treebank, without=()):
     lines = []
     for words in treebank:
         for number, word in enumerate(words, 1):
-            form, upos, xpos, head, label = word._replace(**dict.fromkeys(without, "_"))
-            lines.append(f"{number}\t{form}\t_\t{upos}\t{xpos}\t_\t{head}\t{label}\t_\t_\n")
+            cells = ["_" if name in without else str(getattr(word, name)) for name in COLUMNS]
+            lines.append("\t".join([str(number), *cells, "_", "_\n"]))
         lines.append("\n")
     Path(path).write_text("".join(lines), encoding="utf-8")
     return Path(path)
 
 
 def train(folder, treebank=None, dev=None, without=(), **options) -> Path:
-    """`rcnnparse.train` with tiny sizes. Returns the model file, which is in `folder`."""
+    """`rcnnparse.train` with tiny sizes. Returns the model file, which is in `folder`.
+
+    `dev=False` gives no dev file.
+    """
     from rcnnparse.rerank.twins.context import Dropout, Sizes
     from rcnnparse.training import recipes
     from rcnnparse.training.objectives import BeamTraining
 
-    sizes = Sizes(features=32, vectors=8, lstm=16, layers=2, hidden=32, arc=16, unit=16, label=16)
+    sizes = Sizes(
+        features=32, vectors=8, lstm=16, layers=2, hidden=32, arc=16, unit=16, label=16, output=16
+    )
     dropout = Dropout(word=0.02, vector=0.02, inputs=0.02, layers=0.02, recurrent=0.02)
     context = replace(
         recipes.RECIPES["context"], sizes=sizes, dropout=dropout, training=BeamTraining(rate=0.02)
@@ -99,7 +116,9 @@ def train(folder, treebank=None, dev=None, without=(), **options) -> Path:
     ):
         rcnnparse.train(
             write(folder / "train.conllu", treebank or sentences(60), without),
-            write(folder / "dev.conllu", dev or sentences(10, seed=1), without),
+            None
+            if dev is False
+            else write(folder / "dev.conllu", dev or sentences(10, seed=1), without),
             folder / "model.safetensors",
             **{"epochs": 14, **options},
         )

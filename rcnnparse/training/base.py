@@ -52,8 +52,10 @@ class Budget:
         weights.table[: len(start.table)] = start.table
         return weights
 
-    def epochs(self, examples: Examples) -> int:
-        return int(np.clip(round(self.most_words_seen / examples.epoch_words), 1, self.most_epochs))
+    def epochs(self, examples: Examples, start: Weights | None) -> int:
+        # Saved weights are scaled up to fill eight bits, so a step moves them less.
+        most = self.most_epochs * (1 if start is None else 4)
+        return int(np.clip(round(self.most_words_seen / examples.epoch_words), 1, most))
 
     def averaged(self, weights: Weights, examples: Examples, start: Weights | None) -> Weights:
         room = min(self.weights_per_word * examples.batch.word_count, self.most_weights)
@@ -73,7 +75,7 @@ def train_tagger(
     old, slots = (start.weights, start.slots) if start else (None, None)
     weights = CLASSIFIER.table(examples, tagset.width, old)
     tagger = Tagger(weights, tagset, slots)
-    for _, part in _parts(examples, None, CLASSIFIER, seed, "Tagger"):
+    for _, part in _parts(examples, None, CLASSIFIER.epochs(examples, old), seed, "Tagger"):
         tagger.learn(part.batch)
     return CLASSIFIER.averaged(weights, examples, old)
 
@@ -83,7 +85,9 @@ def train_parser(
 ) -> Weights:
     weights = PARSER.table(examples, ACTION_COUNT, start)
     trainer = ParserTrainer(LinearModel(weights), TRAINING_BEAM, MARGIN)
-    for _, part in _parts(examples, predicted_tags, PARSER, seed, "Base parser"):
+    for _, part in _parts(
+        examples, predicted_tags, PARSER.epochs(examples, start), seed, "Base parser"
+    ):
         trainer.learn(part.batch, part.heads)
     return PARSER.averaged(weights, examples, start)
 
@@ -97,7 +101,9 @@ def train_labeller(
     known = np.minimum.reduceat(examples.classes, examples.batch.offsets[:-1]) >= 0
     if known.any():
         examples = replace(examples, repeats=examples.repeats * known)
-        for _, part in _parts(examples, predicted_tags, CLASSIFIER, seed, "Labeller"):
+        for _, part in _parts(
+            examples, predicted_tags, CLASSIFIER.epochs(examples, start), seed, "Labeller"
+        ):
             labeller.learn(part.batch, part.heads, part.classes)
     return CLASSIFIER.averaged(weights, examples, start)
 
@@ -107,7 +113,9 @@ def train_chooser(
 ) -> Weights:
     weights = CHOOSER.table(examples, choices.class_count, start)
     chooser = Chooser(weights)
-    for rows, part in _parts(examples, None, CHOOSER, seed, output.capitalize()):
+    for rows, part in _parts(
+        examples, None, CHOOSER.epochs(examples, start), seed, output.capitalize()
+    ):
         chooser.learn(part.batch, choices.select(rows.astype(np.int32)), part.outputs[output])
     return CHOOSER.averaged(weights, examples, start)
 
@@ -160,12 +168,12 @@ def _only(examples: Examples, sentences: Array) -> Examples:
 
 
 def _parts(
-    examples: Examples, predicted_tags: Array | None, budget: Budget, seed: int, name: str
+    examples: Examples, predicted_tags: Array | None, epochs: int, seed: int, name: str
 ) -> Iterator[tuple[Array, Examples]]:
     """All epochs' shuffled sentences with noise, a part at a time, and their words' rows."""
     rng = np.random.default_rng(seed)
     hide = _rare_word_hider(examples.batch)
-    for _ in tqdm(range(budget.epochs(examples)), name, unit="epoch", leave=False, disable=None):
+    for _ in tqdm(range(epochs), name, unit="epoch", leave=False, disable=None):
         order = rng.permutation(examples.epoch_sentences())
         for sentences in np.array_split(order, 1 + len(order) // _PART):
             rows, part = examples.batch.rows_of(sentences), examples.select(sentences).recased(rng)

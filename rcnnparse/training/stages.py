@@ -33,6 +33,7 @@ from rcnnparse.training import base, progress, vectors
 from rcnnparse.training.checkpoints import Checkpoints, open_checkpoints
 from rcnnparse.training.dev import DevSet
 from rcnnparse.training.examples import Examples, examples_of
+from rcnnparse.training.grammar import learn_grammar
 from rcnnparse.training.growing import grown_tagger
 from rcnnparse.training.inventories import inventory_of, tagset_of
 from rcnnparse.training.job import TrainingJob
@@ -121,11 +122,12 @@ class Stages:
             self.inventory, self.tagset, tagger, linear, labeller, objective.twin.network, source,
             job.recipe.searches, morphology=self._morphology(), about=self._about(train, epochs),
         )  # fmt: skip
-        model = self._with_language(model)
+        grammar = learn_grammar(self.sentences, self.inventory, start.grammar if start else None)
+        model = self._with_language(replace(model, grammar=grammar))
         judge = progress.EpochJudge(model, dev, job.recipe.judged_in, epochs)
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
             network = fit(objective, epochs, job.seed, judge, checkpoints)
-        model = tune(replace(model, network=network), dev)
+        model = tune(replace(model, network=network), dev, start)
         progress.report(model)
         if job.start:
             model = progress.better_of(job.start, model, self.dev_sentences)

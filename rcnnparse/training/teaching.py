@@ -120,9 +120,7 @@ def with_lessons(
         raise InputError(f"{lessons.files[0]}: the text has no new sentence to learn from")
     wanted = GOLD_SHARE / (1 - GOLD_SHARE) * words / gold.batch.word_count
     repeats = int(np.clip(round(wanted), 1, MOST_GOLD_REPEATS))
-    note(
-        f"The teacher parsed {words:,} words; each gold tree counts {counted(repeats, 'time')}"
-    )
+    note(f"The teacher parsed {words:,} words; each gold tree counts {counted(repeats, 'time')}")
     return joined([replace(gold, repeats=gold.repeats * repeats).tensors(), *parts])
 
 

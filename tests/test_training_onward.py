@@ -1,0 +1,147 @@
+"""Training that starts from a model, or learns from one."""
+
+import gzip
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tiny_treebank import Word, column, sentences, train
+
+from rcnnparse import InputError, Parser, read
+from rcnnparse.decoders.tagset import Tagset
+from rcnnparse.model.file import load_model, model_to_bytes
+from rcnnparse.model.inventory import batch_of
+from rcnnparse.text.tokenizer import ENGLISH_RULES
+from rcnnparse.training import progress, teaching
+from rcnnparse.training.growing import grown_context_network, grown_tagger
+from rcnnparse.training.job import Start
+
+MODELS = Path(__file__).parent / "models"
+
+
+def new_domain(count, seed):
+    """A new word with new tags and a new relation, and another relation for "in the park"."""
+    treebank = []
+    for words in sentences(count, seed):
+        verb = column(words, "head").index(0) + 1
+        renamed = [word._replace(label=word.label.replace("obl", "obl:loc")) for word in words]
+        treebank.append([*renamed[:-1], Word("alas", "INTJ", "UH", verb, "discourse"), words[-1]])
+    return treebank
+
+
+def share_right(model, treebank, mode="rerank"):
+    trees = Parser.load(model, mode=mode).parse_many(column(words, "form") for words in treebank)
+    found = [
+        row for t in trees for row in zip(t.tokens, t.upos, t.xpos, t.heads, t.labels, strict=True)
+    ]
+    wanted = [word for words in treebank for word in words]
+    return np.mean([row == word for row, word in zip(found, wanted, strict=True)])
+
+
+def test_a_model_goes_on_to_new_words_tags_and_labels(any_model, tmp_path, capsys):
+    unseen = new_domain(10, 5)
+    model = train(tmp_path, new_domain(30, 3), dev=False, init=any_model, epochs=8)
+    assert share_right(any_model, unseen) < 0.92
+    for mode in ("base", "rerank", "in-beam"):
+        assert share_right(model, unseen, mode) > 0.97, mode
+    assert load_model(model).network.kind == load_model(any_model).network.kind
+    notes = capsys.readouterr().err
+    assert "Before: dev UAS" in notes and "After: dev UAS 100.00 LAS 100.00" in notes
+
+
+def test_a_format_1_model_gains_lemmas_and_keeps_a_column_that_the_data_lacks(tmp_path):
+    start = MODELS / "context-1.safetensors"
+    model = train(tmp_path, sentences(40, 3), init=start, without=["xpos"], epochs=10)
+    tree = Parser.load(model).parse(["the", "dog", "saw", "a", "cat", "."])
+    assert tree.lemmas == ("the", "dog", "see", "a", "cat", ".")
+    assert tree.xpos == ("DT", "NN", "VBD", "DT", "NN", ".")
+    assert tree.feats[0] == "Definite=Def|PronType=Art"
+
+
+def test_growing_changes_no_prediction(tiny_model):
+    model = load_model(tiny_model("context"))
+    old, network = model.tagset, model.network
+    new = Tagset(np.vstack([old.pairs, old.pairs.max(axis=0) + 1]).astype(np.int32))
+    words = ["the", "old", "zebra", "saw", "cats", "."]
+    batch = batch_of([words], [0, 1, 0, 0, 0, 0], [0, 0, 0, 2, 0, 0])
+    tags = model.tagger.tag(batch).tags
+    assert np.array_equal(grown_tagger(model.tagger, old, new).tag(batch).tags, tags)
+
+    from rcnnparse.rerank.networks import feature_keys
+    from rcnnparse.rerank.twins import twin_of
+
+    members = {name: network.tensors[name + "_members"] for name in network.factored}
+    keys, classes = np.unique(feature_keys(batch.words)), len(model.inventory.relations) + 2
+    rng = np.random.default_rng(0)
+    grown = grown_context_network(network, keys, old, new, classes, members, 16, rng)
+    assert len(grown.tensors["keys"]) > len(network.tensors["keys"])
+    before, after = (
+        twin_of(each).eval().encode(batch).detach().numpy() for each in (network, grown)
+    )
+    for name, part in network.layout.parts.items():
+        kept = after[:, grown.layout[name]][:, : part.stop - part.start]
+        assert kept == pytest.approx(before[:, part], abs=1e-5), name
+
+
+def test_a_start_that_training_made_worse_is_kept(tiny_model, capsys):
+    path = tiny_model("binary")
+    good, dev = load_model(path), list(read(path.parent / "dev.conllu"))
+    relations = good.inventory.relations
+    shifted = (relations[0], *relations[2:], relations[1])
+    bad = replace(good, inventory=replace(good.inventory, relations=shifted), grammar=None)
+    assert progress.better_of(Start("bad", "", bad), good, dev) is good
+    assert "worse" not in capsys.readouterr().err
+    assert progress.better_of(Start("good", "", good), bad, dev) is good
+    assert "Training made dev LAS worse" in capsys.readouterr().err
+
+
+@pytest.fixture
+def teacher(tiny_model, tmp_path):
+    model = replace(load_model(tiny_model("context")), tokenizer=ENGLISH_RULES)
+    (tmp_path / "teacher").write_bytes(model_to_bytes(model))
+    return tmp_path / "teacher"
+
+
+def test_a_student_learns_from_text_what_its_treebank_lacks(teacher, tmp_path, monkeypatch):
+    # "of" never occurs in the gold trees, but its tag and relations do.
+    gold = [words for words in sentences(16, 7) if "of" not in column(words, "form")]
+    gold[0] = [word._replace(label=word.label.replace("obj", "nmod")) for word in gold[0]]
+    dev, text = sentences(10, 1), sentences(80, 8)
+    lines = [" ".join(column(words, "form")) + "\n\n" for words in text + text[:5] + dev]
+    (tmp_path / "text" / "more").mkdir(parents=True)
+    (tmp_path / "text" / "a.txt").write_text("".join(lines[:40]))
+    (tmp_path / "text" / "more" / "b.gz").write_bytes(gzip.compress("".join(lines[40:]).encode()))
+    (tmp_path / "text" / ".hidden").write_bytes(b"\0\0\0\0")
+    options = {"teacher": teacher, "unlabelled": tmp_path / "text", "epochs": 6, "resume": True}
+
+    monkeypatch.setattr(teaching, "CHECKPOINT_WORDS", 300)
+    parsed, sizes = teaching.Lessons.parsed, []
+
+    def stopping_once(self, some):
+        sizes.append(sum(map(len, some)))
+        if len(sizes) == 2:
+            raise KeyboardInterrupt
+        return parsed(self, some)
+
+    monkeypatch.setattr(teaching.Lessons, "parsed", stopping_once)
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path / "student", gold, dev, **options)
+    student = train(tmp_path / "student", gold, dev, **options)
+
+    new = {column(w, "form") for w in text} - {column(w, "form") for w in gold + dev}
+    assert load_model(student).about["training"]["taught_words"] == sum(map(len, new))
+    assert sum(sizes) - sizes[1] == sum(map(len, new))  # no part was parsed twice
+    with_of = [words for words in sentences(30, 9) if "of" in column(words, "form")]
+    for mode in ("base", "rerank"):
+        assert share_right(student, with_of, mode) > 0.95, mode
+
+
+def test_a_teacher_must_split_text_and_find_some(teacher, tiny_model, tmp_path):
+    (tmp_path / "blank.txt").write_text("\n\n")
+    options = {"treebank": sentences(5), "unlabelled": tmp_path / "blank.txt"}
+    with pytest.raises(InputError, match="no new sentence"):
+        train(tmp_path / "m", teacher=teacher, **options)
+    (tmp_path / "mute").write_bytes(model_to_bytes(replace(load_model(teacher), tokenizer=None)))
+    with pytest.raises(InputError, match="tokens"):
+        train(tmp_path / "m", teacher=tmp_path / "mute", **options)
