@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, cast
@@ -14,11 +15,13 @@ from rcnnparse.model.search import checked_width
 from rcnnparse.parsing.arcs import checked_tree
 from rcnnparse.parsing.pipeline import Pipeline, Settings
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.sentence import Sentence
+from rcnnparse.sentence import Sentence, excerpt
 from rcnnparse.tree import Tree
 
 Tokens = Sequence[str] | Sentence
 Tags = Sequence[str | None] | None
+
+_SHOWN = ("mode", "decoder", "beam", "k", "alpha", "guided")
 
 
 class Parser:
@@ -41,26 +44,36 @@ class Parser:
         beam: int | None = None,
         k: int | None = None,
         alpha: float | None = None,
+        guided: bool | None = None,
         device: str = "cpu",
         max_words: int = MAX_WORDS,
     ) -> Parser:
         """Load a bundled model, such as "en" or "en-accurate", or a model file.
 
         `mode` is "base", "rerank" or "in-beam"; `decoder` is "beam" or "dp". `k` candidates are
-        re-ranked, by `alpha` times the network's score plus the rest times the base score. None
-        takes the setting stored in the model. `device` is "cpu", "cuda", "cuda:N" or "torch-cpu".
+        re-ranked, by `alpha` times the network's score plus the rest times the base score. In
+        "rerank", a `guided` decoder also sees the encoder's p(h | c). None takes the setting
+        stored in the model. `device` is "cpu", "cuda", "cuda:N" or "torch-cpu".
         """
         settings = Settings(
-            mode=mode, decoder=decoder, beam=beam, k=k, alpha=alpha, device=device,
+            mode=mode, decoder=decoder, beam=beam, k=k, alpha=alpha, guided=guided, device=device,
             max_words=max_words,
         )  # fmt: skip
         return cls(ModelSource.of(model), settings)
 
     def parse(
-        self, tokens: Tokens, tags: Tags = None, *, arcs: Mapping[int, int] | None = None
+        self,
+        tokens: Tokens,
+        tags: Tags = None,
+        *,
+        arcs: Mapping[int, int] | None = None,
+        labels: Mapping[int, str] | None = None,
     ) -> Tree:
-        """The best tree. `tags` is the UPOS or the XPOS; `arcs` is `{word: required head}`."""
-        return self.kbest(tokens, tags, 1, arcs=arcs)[0]
+        """The best tree. `tags` is the UPOS or the XPOS.
+
+        `arcs` is `{word: required head}`, and `labels` is `{word: required relation}`.
+        """
+        return self._kbest(tokens, tags, 1, arcs, labels)[0]
 
     def kbest(
         self,
@@ -69,10 +82,10 @@ class Parser:
         k: int = 16,
         *,
         arcs: Mapping[int, int] | None = None,
+        labels: Mapping[int, str] | None = None,
     ) -> list[Tree]:
         """Up to `k` distinct trees, best first. The search widens if `k` needs it."""
-        request = self._pipeline.requests.from_tokens(tokens, tags, arcs)
-        return self._pipeline.kbest([request], checked_width("k", k))[0]
+        return self._kbest(tokens, tags, checked_width("k", k), arcs, labels)
 
     def parse_many(
         self, sentences: Iterable[Tokens | tuple[Sequence[str], Tags]], threads: int = 1
@@ -118,9 +131,25 @@ class Parser:
         heads = checked_tree(tree.heads, len(tree))
         return self._pipeline.network_engine.phrase_vectors(request, heads)
 
+    def _kbest(
+        self,
+        tokens: Tokens,
+        tags: Tags,
+        k: int,
+        arcs: Mapping[int, int] | None,
+        labels: Mapping[int, str] | None,
+    ) -> list[Tree]:
+        pipeline = self._pipeline
+        request = pipeline.requests.from_tokens(tokens, tags, arcs, labels)
+        for word, label in request.labels.items():
+            if label not in pipeline.model.inventory.labels:
+                text = f"word {word}: the model has no label {excerpt(label)}; it is kept"
+                warnings.warn(text, stacklevel=3)
+        return pipeline.kbest([request], k)[0]
+
     def __repr__(self) -> str:
-        search = vars(self._pipeline.search)
-        settings = ", ".join(f"{key}={value!r}" for key, value in search.items())
+        search = self._pipeline.search
+        settings = ", ".join(f"{name}={getattr(search, name)!r}" for name in _SHOWN)
         return f"Parser({self._source.name!r}, {settings})"
 
     def __reduce__(self) -> tuple[Any, ...]:

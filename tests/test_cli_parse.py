@@ -82,12 +82,15 @@ def test_input_cases(tmp_path, path, reference, outcome, line):
         {"mode": "base", "decoder": "dp", "beam": 2},
         {"mode": "rerank", "decoder": "beam", "k": 3, "alpha": 0.25},
         {"mode": "in-beam", "beam": 3},
+        {"guided": True},
+        {"guided": False},
     ],
     ids=str,
 )
 def test_the_output_is_the_librarys(tmp_path, settings):
     write(Parser.load(**settings).parse_many(read(CLEAN)), tmp_path / "library.jsonl")
-    flags = [f"--{name}={value}" for name, value in settings.items()]
+    flags = [f"--{name}={value}" for name, value in settings.items() if name != "guided"]
+    flags += {True: ["--guided"], False: ["--pure"], None: []}[settings.get("guided")]
     succeed("parse", CLEAN, "-o", tmp_path / "command.jsonl", *flags)
     assert (tmp_path / "command.jsonl").read_bytes() == (tmp_path / "library.jsonl").read_bytes()
 

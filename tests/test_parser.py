@@ -271,3 +271,19 @@ def test_two_tokens_and_two_tags_may_come_in_any_sequences(default):
     for tokens, tags in [(("dogs", "saw"), ("NNS", "VBD")), (("saw", "."), ("VBD", "."))]:
         items = [(tokens, tags), [tokens, tags], [list(tokens), list(tags)], (tokens, (None, None))]
         assert [tree.tokens for tree in default.parse_many(items)] == [tokens] * 4
+
+
+def test_guided_reaches_the_search(tiny_model):
+    for guided in (True, False):
+        assert f"guided={guided})" in repr(Parser.load(tiny_model("context"), guided=guided))
+    with pytest.raises(InputError, match="needs the context network"):
+        Parser.load(tiny_model("paper"), guided=True)
+
+
+def test_a_required_label_moves_its_word():
+    parser, tokens = Parser.load(), ["She", "saw", "the", "man", "with", "a", "telescope"]
+    for label, head in (("nmod", 4), ("obl", 2)):
+        assert parser.parse(tokens, labels={7: label}).heads[6] == head
+        assert {tree.labels[6] for tree in parser.kbest(tokens, k=3, labels={7: label})} == {label}
+    with pytest.warns(UserWarning, match="word 1: the model has no label 'nsbuj'"):
+        assert parser.parse(tokens, labels={1: "nsbuj"}).labels[0] == "nsbuj"

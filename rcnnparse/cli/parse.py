@@ -25,7 +25,7 @@ from rcnnparse.parsing.pipeline import Settings
 from rcnnparse.streams import available_cores, map_in_order
 
 _WIDTH = click.IntRange(1, MAX_WIDTH)
-_SETTINGS = ("mode", "decoder", "beam", "k", "alpha", "device", "max_words")
+_SETTINGS = ("mode", "decoder", "beam", "k", "alpha", "guided", "device", "max_words")
 _RECORD_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}
 
 
@@ -40,6 +40,11 @@ _RECORD_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}
 @click.option("--beam", metavar="N", type=_WIDTH, help="The beam's width.")
 @click.option("--k", metavar="N", type=_WIDTH, help="How many candidates are re-ranked.")
 @click.option("--alpha", metavar="A", type=float, help="The network's weight, from 0 to 1.")
+@click.option(
+    "--guided/--pure",
+    default=None,
+    help="In rerank: whether the decoder also sees the encoder's p(h | c).",
+)
 @options.device
 @click.option("--threads", metavar="N", type=_WIDTH, help="[default: the available cores]")
 @click.option("--text", is_flag=True, help="The input is raw text, which the model splits.")

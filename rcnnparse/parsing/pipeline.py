@@ -33,6 +33,7 @@ class Settings(TypedDict, total=False):
     beam: int | None
     k: int | None
     alpha: float | None
+    guided: bool | None
     device: str
     max_words: int
 
@@ -49,6 +50,8 @@ class Pipeline:
             settings.get("beam"),
             settings.get("k"),
             settings.get("alpha"),
+            settings.get("guided"),
+            model.network.kind,
         )
         self.max_words = checked_width("max_words", settings.get("max_words", MAX_WORDS), 1_000_000)
         self.device = settings.get("device", "cpu")
@@ -100,11 +103,9 @@ class Pipeline:
     def split(self, text: str, name: str) -> list[Sentence]:
         """The sentences of one of several texts, which an error calls by its `name`."""
         try:
-            return self.tokenizer.split(text, self.max_words)
+            return self.tokenizer.split(text, self.max_words, file=name)
         except InputError as error:
-            place, is_placed, rest = str(error).partition("<text>:")
-            cause = f", line {rest}" if is_placed and not place else f": {error}"
-            raise InputError(name + cause) from None
+            raise InputError(str(error).replace(f"{name}:", f"{name}, line ", 1)) from None
 
     def parse_texts(self, texts: Iterable[str], threads: int = 1) -> Iterator[list[Tree]]:
         """Each text's trees, lazily and in order. The threads split the texts too."""
