@@ -2,26 +2,28 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from spacy.language import Language
-from spacy.parts_of_speech import IDS as SPACY_POS
-from spacy.pipeline import Pipe, Sentencizer
-from spacy.tokens import Doc, Span, Token
+from spacy.pipeline import Pipe
+from spacy.pipeline.dep_parser import parser_score
+from spacy.pipeline.lemmatizer import lemmatizer_score
+from spacy.pipeline.morphologizer import morphologizer_score
+from spacy.pipeline.tagger import tagger_score
+from spacy.tokens import Doc, Token
+from spacy.training import Example
 from spacy.util import minibatch
+from spacy.vocab import Vocab
 
 from rcnnparse.errors import InputError
 from rcnnparse.limits import MAX_WORDS
 from rcnnparse.model.file import BUNDLED, ModelSource, read_model_file
 from rcnnparse.model.search import checked_width
-from rcnnparse.parser import Parser
+from rcnnparse.parser import Parser, pipeline_of
 from rcnnparse.parsing.pipeline import Settings
-from rcnnparse.sentence import Sentence
-from rcnnparse.tree import Tree
+from rcnnparse.spacy_docs import annotate, sentences_of
 
 _SAVED_MODEL = "model.safetensors"
 _NOUNS = frozenset({"NOUN", "PROPN", "PRON"})
@@ -29,6 +31,7 @@ _BEFORE_NOUN = frozenset({"amod", "compound", "det", "nummod", "nmod:desc", "nmo
 _REST_OF_NAME = frozenset({"flat", "goeswith"})
 
 Token.set_extension("head_confidence", default=None, force=True)
+Token.set_extension("label_confidence", default=None, force=True)
 
 
 @Language.factory(
@@ -40,6 +43,7 @@ Token.set_extension("head_confidence", default=None, force=True)
         "beam": None,
         "k": None,
         "alpha": None,
+        "guided": None,
         "device": "cpu",
         "max_words": MAX_WORDS,
         "threads": 1,
@@ -50,10 +54,19 @@ Token.set_extension("head_confidence", default=None, force=True)
         "token.dep",
         "token.pos",
         "token.tag",
+        "token.lemma",
+        "token.morph",
         "token.is_sent_start",
         "doc.sents",
         "token._.head_confidence",
+        "token._.label_confidence",
     ],
+    default_score_weights={
+        "dep_uas": 0.5,
+        "dep_las": 0.5,
+        **dict.fromkeys(["tag_acc", "pos_acc", "morph_acc", "lemma_acc", "sents_f"], 0.0),
+        **dict.fromkeys(["dep_las_per_type", "morph_per_feat", "sents_p", "sents_r"]),
+    },
 )
 def make_component(
     nlp: Language,
@@ -64,19 +77,24 @@ def make_component(
     beam: int | None,
     k: int | None,
     alpha: float | None,
+    guided: bool | None,
     device: str,
     max_words: int,
     threads: int,
     retag: bool,
 ) -> "Component":
-    is_english = nlp.lang == "en"
-    if is_english:
-        # spaCy's English rules look for "dobj" and "pobj"; its other languages' know UD.
-        nlp.vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
+    with_ud_chunks(nlp.vocab)
     settings = Settings(
-        mode=mode, decoder=decoder, beam=beam, k=k, alpha=alpha, device=device, max_words=max_words
+        mode=mode,
+        decoder=decoder,
+        beam=beam,
+        k=k,
+        alpha=alpha,
+        guided=guided,
+        device=device,
+        max_words=max_words,
     )
-    return Component(name, model, settings, threads, retag, is_english)
+    return Component(name, model, settings, threads, retag)
 
 
 class Component(Pipe):
@@ -87,12 +105,11 @@ class Component(Pipe):
         settings: Settings,
         threads: int,
         retag: bool,
-        is_english: bool,
     ) -> None:
         self.name = name
         self._model, self._settings = model, settings
         self._threads = checked_width("threads", threads)
-        self._retag, self._is_english = retag, is_english
+        self._retag = retag
         # A missing file is no error yet: `spacy.load` goes on to hand over its saved copy.
         if model in BUNDLED or os.path.exists(model):
             self._adopt(*self._source)
@@ -118,6 +135,13 @@ class Component(Pipe):
                 docs = super().pipe(docs)
             yield from docs
 
+    def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
+        """For `nlp.evaluate`: the scores of the spaCy components that this one stands for."""
+        examples, scores = list(examples), {}
+        for scorer in (tagger_score, morphologizer_score, lemmatizer_score, parser_score):
+            scores.update(scorer(examples, **options))
+        return scores
+
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         """The model file, or nothing for a bundled model."""
         return self._source[1] or b""
@@ -142,23 +166,26 @@ class Component(Pipe):
         return self
 
     def _parse(self, docs: Sequence[Doc]) -> None:
-        spans = [_sentence_spans(doc, self._is_english) for doc in docs]
-        sentences = (self._sentence(span) for of_doc in spans for span in of_doc)
+        model = pipeline_of(self.parser).model
+        found = [sentences_of(doc, model, self._retag) for doc in docs]
+        sentences = (aligned.sentence for of_doc in found for aligned in of_doc)
         # No Doc changes until all are parsed, so that a failed batch can be tried again.
         trees = iter(list(self.parser.parse_many(sentences, self._threads)))
-        for doc, of_doc in zip(docs, spans, strict=True):
-            rows = [row for span in of_doc for row in _annotation(span, next(trees))]
-            if rows:
-                columns: Any = np.array(rows, np.uint64)  # spaCy's stubs ask for thinc's type
-                doc.from_array(["HEAD", "DEP", "POS", "TAG"], columns)
+        for doc, of_doc in zip(docs, found, strict=True):
+            annotate(doc, [(aligned, next(trees)) for aligned in of_doc], model, self._retag)
+            if doc.lang_ == "en":  # it may be older than the component, or another pipeline's
+                doc.noun_chunks_iterator = noun_chunks
 
-    def _sentence(self, span: Span) -> Sentence:
-        words = [token for token in span if not token.is_space]
-        sentence = Sentence.from_words((w.text for w in words), file="<doc>", line=span.start)
-        if self._retag:
-            return sentence
-        upos, xpos = tuple(w.pos_ or None for w in words), tuple(w.tag_ or None for w in words)
-        return replace(sentence, upos=upos, xpos=xpos)
+
+def with_ud_chunks(vocab: Vocab) -> Vocab:
+    """The same vocab, whose Docs from now on find their noun chunks in a UD tree.
+
+    A `DocBin` stores trees and not chunks, so read it with such a vocab.
+    """
+    # spaCy's English rules look for "dobj" and "pobj"; its other languages' know UD.
+    if vocab.lang in ("en", "", None):
+        vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
+    return vocab
 
 
 def noun_chunks(doc: Doc) -> Iterator[tuple[int, int, int]]:
@@ -180,58 +207,3 @@ def noun_chunks(doc: Doc) -> Iterator[tuple[int, int, int]]:
 
 def _modifies_noun(token: Token) -> bool:
     return token.dep_ in _BEFORE_NOUN or token.dep_.partition(":")[0] in _BEFORE_NOUN
-
-
-def _sentence_spans(doc: Doc, is_english: bool) -> list[Span]:
-    """Like spaCy's parser, obey `is_sent_start` where it is set, and decide where it is None."""
-    marks = [token.is_sent_start for token in doc]
-    guesses = _guessed_starts(doc, is_english) if None in marks[1:] else set()
-    starts, has_word = [], False
-    for token, mark in zip(doc, marks, strict=True):
-        if token.i == 0 or mark or (mark is None and has_word and token.idx in guesses):
-            starts.append(token.i)
-            has_word = False
-        has_word |= not token.is_space
-    return [doc[start:end] for start, end in zip(starts, [*starts[1:], len(doc)], strict=False)]
-
-
-def _guessed_starts(doc: Doc, is_english: bool) -> set[int]:
-    """The offsets of the characters that start sentences."""
-    if not is_english:
-        starts, pending = set(), False
-        for token, is_start in zip(doc, Sentencizer().predict([doc])[0], strict=True):
-            pending |= is_start
-            if pending and not token.is_space:  # white space stays with the sentence before
-                starts.add(token.idx)
-                pending = False
-        return starts
-    from rcnnparse.text.reader import split_text
-
-    text = doc.text.replace("\0", " ")
-    starts, offset = set(), 0
-    # The parser has its own limit, which applies once the Doc's own boundaries are added.
-    for sentence in split_text(text, max_words=len(text)):
-        starts.add(text.index(sentence.tokens[0], offset))
-        for word in sentence.tokens:
-            offset = text.index(word, offset) + len(word)
-    return starts
-
-
-def _annotation(span: Span, tree: Tree) -> Iterator[tuple[int, int, int, int]]:
-    """Each token's HEAD, DEP, POS and TAG, as spaCy numbers them. Sets its confidence too."""
-    intern = span.doc.vocab.strings.add
-    places = [token.i for token in span if not token.is_space]
-    last = places[0] if places else span.start
-    word = 0
-    for token in span:
-        if token.is_space:  # hangs from the word before it, as spaCy's own parser has it
-            head, label, upos, xpos = last, "dep", "SPACE", "_SP"
-        else:
-            head = places[tree.heads[word] - 1] if tree.heads[word] else token.i
-            label, upos, xpos = tree.labels[word], tree.upos[word], tree.xpos[word]
-            token._.head_confidence = tree.confidence and tree.confidence[word]
-            last, word = token.i, word + 1
-        label = "ROOT" if head == token.i else "dep" if label == "_" else label
-        tag = next((tag for tag in (xpos, upos) if tag != "_"), "")
-        # A head is a signed offset, which spaCy takes in an unsigned array.
-        yield (head - token.i) % 2**64, intern(label), SPACY_POS.get(upos, 0), intern(tag)

@@ -6,19 +6,24 @@ import subprocess
 import sys
 from dataclasses import replace
 from importlib import metadata
+from types import SimpleNamespace
 from unittest import mock
 
 import pytest
 import spacy
 from spacy import displacy
-from spacy.matcher import DependencyMatcher
+from spacy.matcher import DependencyMatcher, Matcher
 from spacy.tokens import Doc, DocBin
+from spacy.training import Example
 from spacy.util import ignore_error
 
 import rcnnparse.spacy_component  # noqa: F401  (registers the factory, as the entry point does)
-from rcnnparse import InputError, ModelError, Parser
+from rcnnparse import InputError, ModelError, Parser, Tree
 from rcnnparse.model.file import load_model, model_to_bytes
 from rcnnparse.parsing.engine import Engine
+from rcnnparse.sentence import Sentence
+from rcnnparse.spacy_component import with_ud_chunks
+from rcnnparse.spacy_docs import annotate, sentences_of
 
 TEXT = "Maria Lopez sold her old car to the baker. He didn't like it."
 TOY_TEXT = "the dog saw a cat."
@@ -50,7 +55,8 @@ def toy(tiny_model, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"mode": "in-beam", "beam": 2, "alpha": 0.5}, {"decoder": "beam", "k": 3}]
+    "settings",
+    [{}, {"mode": "in-beam", "beam": 2, "alpha": 0.5}, {"decoder": "beam", "k": 3, "guided": True}],
 )
 def test_a_doc_gets_the_parsers_own_trees(settings):
     doc, parser = pipeline(**settings)(TEXT), Parser.load(**settings)
@@ -84,6 +90,86 @@ def test_noun_chunks_follow_ud(nlp):
     assert analysis(stored) == analysis(doc)
     with pytest.raises(InputError, match="parsed"):
         list(nlp.make_doc(TEXT).noun_chunks)
+
+
+def test_stored_docs_get_their_chunks_back_without_the_component(nlp):
+    doc = nlp("In the morning she gave the old baker a letter from Maria.")
+    data, expected = DocBin(docs=[doc]).to_bytes(), [chunk.text for chunk in doc.noun_chunks]
+
+    def chunks(vocab):
+        [stored] = DocBin().from_bytes(data).get_docs(vocab)
+        return [chunk.text for chunk in stored.noun_chunks]
+
+    assert chunks(spacy.blank("en").vocab) != expected
+    assert chunks(with_ud_chunks(spacy.blank("en").vocab)) == expected
+    assert chunks(with_ud_chunks(spacy.Vocab())) == expected
+    assert [chunk.text for chunk in nlp(spacy.blank("en")(doc.text)).noun_chunks] == expected
+
+
+def model_with(*outputs, tokenizer=None):
+    morphology = SimpleNamespace(classes=outputs)
+    return SimpleNamespace(language="pt", tokenizer=tokenizer, morphology=morphology)
+
+
+def annotated(doc, model, heads, lemmas=None, feats=None, retag=False):
+    """The Doc, as if its one sentence were parsed so."""
+    [aligned] = sentences_of(doc, model, retag)
+    words = aligned.sentence.tokens
+    tags, labels = ("X",) * len(words), tuple(f"to-{word}" for word in words)
+    tree = Tree(words, tags, tags, heads, labels, 0, 0, 0, lemmas=lemmas, feats=feats)
+    annotate(doc, [(aligned, tree)], model, retag)
+    return doc
+
+
+@pytest.mark.parametrize("retag", [False, True])
+def test_lemmas_and_features_fill_what_the_doc_lacks(retag):
+    doc = spacy.blank("xx")("dogs took it")
+    doc[0].lemma_ = "hound"
+    doc[0].set_morph("")
+    lemmas, feats = ("dog", "take", "it"), ("Number=Plur", "Mood=Ind|Tense=Past", "sg|acc")
+    annotated(doc, model_with("lemma", "feats"), (2, 0, 2), lemmas, feats, retag)
+    first = ("dog", "Number=Plur") if retag else ("hound", "")
+    assert [(t.lemma_, str(t.morph)) for t in doc] == [first, ("take", feats[1]), ("it", "")]
+    matcher = Matcher(doc.vocab)
+    matcher.add("took", [[{"LEMMA": "take", "MORPH": {"IS_SUPERSET": ["Tense=Past"]}}]])
+    assert [start for _, start, _ in matcher(doc)] == [1]
+
+
+def test_a_model_without_lemmas_and_features_leaves_them_alone():
+    doc = spacy.blank("xx")("dogs  bark")
+    doc[0].lemma_ = "dog"
+    annotated(doc, model_with(), (2, 0), retag=True)
+    assert [t.lemma_ for t in doc] == ["dog", "", ""] and not doc.has_annotation("MORPH")
+
+
+def test_crossing_arcs_stay_in_one_sentence():
+    doc = annotated(spacy.blank("xx")("a b c d e f"), model_with(), (5, 6, 0, 1, 2, 3))
+    assert [token.head.i for token in doc] == [4, 5, 2, 0, 1, 2]
+    assert len(list(doc.sents)) == 1
+
+
+def test_a_multiword_token_is_parsed_as_its_words():
+    split = Sentence.from_words(
+        ["gosto", "de", "o", "mar"],
+        multiword=[(2, 3, "do")],
+        spans=((0, 5), (6, 8), (7, 8), (9, 12)),
+    )
+    model = model_with("lemma", tokenizer=SimpleNamespace(split=lambda text, limit: [split]))
+    lemmas = "gostar", "de", "o", "mar"
+    doc = annotated(spacy.blank("xx")("gosto do mar"), model, (0, 3, 4, 1), lemmas)
+    assert [(t.head.i, t.dep_, t.lemma_) for t in doc[1:]] == [
+        (2, "to-o", "de o"),
+        (0, "to-mar", "mar"),
+    ]
+
+
+def test_nlp_evaluate_scores_all_that_is_filled_in(nlp):
+    gold = nlp("Dogs eat meat")
+    gold[2].head, gold[2].pos_ = gold[0], "ADJ"
+    scores = nlp.evaluate([Example(nlp.make_doc(gold.text), gold)])
+    assert scores["dep_uas"] == scores["dep_las"] == scores["pos_acc"] == pytest.approx(2 / 3)
+    assert scores["tag_acc"] == scores["sents_f"] == 1
+    assert {"lemma_acc", "morph_acc"} <= set(scores)
 
 
 def test_pipe_parses_many_docs_at_once(nlp):
