@@ -8,6 +8,7 @@ import pytest
 from commands import CLEAN, INPUTS, PATIENCE, refusal, started, succeed
 
 from rcnnparse import Parser, evaluate
+from rcnnparse.model.search import Search
 
 BAD_GOLD = sorted(INPUTS.glob("bad-gold/*"))
 MALT = INPUTS / "legacy/malt-3-columns.tab"
@@ -68,13 +69,21 @@ def test_train_makes_a_model_that_info_describes(tmp_path):
     treebank.write_bytes(MALT.read_text(encoding="utf-8").encode("utf-16-le"))
     result = succeed(
         "train", treebank, "--dev", treebank, "-o", model, "--network=paper", "--epochs=1",
-        "--seed=3", "--licence=CC0", "--from=malt", "--encoding=utf-16-le",
+        "--seed=3", "--licence=CC0", "--language=nl", "--from=malt", "--encoding=utf-16-le",
     )  # fmt: skip
     assert result.stdout == "" and "Epoch 1/1: dev UAS" in result.stderr
     facts = json.loads(succeed("info", model, "--json").stdout)
     assert (facts["network"], facts["licence"], facts["upos"]) == ("paper", "CC0", [])
     assert (facts["training"]["seed"], facts["training"]["words"]) == (3, 46)
-    assert re.search(r"^Licence +CC0$", succeed("info", model).stdout, re.MULTILINE)
+    shown = succeed("info", model).stdout
+    for line in (
+        "Licence +CC0",
+        "Language +nl",
+        "Raw text +no, it needs tokens",
+        "Bundled models +en,.*",
+    ):
+        assert re.search(f"^{line}$", shown, re.MULTILINE)
+    assert "dev overlaps the training data" in result.stderr
     succeed("parse", MALT, "--model", model, "-o", tmp_path / "parsed")
     search = next(search for search in facts["settings"] if search["mode"] == "rerank")
     stored = facts["dev_scores"][f"rerank/{search['decoder']}"]["gold_tags"]["uas"]
@@ -86,11 +95,11 @@ def test_train_resumes_after_a_kill(tmp_path):
     unbroken, resumed = tmp_path / "unbroken", tmp_path / "resumed"
     die_in_second_epoch = f"""
 import os
-from rcnnparse.training.stages import Stages
-judge = Stages._judge
+from rcnnparse.training.progress import EpochJudge
+judge = EpochJudge.__call__
 def judge_or_die(*arguments):
     return judge(*arguments) if arguments[-1] == 1 else os.kill(os.getpid(), {signal.SIGKILL:d})
-Stages._judge = judge_or_die"""
+EpochJudge.__call__ = judge_or_die"""
     with started(*command, resumed, prelude=die_in_second_epoch) as process:
         assert process.wait(PATIENCE) == -signal.SIGKILL
     assert not resumed.exists()
@@ -111,7 +120,7 @@ def test_info_shows_the_default_settings_and_scores():
     facts = json.loads(succeed("info", "--json").stdout)
     search = next(search for search in facts["settings"] if search["mode"] == "rerank")
     assert all(f"{name}={value!r}" in repr(Parser.load()) for name, value in search.items())
-    own = facts["dev_scores"][f"rerank/{search['decoder']}"]["own_tags"]
+    own = facts["dev_scores"][Search(**search).name]["own_tags"]
     assert f"{own['uas']:.2f} / {own['las']:.2f}" in succeed("info").stdout
     assert "not a model" in refusal("info", CLEAN)
 

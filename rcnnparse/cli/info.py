@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import json
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import click
 
 from rcnnparse.cli import options
-from rcnnparse.model.file import model_from_bytes, read_model_file
+from rcnnparse.model.file import BUNDLED, model_from_bytes, read_model_file
+from rcnnparse.model.search import Search
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 
 _MARGIN = 16
+_MOST_LISTED = 100
 
 
 @click.command()
@@ -23,7 +25,7 @@ _MARGIN = 16
 def info(model: str, as_json: bool) -> None:
     """Check a model and show its settings and scores.
 
-    MODEL is en (the default), en-accurate or a file.
+    MODEL is a file or a bundled model, by default en. The bundled models are listed too.
     """
     facts = _facts(*read_model_file(model))
     if as_json:
@@ -43,6 +45,12 @@ def _facts(path: str, data: bytes) -> dict[str, Any]:
         "licence": model.about.get("licence"),
         "network": model.network.kind,
         "encoder": vectors.name if isinstance(vectors, EncoderVectors) else None,
+        "encoder_revision": vectors.revision if isinstance(vectors, EncoderVectors) else None,
+        "tokenizer": model.tokenizer and model.tokenizer.description,
+        "tokenizer_scores": model.about.get("tokenizer", {}),
+        "lemma_rules": len(model.morphology.classes.get("lemma", ())),
+        "feature_sets": len(model.morphology.classes.get("feats", ())),
+        "ud_rules": model.grammar is not None,
         "word_vectors": len(vectors.keys) if isinstance(vectors, StaticVectors) else None,
         "crossing_arcs": model.lowers_arcs,
         "training": model.about.get("training", {}),
@@ -51,24 +59,36 @@ def _facts(path: str, data: bytes) -> dict[str, Any]:
         "labels": sorted(set(model.inventory.labels)),
         "settings": [asdict(search) for search in model.searches],
         "dev_scores": model.about.get("dev_scores", {}),
+        "bundled": BUNDLED,
     }
 
 
 def _summary(facts: dict[str, Any]) -> Iterator[str]:
-    training = (f"{name} {value}" for name, value in facts["training"].items() if value is not None)
+    training = (
+        f"{name.replace('_', ' ')} {value}"
+        for name, value in facts["training"].items()
+        if value is not None and name != "dev_digest"
+    )
+    splitting = (f"; dev {name} F1 {f1:.2f}" for name, f1 in facts["tokenizer_scores"].items())
+    revision = facts["encoder_revision"]
     yield f"{'File':<{_MARGIN}}{facts['path']} ({facts['bytes'] / 1e6:.1f} MB)"
     rows = {
         "Format version": facts["format_version"],
+        "Language": facts["language"] or "not stated",
         "Licence": facts["licence"] or "not stated",
         "Network": facts["network"],
-        "Encoder": facts["encoder"],
+        "Encoder": f"{facts['encoder']} at {revision}" if revision else facts["encoder"],
         "Word vectors": facts["word_vectors"],
-        "Raw text": "English" if facts["language"] == "en" else "no, it needs tokens",
+        "Raw text": "".join([facts["tokenizer"] or "no, it needs tokens", *splitting]),
+        "Lemma rules": facts["lemma_rules"],
+        "Feature sets": facts["feature_sets"],
+        "UD's rules": "kept" if facts["ud_rules"] else "not applied",
         "Crossing arcs": "yes" if facts["crossing_arcs"] else "no",
         "Training": ", ".join(training),
         "UPOS": " ".join(facts["upos"]),
-        "XPOS": " ".join(facts["xpos"]),
+        "XPOS": _listed(facts["xpos"]),
         "Labels": " ".join(facts["labels"]),
+        "Bundled models": ", ".join(facts["bundled"]),
     }
     for title, value in rows.items():
         yield from textwrap.wrap(
@@ -81,16 +101,27 @@ def _summary(facts: dict[str, Any]) -> Iterator[str]:
         )
 
 
+def _listed(tags: Sequence[str]) -> str:
+    more = len(tags) - _MOST_LISTED
+    return " ".join(tags[:_MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+
+
 def _table(facts: dict[str, Any]) -> Iterator[str]:
-    row = "{:<9}{:<8}{:>5}{:>6}{:>7}{:>16}{:>16}".format
+    row = "{:<15}{:<8}{:>5}{:>6}{:>7}{:>7}{:>16}{:>16}".format
+    searches = [Search(**settings) for settings in facts["settings"]]
     yield "Settings, and dev UAS / LAS with gold tokens and punctuation counted."
     yield "A mode's first row is its default."
-    yield row("mode", "decoder", "beam", "k", "alpha", "gold tags", "own tags")
-    for search in facts["settings"]:
-        mode, decoder = search["mode"], search["decoder"]
-        scores = facts["dev_scores"].get(f"{mode}/{decoder}", {})
-        gold, own = (_pair(scores.get(tags, {})) for tags in ("gold_tags", "own_tags"))
-        yield row(mode, decoder, search["beam"], search["k"], f"{search['alpha']:.3f}", gold, own)
+    yield row("mode", "decoder", "beam", "k", "alpha", "prune", "gold tags", "own tags")
+    for search in searches:
+        scores = facts["dev_scores"].get(search.name, {})
+        yield row(
+            search.mode + " guided" * search.guided, search.decoder, search.beam, search.k,
+            f"{search.alpha:.3f}", "-" if search.threshold is None else f"{search.threshold:g}",
+            *(_pair(scores.get(tags, {})) for tags in ("gold_tags", "own_tags")),
+        )  # fmt: skip
+    for name in ("tags", "labels"):
+        if any(getattr(search, f"base_{name}") for search in searches):
+            yield f"Every mode takes its {name} from the base parser: the network's were no better."
 
 
 def _pair(scores: dict[str, float | None]) -> str:
