@@ -3,6 +3,15 @@ from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.context_unit import ContextScorer
 from rcnnparse.rerank.layout import RowLayout
 
+RIVALS: int
+LOG_CHANCE: int
+UNIT_SCORE: int
+RIVAL_HEADS: int
+RIVAL_LOG_CHANCES: int
+BELIEFS: int
+
 class LabelClassifier:
     def __init__(self, layout: RowLayout, weights: Array, bias: Array) -> None: ...
     def label(self, scorer: ContextScorer, lists: TreeLists) -> tuple[Array, Array]: ...
+
+def best_classes(scores: Array, heads: Array) -> Array: ...

@@ -1,11 +1,11 @@
 """The context network's relation classifier: a layer over [relu(L[h] + L'[c]); z]."""
 
-from libc.stdint cimport int32_t
-from libc.string cimport memcpy
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy, memset
 from libcpp.vector cimport vector
 
 from rcnnparse.decoders.trees cimport TreeLists
-from rcnnparse.rerank.context_unit cimport ContextScorer, Roles
+from rcnnparse.rerank.context_unit cimport WINDOW, ContextScorer, Roles
 from rcnnparse.rerank.kernels cimport LANES
 from rcnnparse.rerank.subtrees cimport Node
 
@@ -13,7 +13,9 @@ import numpy as np
 
 from rcnnparse.rerank.kernels import padded, require_shape
 
-cdef float MAX_LEAD = 7  # a label that leads by this much is as good as certain
+# As log p(h | c): a head above the first has no rivals, and a word below the second is none.
+cdef float UNRIVALLED = -0.02
+cdef float NEGLIGIBLE = -5
 
 
 cdef class LabelClassifier:
@@ -33,61 +35,95 @@ cdef class LabelClassifier:
         self.bias = padded(require_shape("the label bias", bias, self.classes))
 
     def label(self, ContextScorer scorer not None, TreeLists lists not None):
-        """For each entry of `lists.heads`: its class, 0 at the root alone, and three beliefs:
-        log p(h | c), v . z, and the class's lead over the next."""
+        """For each entry of `lists.heads`, the scores [entries, classes], which are all 0 for a
+        root, and the beliefs [entries, BELIEFS]."""
         scorer.check(lists)
         if scorer.width != self.unit or scorer.rows.shape[1] < self.row_width:
             raise ValueError("the scorer belongs to another network")
-        labels = np.zeros(len(lists.heads), np.int32)
-        result = np.zeros((len(lists.heads), 3), np.float32)
-        cdef int32_t[::1] classes = labels
-        cdef float[:, ::1] beliefs = result
+        entries = len(lists.heads)
+        results = (np.empty((entries, self.classes), np.float32),
+                   np.empty((entries, BELIEFS), np.float32))
+        cdef float[:, ::1] scores = results[0], beliefs = results[1]
         cdef vector[float] hidden = vector[float](self.size + self.unit)
-        cdef vector[float] scores = vector[float](self.bias.shape[0])
-        cdef vector[int32_t] known  # each node's class, since the trees of a list share most arcs
-        cdef vector[float] leads
+        cdef vector[float] sums = vector[float](self.bias.shape[0])
+        cdef vector[int64_t] known  # each node's first entry, since a list's trees share most arcs
         cdef const int32_t* heads
         cdef int sentence, tree, word, node
-        cdef size_t at = 0
+        cdef size_t at = 0, row_size = self.classes * sizeof(float)
         with nogil:
             for sentence in range(scorer.batch.size):
                 scorer.begin(sentence)
                 known.clear()
-                leads.clear()
                 for tree in range(lists._first[sentence], lists._first[sentence + 1]):
                     heads = lists.tree(sentence, tree)
                     scorer.walk(heads)
-                    known.resize(scorer.nodes.size())
-                    leads.resize(scorer.nodes.size())
+                    known.resize(scorer.nodes.size(), -1)
                     for word in range(1, scorer.length + 1):
                         node = scorer.arcs[word]
-                        if heads[word - 1] and not known[node]:
-                            known[node] = self.classify(
-                                scorer, node, hidden.data(), scores.data(), &leads[node])
-                        classes[at] = known[node]
-                        beliefs[at, 0] = scorer.log_chance(heads[word - 1], word)
-                        beliefs[at, 1] = scorer.nodes[node].gain - beliefs[at, 0]
-                        beliefs[at, 2] = leads[node]
+                        if not heads[word - 1]:
+                            memset(&scores[at, 0], 0, row_size)
+                        elif known[node] >= 0:
+                            memcpy(&scores[at, 0], &scores[known[node], 0], row_size)
+                        else:
+                            self.classify(scorer, node, hidden.data(), sums.data())
+                            memcpy(&scores[at, 0], sums.data(), row_size)
+                            known[node] = at
+                        believe(scorer, heads[word - 1], word, &beliefs[at, 0])
                         at += 1
-        return labels, result
+        return results
 
-    cdef int classify(self, ContextScorer scorer, int index, float* hidden, float* scores,
-                      float* lead) noexcept nogil:
+    cdef void classify(self, ContextScorer scorer, int index, float* hidden,
+                       float* scores) noexcept nogil:
         cdef const Node* node = &scorer.nodes[index]
-        cdef int outputs = self.bias.shape[0], best = min(1, self.classes - 1), i
+        cdef int outputs = self.bias.shape[0], size = self.size, i
         cdef const float* h = scorer.row(node.word) + self.at.head
         cdef const float* c = scorer.row(scorer.nodes[node.child].word) + self.at.child
-        for i in range(self.size):
+        for i in range(size):
             hidden[i] = max(h[i] + c[i], <float>0)
-        scorer.convolve(node, hidden + self.size)
+        scorer.convolve(node, hidden + size)
         memcpy(scores, &self.bias[0], outputs * sizeof(float))
-        scorer.kernels.add_product(
-            hidden, self.size + self.unit, &self.weights[0, 0], outputs, scores)
-        for i in range(2, self.classes):
-            if scores[i] > scores[best]:
-                best = i
-        lead[0] = MAX_LEAD
-        for i in range(1, self.classes):
-            if i != best:
-                lead[0] = min(lead[0], scores[best] - scores[i])
-        return best
+        scorer.kernels.add_product(hidden, size + self.unit, &self.weights[0, 0], outputs, scores)
+
+
+cdef void believe(ContextScorer scorer, int head, int word, float* beliefs) noexcept nogil:
+    cdef float* rivals = beliefs + <int>RIVAL_HEADS
+    cdef float* chances = beliefs + <int>RIVAL_LOG_CHANCES
+    cdef float own = scorer.log_chance(head, word), chance
+    cdef int other, rank
+    beliefs[<int>LOG_CHANCE] = own
+    beliefs[<int>UNIT_SCORE] = scorer.nodes[scorer.arcs[word]].gain - own
+    for rank in range(RIVALS):
+        rivals[rank], chances[rank] = 0, NEGLIGIBLE
+    if own > UNRIVALLED:
+        return
+    for other in range(max(1, word - WINDOW), min(scorer.length, word + WINDOW) + 1):
+        if other == head or other == word:
+            continue
+        chance, rank = scorer.log_chance(other, word), RIVALS - 1
+        if chance > chances[rank]:
+            while rank and chance > chances[rank - 1]:
+                rivals[rank], chances[rank] = rivals[rank - 1], chances[rank - 1]
+                rank -= 1
+            rivals[rank], chances[rank] = other, chance
+
+
+def best_classes(
+    const float[:, ::1] scores not None,  # in: [entries, classes]
+    const int32_t[::1] heads not None,  # in: [entries]
+):
+    """Each entry's class, as [entries]. A root has class 0, and no other word has."""
+    if scores.shape[0] != heads.shape[0] or scores.shape[1] < 1:
+        raise ValueError("there must be one row of scores per head")
+    result = np.zeros(heads.shape[0], np.int32)
+    cdef int32_t[::1] classes = result
+    cdef Py_ssize_t count = scores.shape[1], at, i, best
+    cdef float top
+    with nogil:
+        for at in range(heads.shape[0]):
+            if heads[at] and count > 1:
+                best, top = 1, scores[at, 1]
+                for i in range(2, count):
+                    if scores[at, i] > top:
+                        best, top = i, scores[at, i]
+                classes[at] = best
+    return result

@@ -8,6 +8,7 @@ from random_models import UPOS, WORDS, lists_of, random_batch, random_network
 from rcnnparse.decoders.batch import Column
 from rcnnparse.model.inventory import batch_of
 from rcnnparse.rerank.arrays import restored
+from rcnnparse.rerank.labels import best_classes
 from rcnnparse.rerank.networks import feature_keys
 from rcnnparse.rerank.subtrees import DISTANCES, bucket_of
 
@@ -90,7 +91,8 @@ def test_the_context_unit_and_its_labels():
     convolve(0, 2, bare, x2)
     phrases = np.tanh(C[1:] + np.array([bare, x2, bare, x4]) @ W)
     assert_agrees(network, sum(arc_scores), phrases)
-    classes, beliefs = network.label(lists_of(BATCH, [HEADS]), rows)
+    scores, beliefs = network.label(lists_of(BATCH, [HEADS]), rows)
+    classes = best_classes(scores, np.array(HEADS, np.int32))
     assert classes.tolist() == [labels[word] for word in range(1, 5)]
     assert_allclose(beliefs[:, 0], [log_chances[word] for word in range(1, 5)], atol=1e-5)
     assert_allclose(beliefs[:, :2].sum(), sum(arc_scores), atol=1e-5)

@@ -17,6 +17,7 @@ from random_models import (
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.rerank.context_unit import WINDOW
 from rcnnparse.rerank.dag import Dag
+from rcnnparse.rerank.labels import best_classes
 from rcnnparse.rerank.mixture import mixture
 from rcnnparse.rerank.networks import NETWORKS
 from rcnnparse.rerank.twins import twin_of
@@ -71,7 +72,8 @@ def test_labels_agree_with_the_twins():
     rows = network.encode(lists.batch)
     z = twin.compose(dag, lists.batch, twin.put(rows)).z
     best = 1 + twin.label_scores(dag, dag.arc_of, twin.parts(twin.put(rows)), z)[:, 1:].argmax(1)
-    assert network.label(lists, rows)[0].tolist() == np.where(lists.heads, best, 0).tolist()
+    classes = best_classes(network.label(lists, rows)[0], lists.heads)
+    assert classes.tolist() == np.where(lists.heads, best, 0).tolist()
 
 
 def test_a_sentence_gets_the_same_bits_in_any_batch(network):

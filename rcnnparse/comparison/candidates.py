@@ -10,7 +10,6 @@ from rcnnparse.comparison.gold import GoldArrays
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.search import Search
 from rcnnparse.parsing.engine import Encoded, Engine
-from rcnnparse.parsing.projective import lower
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import mixture
 
@@ -49,7 +48,8 @@ class Candidates:
         kept[wanted] = True
         heads = self.lists.heads[np.repeat(kept, self._tree_lengths(self.lists))]
         first = np.searchsorted(wanted, self.lists.first).astype(np.int32)
-        lowered = self._lowered(TreeLists(self.lists.batch, heads, first))
+        picked = TreeLists(self.lists.batch, heads, first)
+        lowered = self._engine.finisher.heads(self._encoded, picked, self._search)
         return self._heads_in(lowered, np.searchsorted(wanted, np.array(picks)))
 
     def lacks(self, heads: Array) -> Array:
@@ -80,21 +80,3 @@ class Candidates:
         lengths = self._tree_lengths(lists)
         starts = np.cumsum(lengths) - lengths
         return lists.heads[self._gold.per_word(starts[picks]) + self._gold.positions]
-
-    def _lowered(self, lists: TreeLists) -> TreeLists:
-        """Unlike `Engine.trees`, this keeps trees that become equal, so their numbers hold."""
-        inventory = self._engine.model.inventory
-        # The lists have no scores, so `analyse` keeps their order.
-        classes = self._engine.finisher.analyse(
-            self._encoded, lists, self._search, len(lists)
-        ).classes
-        lengths = self._tree_lengths(lists)
-        ends = np.cumsum(lengths)
-        heads = lists.heads.copy()
-        lifted_arcs = np.flatnonzero(inventory.is_lifted[classes])
-        for tree in np.unique(np.searchsorted(ends, lifted_arcs, side="right")):
-            span = slice(ends[tree] - lengths[tree], ends[tree])
-            labels = [inventory.labels[number] for number in classes[span]]
-            wanted = [inventory.relations[number].head_label for number in classes[span]]
-            heads[span] = lower(heads[span].tolist(), labels, wanted)
-        return TreeLists(lists.batch, heads, lists.first)

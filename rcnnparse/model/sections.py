@@ -22,7 +22,7 @@ from rcnnparse.model.search import Search, check_searches
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array, Tensors, grouped, within
 from rcnnparse.rerank.kernels import require_shape
-from rcnnparse.rerank.mixture import EVIDENCE
+from rcnnparse.rerank.mixture import FORMAT_1_COLUMNS, Evidence
 from rcnnparse.rerank.networks import NETWORKS
 from rcnnparse.text.language import LanguageProfile
 from rcnnparse.text.tokenizer import ENGLISH_RULES, Tokenizer
@@ -164,8 +164,14 @@ def _check_settings(model: Model) -> None:
         raise ValueError("base_unit is out of range")
     check_searches(model.searches)
     for search in model.searches:
-        weights = model.calibration[search.name]
-        require_shape("a calibration", weights, EVIDENCE + len(inventory.relations))
+        if search.name not in model.calibration:
+            raise KeyError(f"calibration.{search.name}")
+    for weights in model.calibration.values():
+        classes = len(inventory.relations)
+        if weights.ndim == 1:  # as in format 1: for heads alone
+            require_shape("a calibration", weights, FORMAT_1_COLUMNS + classes)
+        else:
+            require_shape("a calibration", weights, 2, Evidence.COLUMNS + classes)
         if weights.dtype != np.float64:
             raise ValueError("a calibration has the wrong type")
 

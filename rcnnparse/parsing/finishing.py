@@ -1,44 +1,51 @@
-"""The steps after the search: labels, lowering, morphology and confidence."""
+"""The steps after the search: labels, lowering, morphology, validity and confidence."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain
+from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
+from rcnnparse.decoders.batch import FREE
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.model import Model
-from rcnnparse.model.morphology import Columns
 from rcnnparse.model.search import Search
+from rcnnparse.parsing.analysis import Analysis, Cells, Words
+from rcnnparse.parsing.arcs import with_required
 from rcnnparse.parsing.encoded import Encoded
+from rcnnparse.parsing.lowering import Lowerer
+from rcnnparse.parsing.projective import lift, without_children
 from rcnnparse.parsing.request import Request
-from rcnnparse.parsing.results import Analysis, build_trees
+from rcnnparse.parsing.results import build_trees
+from rcnnparse.parsing.universal import relation_of
+from rcnnparse.parsing.validity import PERCEPTRON_UNIT, Mended, Validator
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.rerank.mixture import arc_evidence, confidence, mixture
+from rcnnparse.rerank.context_unit import ContextScorer
+from rcnnparse.rerank.labels import best_classes
+from rcnnparse.rerank.mixture import add_label_evidence, arc_evidence, confidence, mixture
+from rcnnparse.rerank.networks import ContextNetwork
 from rcnnparse.tree import Tree
 
-# Lowering may turn two trees into one, so a few more than asked for are finished.
+# Lowering by label may turn two trees into one, so a few more than asked for are finished.
 _SPARE_TREES = 4
+# How many candidates are tried in place of a best tree that no labelling makes valid.
+_SUBSTITUTES = 8
+
+
+class Completion(NamedTuple):
+    words: Words  # of the whole batch
+    mended: Mended
 
 
 class Finisher:
     """Always in compiled code, whichever device the network's encoder is on."""
 
     def __init__(self, model: Model) -> None:
-        self.model, self.network = model, model.network
-
-    def analyse(
-        self, encoded: Encoded, candidates: TreeLists, search: Search, count: int = 1
-    ) -> Analysis:
-        """The `count` best candidates, labelled."""
-        scores = encoded.ranking(candidates, search.alpha)
-        chosen = candidates.top(scores, count)
-        classes, beliefs = self._label(encoded, chosen)
-        evidence = arc_evidence(chosen, candidates, scores, beliefs, encoded.tagged)
-        weights = search.calibration_in(self.model.calibration)
-        chances = None if weights is None else confidence(evidence, classes, weights)
-        return Analysis(chosen, mixture(chosen, search.alpha), classes, evidence, chances)
+        self.model = model
 
     def trees(
         self,
@@ -48,12 +55,27 @@ class Finisher:
         search: Search,
         count: int = 1,
     ) -> list[list[Tree]]:
-        spare = _SPARE_TREES if count > 1 and self.model.lowers_arcs else 0
-        analysis = self.analyse(encoded, candidates, search, count + spare)
-        lists = build_trees(
-            self.model, requests, analysis, self._columns(requests, encoded), search.mode != "base"
+        """Each request's best distinct trees, `count` at most."""
+        by_label = self.model.lowering is None or search.mode == "base"
+        spare = _SPARE_TREES if count > 1 and self.model.lowers_arcs and by_label else 0
+        analysis = self.analyse(encoded, candidates, search, count + spare, requests)
+        completion = self.complete(requests, encoded, analysis, search)
+        chances = self.chances(requests, encoded, candidates, analysis, search)
+        lists = self.build(requests, analysis, completion, chances, search)
+        if inf in completion.mended.costs.values():
+            for sentence, best in enumerate(analysis.lists.first[:-1].tolist()):
+                if completion.mended.costs.get(best) == inf:
+                    part = _one_sentence(encoded, candidates, sentence)
+                    lists[sentence] = self._with_valid_first(
+                        lists[sentence], requests[sentence], *part, search
+                    )
+        return [_distinct(trees)[:count] for trees in lists] if count > 1 else lists
+
+    def heads(self, encoded: Encoded, lists: TreeLists, search: Search) -> TreeLists:
+        """The trees with their heads as they would be written, in the same order and number."""
+        return (
+            self._analysed((), encoded, lists, search).written if self.model.lowers_arcs else lists
         )
-        return [trees[:count] for trees in lists] if spare else lists
 
     def given_tree(
         self,
@@ -64,20 +86,211 @@ class Finisher:
         search: Search,
     ) -> Tree:
         """The tree with the caller's heads, from its projective form with its scores."""
-        classes, _ = self._label(encoded, lifted)
-        own = TreeLists(
-            lifted.batch, np.array(heads, np.int32), lifted.first, lifted.base_scores,
-            lifted.network_scores,
-        )  # fmt: skip
-        analysis = Analysis(own, mixture(own, search.alpha), classes, None, None)
-        pinned = request._replace(arcs=dict(enumerate(heads, 1)))
-        columns = self._columns([request], encoded)
-        return build_trees(self.model, [pinned], analysis, columns, search.mode != "base")[0][0]
+        requests = [request._replace(arcs=dict(enumerate(heads, 1)))]
+        analysis = self._analysed(requests, encoded, lifted, search)
+        completion = self.complete(requests, encoded, analysis, search)
+        return self.build(requests, analysis, completion, None, search)[0][0]
 
-    def _columns(self, requests: Sequence[Request], encoded: Encoded) -> Columns:
-        words = list(chain.from_iterable(request.tokens for request in requests))
-        return self.model.morphology.predict(words, encoded.batch, self.network, encoded.rows)
+    def analyse(
+        self,
+        encoded: Encoded,
+        candidates: TreeLists,
+        search: Search,
+        count: int = 1,
+        requests: Sequence[Request] = (),
+    ) -> Analysis:
+        """The `count` best candidates, labelled and lowered, with what the requests require."""
+        chosen = candidates.top(encoded.ranking(candidates, search.alpha), count)
+        return self._analysed(requests, encoded, chosen, search)
 
-    def _label(self, encoded: Encoded, lists: TreeLists) -> tuple[Array, Array | None]:
-        labelled = None if encoded.rows is None else self.network.label(lists, encoded.rows)
-        return labelled or (self.model.labeller.label(lists), None)
+    def complete(
+        self, requests: Sequence[Request], encoded: Encoded, analysis: Analysis, search: Search
+    ) -> Completion:
+        """Lemmas and features, and the repairs. These may change the analysis's classes."""
+        tokens = list(chain.from_iterable([request.tokens for request in requests]))
+        rows = None if search.base_tags else encoded.rows
+        predicted = self.model.morphology.predict(tokens, encoded.batch, self.model.network, rows)
+        cells = Cells(requests, predicted, len(tokens))
+        words = Words(encoded.batch.tags, cells.lemmas, cells.feats)
+        if self._validator is None:
+            return Completion(words, Mended({}, {}))
+        return Completion(words, self._validator.mend(requests, encoded, analysis, cells, search))
+
+    def evidence(
+        self, encoded: Encoded, candidates: TreeLists, analysis: Analysis, search: Search
+    ) -> Array:
+        """What a calibration reads, as [entries, Evidence.COLUMNS]."""
+        lists, written, classes, label_scores, beliefs = analysis
+        scores = encoded.ranking(candidates, search.alpha)
+        evidence = arc_evidence(lists, candidates, scores, written.heads, beliefs, encoded.tagged)
+        add_label_evidence(evidence, label_scores, classes, self.relation_numbers)
+        return evidence
+
+    def chances(
+        self,
+        requests: Sequence[Request],
+        encoded: Encoded,
+        candidates: TreeLists,
+        analysis: Analysis,
+        search: Search,
+    ) -> Array | None:
+        """That each entry's head is right, and that its label is too, as [2, entries].
+
+        A format-1 calibration gives only the first row.
+        """
+        weights = search.calibration_in(self.model.calibration)
+        if weights is None:
+            return None
+        weights = weights.reshape(-1, weights.shape[-1])
+        columns = weights.shape[1] - len(self.model.inventory.relations)
+        evidence = self.evidence(encoded, candidates, analysis, search)
+        chances = confidence(evidence, analysis.classes, weights, columns)
+        # Each row is a chance given the row above, until they are multiplied.
+        for request, entries in _constrained(requests, analysis.lists):
+            chances[0, [entries.start + word - 1 for word in request.arcs]] = 1
+            chances[1:, [entries.start + word - 1 for word in request.labels]] = 1
+        chances[1:] *= chances[0]
+        return chances
+
+    def build(
+        self,
+        requests: Sequence[Request],
+        analysis: Analysis,
+        completion: Completion,
+        chances: Array | None,
+        search: Search,
+    ) -> list[list[Tree]]:
+        return build_trees(
+            self.model.inventory,
+            requests,
+            analysis.written,
+            analysis.classes,
+            mixture(analysis.lists, search.alpha),
+            search.mode != "base",
+            chances,
+            completion.words,
+            completion.mended.words,
+        )
+
+    @cached_property
+    def lowerer(self) -> Lowerer:
+        return Lowerer(self.model.inventory.relations, self.model.grammar is not None)
+
+    @cached_property
+    def relation_numbers(self) -> Array:
+        """For each class, the number of the first that LAS counts as the same relation."""
+        relations = list(map(relation_of, self.model.inventory.labels))
+        return np.array(list(map(relations.index, relations)), np.int32)
+
+    @cached_property
+    def _validator(self) -> Validator | None:
+        return self.model.grammar and Validator(self.model, self.model.grammar)
+
+    def _analysed(
+        self, requests: Sequence[Request], encoded: Encoded, lists: TreeLists, search: Search
+    ) -> Analysis:
+        scores, beliefs = self._label_scores(encoded, lists, search)
+        classes, written = best_classes(scores, lists.heads), lists
+        pinned = encoded.batch.required != FREE
+        if constrained := _constrained(requests, lists):
+            heads = lists.heads.copy()
+            for request, entries in constrained:
+                heads[entries] = with_required(heads[entries].tolist(), request.arcs)
+                for word, label in request.labels.items():
+                    entry = entries.start + word - 1
+                    if heads[entry]:
+                        classes[entry] = self._class_of(label) or classes[entry]
+            for request, start in zip(requests, encoded.batch.offsets.tolist(), strict=False):
+                pinned[[start + word - 1 for word in (*request.arcs, *request.labels)]] = True
+            written = _with_heads(lists, heads)
+        if self.model.lowers_arcs:
+            stays = pinned.view(np.uint8)
+            heads = self.lowerer.lower(written, classes, stays, beliefs, self.model.lowering)
+            written = _with_heads(lists, heads)
+        return Analysis(lists, written, classes, scores, beliefs)
+
+    def _class_of(self, label: str) -> int:
+        """The label's class, or that of its relation without the subtype, or else 0."""
+        labels = self.model.inventory.labels[1:]
+        known = (name for name in (label, relation_of(label)) if name in labels)
+        return next((1 + labels.index(name) for name in known), 0)
+
+    def _label_scores(
+        self, encoded: Encoded, lists: TreeLists, search: Search
+    ) -> tuple[Array, Array | None]:
+        network, scorer, beliefs = self.model.network, encoded.scorer, None
+        if isinstance(network, ContextNetwork) and isinstance(scorer, ContextScorer):
+            scores, beliefs = network.labeller.label(scorer, lists)
+            if not search.base_labels:
+                return scores, beliefs
+        perceptron = self.model.labeller.scores(lists)
+        return np.multiply(perceptron, PERCEPTRON_UNIT, dtype=np.float32), beliefs
+
+    def _with_valid_first(
+        self,
+        trees: list[Tree],
+        request: Request,
+        encoded: Encoded,
+        candidates: TreeLists,
+        search: Search,
+    ) -> list[Tree]:
+        """One sentence's trees, from the best valid one on, if the first is beyond repair.
+
+        That happens when a word is given as punctuation, and has children. So beside the next
+        candidates, the first is tried with those children moved up.
+        """
+        first = trees[0]
+        leaves = {
+            word
+            for word, tag in enumerate(first.upos, 1)
+            if tag == "PUNCT" or first.labels[word - 1] == "punct"
+        }
+        mended = without_children(first.heads, leaves, request.arcs)
+        ranking = encoded.ranking(candidates, search.alpha)
+        rivals = np.vstack([candidates.top(ranking, _SUBSTITUTES).of(0), lift(mended)])
+        pool = self._scored(encoded, TreeLists.stacked(encoded.batch, [rivals]))
+        analysis = self.analyse(encoded, pool, search, len(pool), [request])
+        completion = self.complete([request], encoded, analysis, search)
+        chances = self.chances([request], encoded, candidates, analysis, search)
+        [tried] = self.build([request], analysis, completion, chances, search)
+        costs = completion.mended.costs
+        merits = [tree.score - costs.get(number, 0) for number, tree in enumerate(tried)]
+        if max(merits) == -inf:
+            return trees
+        best = tried[merits.index(max(merits))]
+        return [best, *(tree for tree in trees[1:] if tree.score <= best.score)]
+
+    def _scored(self, encoded: Encoded, lists: TreeLists) -> TreeLists:
+        network = None if encoded.scorer is None else encoded.scorer.score_trees(lists)
+        return lists.with_scores(self.model.linear.score_trees(lists), network)
+
+
+def _constrained(requests: Sequence[Request], lists: TreeLists) -> list[tuple[Request, slice]]:
+    """The entries of each tree whose request has arcs or labels."""
+    if not any([request.arcs or request.labels for request in requests]):
+        return []
+    found, start = [], 0
+    for request, count in zip(requests, np.diff(lists.first).tolist(), strict=True):
+        for _ in range(count):
+            if request.arcs or request.labels:
+                found.append((request, slice(start, start + len(request.tokens))))
+            start += len(request.tokens)
+    return found
+
+
+def _with_heads(lists: TreeLists, heads: Array) -> TreeLists:
+    return TreeLists(lists.batch, heads, lists.first, lists.base_scores, lists.network_scores)
+
+
+def _one_sentence(encoded: Encoded, lists: TreeLists, sentence: int) -> tuple[Encoded, TreeLists]:
+    part = encoded.select(np.array([sentence]))
+    trees = slice(*lists.first[sentence : sentence + 2])
+    own = TreeLists.stacked(part.batch, [lists.of(sentence)])
+    return part, own.with_scores(lists.base_scores[trees], lists.network_scores[trees])
+
+
+def _distinct(trees: list[Tree]) -> list[Tree]:
+    first_of: dict[tuple[int, ...], Tree] = {}
+    for tree in trees:
+        first_of.setdefault(tree.heads, tree)
+    return list(first_of.values())

@@ -1,15 +1,11 @@
 """Pseudo-projective encoding (Nivre and Nilsson 2005, the "head" scheme).
 
 The decoders build projective trees only. A crossing arc is lifted for training, and its label
-remembers the relation of its true head, so that parsing can lower it again. Heads are as in
+remembers the relation of its true head, so that `lowering` can bring it down again. Heads are as in
 CoNLL: `heads[i]` belongs to word `i + 1`, and 0 is the root.
 """
 
-from collections import deque
 from collections.abc import Container, Sequence
-
-# Lowering looks at no more words than this, which keeps a sentence's time linear.
-_LOWERING_REACH = 200
 
 
 def children_of(heads: Sequence[int]) -> list[list[int]]:
@@ -31,32 +27,15 @@ def lift(heads: Sequence[int]) -> list[int]:
     return lifted
 
 
-def lower(
-    heads: Sequence[int],
-    labels: Sequence[str],
-    head_labels: Sequence[str | None],
-    pinned: Container[int] = (),
+def without_children(
+    heads: Sequence[int], leaves: Container[int], pinned: Container[int] = ()
 ) -> list[int]:
-    """Undo `lift`: move each marked word to the nearest word below its head with that label."""
-    lowered = list(heads)
-    children = children_of(heads)
-    for word, wanted in enumerate(head_labels, 1):
-        head = lowered[word - 1]
-        if wanted is None or head == 0 or word in pinned:
-            continue
-        queue = deque([head])
-        for _ in range(_LOWERING_REACH):
-            if not queue:
-                break
-            node = queue.popleft()
-            if node != head and labels[node - 1] == wanted:
-                lowered[word - 1] = node
-                children[head].remove(word)
-                children[node].append(word)
-                break
-            below = (child for child in children[node] if child != word)
-            queue.extend(sorted(below, key=lambda child: abs(child - word)))
-    return lowered
+    """The tree with the children of `leaves` moved up, unless they are pinned or would be roots."""
+    raised = list(heads)
+    for word, head in enumerate(heads, 1):
+        while head in leaves and raised[head - 1] and word not in pinned:
+            head = raised[word - 1] = raised[head - 1]
+    return raised
 
 
 def _non_projective(heads: Sequence[int]) -> list[int]:

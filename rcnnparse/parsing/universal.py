@@ -23,6 +23,9 @@ NOMINAL_TAGS = _names("NOUN PRON PROPN")
 # A determiner that is possessive may have these children too.
 UNDER_POSSESSIVE = _names("acl appos nmod")
 
+# What an expression with one of these relations usually acts as.
+USUAL_TAGS = {"advmod": "ADV", "case": "ADP", "cc": "CCONJ", "det": "DET", "mark": "SCONJ"}
+
 _WORD_TAGS = frozenset(TAGS) - {"PUNCT"}
 _TAGS_OF = {
     "advmod": _names("ADJ ADV CCONJ DET PART SYM"),
@@ -61,6 +64,11 @@ _CHILDREN_OF = {
 _PROMOTED = _names("acl advcl ccomp conj csubj parataxis reparandum root")
 
 
+def relation_of(label: str) -> str:
+    """The label without its subtype."""
+    return label.partition(":")[0]
+
+
 def tags_of(relation: str) -> frozenset[str]:
     """The tags that a word with this relation may have."""
     return _TAGS_OF.get(relation, _WORD_TAGS)
@@ -76,3 +84,10 @@ def children_of(relation: str) -> frozenset[str]:
 def external_tag(feats: str) -> str | None:
     """The value of ExtPos: the tag that a whole expression acts as, in place of its head's."""
     return feats.partition("ExtPos=")[2].partition("|")[0] or None
+
+
+def with_feature(feats: str, name: str, value: str | None) -> str:
+    """The FEATS cell with one feature set, or taken out."""
+    items = [item for item in feats.split("|") if item.partition("=")[0] not in (name, "_")]
+    items += [f"{name}={value}"] if value else []
+    return "|".join(sorted(items, key=str.lower)) or "_"

@@ -4,10 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
+import numpy as np
+
+from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.grammar import Grammar
-from rcnnparse.model.inventory import Inventory
+from rcnnparse.model.inventory import Inventory, batch_of
 from rcnnparse.parsing import universal
+from rcnnparse.parsing.checker import Checker
+from rcnnparse.parsing.rules import Fault
+from rcnnparse.parsing.universal import relation_of
 from rcnnparse.sentence import Sentence
 
 # A treebank is taken to follow a convention that it breaks in no more than this share of cases.
@@ -21,12 +29,12 @@ def learn_grammar(
 ) -> Grammar | None:
     """None unless the gold `sentences` are in UD version 2. What `start` allowed stays allowed."""
     labels = Counter(label for sentence in sentences for label in sentence.label_cells)
-    foreign = sum(n for label, n in labels.items() if _relation(label) not in universal.RELATIONS)
+    foreign = sum(n for label, n in labels.items() if relation_of(label) not in universal.RELATIONS)
     if not labels["root"] or foreign > TOLERANCE * labels.total() / 10:
         return None
     before = start or Grammar()
     words = [
-        (form.lower(), lemma, upos or "_", feats, _relation(label))
+        (form.lower(), lemma, upos or "_", feats, relation_of(label))
         for s in sentences
         for form, lemma, upos, feats, label in zip(
             s.tokens, s.lemmas, s.upos, s.feats, s.label_cells, strict=True
@@ -42,18 +50,47 @@ def learn_grammar(
     unmarked = sum("Typo=Yes" not in feats for feats in above_goeswith)
     typo_tags = {upos for _, _, upos, feats, _ in words if "Typo=Yes" in feats}
     marks_typos = unmarked <= TOLERANCE * len(above_goeswith)
-    return Grammar(
-        before.exemptions,
+    grammar = Grammar(
+        {},
         _closed_class(auxiliaries, start and start.auxiliaries),
         _closed_class(copulas, start and start.copulas),
         _joined(_grouped(external), before.external_tags),
         before.loose_external_tags or on_fixed < 0.9 * len(external),
         sorted({*typo_tags, *before.typo_tags}) if marks_typos else [],
     )
+    exemptions = _joined(_exemptions(sentences, inventory, grammar), before.exemptions)
+    return replace(grammar, exemptions=exemptions)
 
 
-def _relation(label: str) -> str:
-    return label.partition(":")[0]
+def _exemptions(sentences: Sequence[Sentence], inventory: Inventory, grammar: Grammar) -> Lists:
+    """For each rule, the relations with which the treebank breaks it as a matter of course."""
+    checker = Checker(inventory, grammar)
+
+    def column(name: str) -> list[Any]:
+        return [cell for sentence in sentences for cell in getattr(sentence, name)]
+
+    upos = inventory.columns[0].numbers(column("upos"))
+    batch = batch_of([sentence.tokens for sentence in sentences], upos, [0] * len(upos))
+    heads = np.array(list(map(int, column("head_cells"))), np.int32)
+    numbers = {label: number for number, label in enumerate(inventory.labels)}
+    classes = [numbers.get(label, checker.unknown) for label in column("label_cells")]
+    faults, _ = checker.rules.faults(
+        TreeLists.single(batch, heads),
+        np.array(classes, np.int32),
+        checker.marks(column("lemmas"), column("feats")),
+    )
+    relations = np.array(checker.relations)[classes]
+    above = relations[np.repeat(batch.offsets[:-1], batch.lengths) + heads - 1]
+    totals = Counter(relations.tolist())
+    return _grouped(
+        (fault.name.lower(), relation)
+        for fault in Fault
+        if fault != Fault.UNFITTED
+        for relation, count in Counter(
+            (above if fault == Fault.CHILD else relations)[faults & fault > 0].tolist()
+        ).items()
+        if count > TOLERANCE * totals[relation]
+    )
 
 
 def _feats_above(sentences: Sequence[Sentence], relation: str) -> list[str]:

@@ -1,0 +1,17 @@
+from collections.abc import Sequence
+
+from rcnnparse.decoders.trees import TreeLists
+from rcnnparse.rerank.arrays import Array
+
+class Lowerer:
+    def __init__(
+        self, relations: Sequence[tuple[str, str | None]], guards_punctuation: bool
+    ) -> None: ...
+    def lower(
+        self,
+        lists: TreeLists,
+        classes: Array,
+        pinned: Array,
+        beliefs: Array | None = None,
+        margins: tuple[float, float] | None = None,
+    ) -> Array: ...
