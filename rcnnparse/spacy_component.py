@@ -137,7 +137,8 @@ class Component(Pipe):
 
     def score(self, examples: Iterable[Example], **options: Any) -> dict[str, Any]:
         """For `nlp.evaluate`: the scores of the spaCy components that this one stands for."""
-        examples, scores = list(examples), {}
+        examples = list(examples)
+        scores: dict[str, Any] = {}
         for scorer in (tagger_score, morphologizer_score, lemmatizer_score, parser_score):
             scores.update(scorer(examples, **options))
         return scores
@@ -174,7 +175,7 @@ class Component(Pipe):
         for doc, of_doc in zip(docs, found, strict=True):
             annotate(doc, [(aligned, next(trees)) for aligned in of_doc], model, self._retag)
             if doc.lang_ == "en":  # it may be older than the component, or another pipeline's
-                doc.noun_chunks_iterator = noun_chunks
+                doc.noun_chunks_iterator = noun_chunks  # type: ignore[attr-defined]
 
 
 def with_ud_chunks(vocab: Vocab) -> Vocab:

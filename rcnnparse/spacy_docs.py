@@ -14,7 +14,7 @@ from rcnnparse.sentence import Multiword, Sentence
 from rcnnparse.text.tokenizer import ENGLISH_RULES, Tokenizer
 from rcnnparse.tree import Tree
 
-_ATTRIBUTES = ["HEAD", "DEP", "POS", "TAG", "LEMMA", "MORPH"]
+_ATTRIBUTES: list[int | str] = ["HEAD", "DEP", "POS", "TAG", "LEMMA", "MORPH"]
 _ANY_LANGUAGE = ("xx", "mul", "")
 
 
@@ -130,7 +130,7 @@ def _rows(aligned: Aligned, tree: Tree, retag: bool, has_feats: bool) -> Iterato
             token._.label_confidence = tree.label_confidence and tree.label_confidence[word]
         label = "ROOT" if head == token.i else "dep" if label == "_" else label
         tag = next((tag for tag in (xpos, upos) if tag != "_"), "")
-        lemma, morph = token.lemma, token.morph.key
+        lemma, morph = token.lemma, token.morph.key  # type: ignore[attr-defined]
         if lemmas and (retag or not lemma):
             lemma = intern(" ".join(lemmas))
         if has_feats and (retag or not token.has_morph()):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict, TypeVar, cast
 
 from rcnnparse.errors import InputError
 from rcnnparse.limits import MAX_WORDS
@@ -61,7 +61,7 @@ class Pipeline:
     @classmethod
     def load(cls, model: str, **settings: Any) -> Pipeline:
         """From a bundled model's name, or a path."""
-        return cls(model, load_model(model), Settings(**settings))
+        return cls(model, load_model(model), cast(Settings, settings))
 
     @property
     def tokenizer(self) -> Tokenizer:
