@@ -77,6 +77,14 @@ def test_the_rest_is_parsed_again_and_what_moved_is_marked(session):
     assert "#7c3aed" in views.changed(session, change, None)["sentence"]["drawing"]
 
 
+def test_a_label_steers_its_head_and_arcs_may_cross(session):
+    assert do(session, "label", 7, "nmod").words[6].head == 4
+    assert do(session, "label", 7, "obl").words[6].head == 2
+    do(session, "confirm", 4)
+    crossing = do(session, "head", 3, 7)
+    assert (crossing.words[2].head, crossing.words[3].head) == (7, 2)
+
+
 def test_what_the_file_knew_better_than_the_model_outlasts_a_correction(path):
     odd = TELESCOPE.replace("man man NOUN NN _", "man fellow PROPN Q9 Foreign=Yes")
     word = do(session_of(path, conllu(odd)), "head", 7, 4).words[3]

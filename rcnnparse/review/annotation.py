@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import chain, repeat
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from rcnnparse.errors import InputError
@@ -27,6 +29,7 @@ TAGS = frozenset(PINS) - ARC
 NO_HEAD = -1
 
 _CHANCES = {"HeadConfidence": "head_chance", "LabelConfidence": "label_chance"}
+_SEARCHED = attrgetter("form", "lemma", "upos", "xpos", "label")
 
 
 class Word(NamedTuple):
@@ -74,6 +77,7 @@ class Annotation:
         table = [cells for row in rows if row[:1].isdigit() and len(cells := row.split("\t")) > 8]
         deps = {cells[0]: cells[8] or "_" for cells in table}
         numbers = range(1, len(sentence) + 1)
+        misc, pins, *chances = zip(*map(_marks_in, sentence.misc), strict=True)
         words = map(
             Word,
             sentence.tokens,
@@ -83,14 +87,17 @@ class Annotation:
             sentence.feats,
             [heads.get(number, NO_HEAD) for number in numbers],
             [labels.get(number, "_") for number in numbers],
-            [deps.get(str(number), "_") for number in numbers],
-            sentence.misc,
+            [deps.get(str(number), "_") for number in numbers] if deps else repeat("_"),
+            misc,
+            [each if number in heads else each - ARC for number, each in enumerate(pins, 1)],
+            repeat(frozenset[str]()),
+            *chances,
         )
         status = comment_value(sentence.comments, "review")
         if status not in (ACCEPTED, EDITED):
             status = ""
         return cls(
-            tuple(map(_with_marks_read, words)),
+            tuple(words),
             without_comments(sentence.comments, "review") if status else sentence.comments,
             sentence.multiword,
             tuple("\t".join(cells) for cells in table if "." in cells[0]),
@@ -152,7 +159,7 @@ class Annotation:
     @cached_property
     def searched_text(self) -> str:
         """All that a search can match, so that most sentences are ruled out at a glance."""
-        cells = (cell for word in self.words for cell in (*word[:4], word.label))
+        cells = chain.from_iterable(map(_SEARCHED, self.words))
         return "\t".join([self.sent_id, self.text, *cells]).casefold()
 
     def to_conllu(self) -> str:
@@ -178,23 +185,22 @@ def misc_of(items: Iterable[str]) -> str:
     return "|".join(items) or "_"
 
 
-def _with_marks_read(word: Word) -> Word:
-    if "Pinned=" not in word.misc and "Confidence=" not in word.misc:
-        return word
-    others: list[str] = []
-    marks: dict[str, Any] = {}
-    for item in misc_items(word.misc):
+@lru_cache(maxsize=1 << 16)
+def _marks_in(misc: str) -> tuple[str, frozenset[str], float | None, float | None]:
+    """The rest of a MISC cell, its pins, and its two confidences."""
+    others, pins = [], frozenset[str]()
+    chances: dict[str, float] = {}
+    for item in misc_items(misc):
         name, _, value = item.partition("=")
         if name == "Pinned":
-            pins = {field for field, pin in PINS.items() if pin in value.split(",")}
-            marks["pins"] = frozenset(pins - ARC if word.head == NO_HEAD else pins)
+            pins = frozenset(field for field, pin in PINS.items() if pin in value.split(","))
         elif name in _CHANCES:
             with suppress(ValueError):
-                if 0 <= (chance := float(value)) <= 1:
-                    marks[_CHANCES[name]] = chance
+                if 0 <= float(value) <= 1:
+                    chances[name] = float(value)
         else:
             others.append(item)
-    return word._replace(misc=misc_of(others), **marks)
+    return misc_of(others), pins, chances.get("HeadConfidence"), chances.get("LabelConfidence")
 
 
 def _misc_with_marks(word: Word, doubts: bool) -> str:

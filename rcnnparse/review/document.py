@@ -14,6 +14,7 @@ from rcnnparse.formats import read
 from rcnnparse.formats.atomic import replace_on_success
 from rcnnparse.review.annotation import Annotation
 
+_CHUNK_BYTES = 1 << 16
 _serial = count(1)
 
 
@@ -40,9 +41,10 @@ class Document:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._saved = path.read_bytes()
-        mark = codecs.BOM_UTF8 if self._saved.startswith(codecs.BOM_UTF8) else b""
-        lines = self._saved.removeprefix(mark).splitlines(keepends=True)
+        data = path.read_bytes()
+        self._saved = bytearray(data)  # changed in place: copying a large file is slow
+        mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
+        lines = data.removeprefix(mark).splitlines(keepends=True)
         sentences = list(read(path))
         if not sentences:
             raise InputError(f"{path}: no sentences to review")
@@ -54,8 +56,7 @@ class Document:
         is_comment = (line.lstrip().startswith(b"#") for line in lines[last:])
         end = last + [*is_comment, True].index(True)
         starts = [sentence.line - 1 for sentence in sentences]
-        self._opening = mark + b"".join(lines[: starts[0]])
-        self._closing = b"".join(lines[end:])
+        self._opening = len(mark) + sum(map(len, lines[: starts[0]]))
         self._line_end = lines[0][len(lines[0].rstrip(b"\r\n")) :] or b"\n"
         self.records = []
         for sentence, start, stop in zip(sentences, starts, [*starts[1:], end], strict=True):
@@ -69,18 +70,20 @@ class Document:
 
     def replace(self, old: Sequence[Record], new: Sequence[Record]) -> None:
         """Put `new` in the place of the neighbours `old`, in the file first."""
-        start = self.records.index(old[0])
-        records = [*self.records[:start], *new, *self.records[start + len(old) :]]
-        self._save(b"".join([self._opening, *[each.data for each in records], self._closing]))
-        self.records = records
+        index = self.records.index(old[0])
+        start = self._opening + _size(self.records[:index])
+        self._save(start, start + _size(old), b"".join(record.data for record in new))
+        self.records = [*self.records[:index], *new, *self.records[index + len(old) :]]
         for record in old:
             del self.by_key[record.key]
         self.by_key.update((record.key, record) for record in new)
 
-    def _save(self, data: bytes) -> None:
+    def _save(self, start: int, end: int, data: bytes) -> None:
         try:
-            with replace_on_success(self.path) as file:
-                file.write(data)
+            with replace_on_success(self.path) as file, memoryview(self._saved) as saved:
+                # Released at once: a view that an error kept alive would forbid resizing.
+                with saved[:start] as before, saved[end:] as after:
+                    file.writelines([before, data, after])
                 file.flush()
                 os.fsync(file.fileno())
                 # After the slow part, so that next to no time passes before the file is replaced.
@@ -90,11 +93,19 @@ class Document:
             raise SaveError(f"{error}.") from None
         except OSError as error:
             raise SaveError(f"{self.path}: cannot write: {error.strerror or error}.") from None
-        self._saved = data
+        self._saved[start:end] = data
 
     def _is_changed(self) -> bool:
         """By content, since a file's time and size can stay the same."""
         try:
-            return self.path.read_bytes() != self._saved
+            with self.path.open("rb") as file:
+                while chunk := file.read(_CHUNK_BYTES):
+                    if not self._saved.startswith(chunk, file.tell() - len(chunk)):
+                        return True
+                return file.tell() != len(self._saved)
         except FileNotFoundError:
             return False  # so nothing would be overwritten
+
+
+def _size(records: Sequence[Record]) -> int:
+    return sum([len(record.data) for record in records])

@@ -68,13 +68,6 @@ def unpinned(annotation: Annotation, number: int, fields: frozenset[str]) -> Ann
     return annotation.with_words({number: word._replace(pins=word.pins - fields)})
 
 
-def is_possible(annotation: Annotation, number: int, head: int) -> bool:
-    """Whether the other words' pins allow this head."""
-    obstacles = _obstacles(annotation, number, head)
-    is_pinned = ["head" in annotation.words[other - 1].pins for other in obstacles]
-    return head != number and not (obstacles and all(is_pinned))
-
-
 def _obstacles(annotation: Annotation, number: int, head: int) -> list[int]:
     """The words whose arcs cannot all stay: the other root, or the rest of a cycle."""
     heads = annotation.column("head")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-from collections import defaultdict
 from collections.abc import Callable, Sequence, Set
 from dataclasses import replace
 from typing import Any
@@ -12,14 +10,11 @@ from rcnnparse.errors import InputError
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.parsing.request import Request
 from rcnnparse.review.annotation import ARC, NO_HEAD, PINS, TAGS, Annotation, Word
-from rcnnparse.review.edits import is_possible
 from rcnnparse.sentence import Sentence
 from rcnnparse.tree import Tree
 
 # Says which of a word's fields the parser must keep.
 Held = Callable[[Word], Set[str]]
-
-_TREES_FOR_HEADS = 32
 
 
 def _pinned(word: Word) -> Set[str]:
@@ -88,9 +83,9 @@ class Reparser:
     def head_chances(self, annotation: Annotation, number: int) -> dict[int, float]:
         """For the heads that the other pins allow, likeliest first."""
         word = annotation.words[number - 1]
-        freed = annotation.with_words({number: word._replace(pins=word.pins - {"head"})})
-        weights = self._head_weights(self._request(freed, _settled), number)
-        weights = {h: w for h, w in weights.items() if w and is_possible(annotation, number, h)}
+        request, pipeline = self._request(annotation, _settled), self.pipeline
+        found = pipeline.engine.head_chances(request, number, pipeline.search)
+        weights = {head: weight for head, weight in enumerate(found.tolist()) if weight}
         chances, rest = {}, 1.0
         # The calibrated confidence stands, and the other heads share what it leaves.
         if "head" not in word.pins and word.head_chance is not None:
@@ -99,13 +94,6 @@ class Reparser:
         total = sum(weights.values())
         chances.update((head, rest * weight / total) for head, weight in weights.items())
         return dict(sorted(chances.items(), key=lambda item: -item[1]))
-
-    def _head_weights(self, request: Request, number: int) -> dict[int, float]:
-        [trees] = self.pipeline.kbest([request], _TREES_FOR_HEADS)
-        weights: dict[int, float] = defaultdict(float)
-        for tree in trees:
-            weights[tree.heads[number - 1]] += math.exp(tree.score - trees[0].score)
-        return weights
 
     def _request(self, annotation: Annotation, held: Held) -> Request:
         """Tags and labels that the model lacks are withheld from it; `_adopted` puts them back."""

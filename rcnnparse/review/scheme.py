@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from operator import attrgetter
 
 from rcnnparse.errors import InputError
 from rcnnparse.model.inventory import Inventory
@@ -36,7 +37,7 @@ class Scheme:
             universal = _UNIVERSAL.get(field, "").split()
             if known and {_SUBTYPE.sub("", name) for name in known} <= set(universal):
                 self._closed.add(field)
-            used = Counter([getattr(word, field) for word in words]).most_common()
+            used = Counter(map(attrgetter(field), words)).most_common()
             names = [*(name for name, _ in used), *known, *universal * (field in self._closed)]
             self.choices[field] = [name for name in dict.fromkeys(names) if name != "_"]
 

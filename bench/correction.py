@@ -1,0 +1,248 @@
+"""How much a few corrections mend, and how soon the review page shows one.
+
+DATA_FOLDER holds treebanks/en_ewt/{dev,test}.conllu. The page is timed in headless Chromium,
+which must be on PATH.
+"""
+
+import heapq
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import click
+
+from rcnnparse.parsing.pipeline import Pipeline
+from rcnnparse.review import edits, views
+from rcnnparse.review.annotation import Annotation
+from rcnnparse.review.reparse import Reparser
+from rcnnparse.review.session import Edit, Session
+from rcnnparse.sentence import Sentence
+from rcnnparse.streams import batched
+
+from .harness import (
+    benchmark,
+    data_argument,
+    limit_option,
+    machine,
+    model_option,
+    print_table,
+    read_split,
+)
+
+CHECKED_SHARE = 0.1
+TIMED_LENGTH, TIMED_SENTENCES = 40, 15
+_REPORTED_SHARES = (0, 0.01, 0.02, 0.05, CHECKED_SHARE)
+_WIDTH = 1000
+_OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+_IDLE = 'body[aria-busy="false"]'
+# Sets `redrawn` to the milliseconds from the next Enter to the frame after the new drawing.
+_STOPWATCH = """() => {
+  window.redrawn = new Promise((resolve) => addEventListener("keydown", ({ timeStamp }) => {
+    const stop = () => setTimeout(() => resolve(performance.now() - timeStamp));
+    new MutationObserver(() => requestAnimationFrame(stop))
+      .observe(document.getElementById("drawing"), { childList: true });
+  }, { once: true, capture: true }));
+}"""
+
+# Gives the next word to check as (sentence index, word number), from the trees as they stand.
+Order = Callable[[list[Annotation]], Iterator[tuple[int, int]]]
+
+
+def least_confident(trees: list[Annotation]) -> Iterator[tuple[int, int]]:
+    """Over the whole file. Only the sentence just corrected has new confidences."""
+
+    def entries(index: int) -> list[tuple[float, int, int]]:
+        words = enumerate(trees[index].words, 1)
+        return sorted((word.chance or 0, index, n) for n, word in words if not word.pins)[:1]
+
+    heap = sorted(entry for index in range(len(trees)) for entry in entries(index))
+    while heap:
+        _, index, number = heapq.heappop(heap)
+        yield index, number
+        for entry in entries(index):
+            heapq.heappush(heap, entry)
+
+
+def left_to_right(trees: list[Annotation]) -> Iterator[tuple[int, int]]:
+    return ((index, n) for index, tree in enumerate(trees) for n in range(1, len(tree) + 1))
+
+
+ORDERS: dict[str, Order] = {
+    "least confident first": least_confident,
+    "from left to right": left_to_right,
+}
+
+
+def parsed(reparser: Reparser, gold: Sequence[Sentence]) -> list[Annotation]:
+    """From the words and their spacing alone."""
+    bare = (
+        Sentence.from_words(s.tokens, comments=s.comments, multiword=s.multiword, misc=s.misc)
+        for s in gold
+    )
+    batches = batched(map(Annotation.of, bare), len, reparser.pipeline.engine.batch_words)
+    return [tree for batch in batches for tree in reparser.examined(batch)]
+
+
+def simulate(
+    reparser: Reparser, start: Sequence[Annotation], gold: Sequence[Sentence], order: Order
+) -> list[float]:
+    """LAS before any check, and after each. A check pins the gold head and label of one word."""
+    trees, root_label = list(start), reparser.pipeline.model.inventory.labels[0]
+    right = list(map(_right_arcs, trees, gold))
+    words = sum(map(len, gold))
+    curve = [100 * sum(right) / words]
+    for index, number in islice(order(trees), round(CHECKED_SHARE * words)):
+        head, label = gold[index].head_cells[number - 1], gold[index].label_cells[number - 1]
+        pinned = edits.with_head(trees[index], number, int(head))
+        [trees[index]] = reparser.reparsed([edits.with_label(pinned, number, label, root_label)])
+        right[index] = _right_arcs(trees[index], gold[index])
+        curve.append(100 * sum(right) / words)
+    return curve
+
+
+def _right_arcs(tree: Annotation, gold: Sentence) -> int:
+    """As udeval counts them: without subtypes, and with punctuation."""
+    return sum(
+        str(word.head) == head and word.label.partition(":")[0] == label.partition(":")[0]
+        for word, head, label in zip(tree.words, gold.head_cells, gold.label_cells, strict=True)
+    )
+
+
+def draw(curves: dict[str, list[float]], words: int, split: str, path: Path) -> None:
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    style = {"axes.spines.right": False, "axes.spines.top": False, "svg.hashsalt": "rcnnparse"}
+    with matplotlib.rc_context(style | {"svg.fonttype": "none"}):
+        figure = Figure(figsize=(6, 3.6), layout="constrained")
+        axes = figure.subplots()
+        for (name, curve), line in zip(curves.items(), ("-", "--"), strict=True):
+            shares = [100 * checked / words for checked in range(len(curve))]
+            axes.plot(shares, curve, line, label=name)
+            axes.annotate(f" {curve[-1]:.1f}", (shares[-1], curve[-1]), va="center")
+        axes.set(xlabel="Words checked (%)", ylabel=f"LAS on en_ewt {split}")
+        axes.margins(x=0.08)
+        axes.legend(frameon=False)
+        figure.savefig(path, metadata={"Date": None})
+
+
+def _write_timed_file(trees: Sequence[Annotation], size: int, path: Path) -> list[Edit]:
+    """The first sentences are nearest the timed length. Returns a correction for each of those."""
+    timed = sorted(trees, key=lambda tree: abs(len(tree) - TIMED_LENGTH))[:TIMED_SENTENCES]
+    with path.open("w", encoding="utf-8") as file:
+        for number, tree in enumerate([*timed, *islice(cycle(trees), size - len(timed))], 1):
+            file.write(replace(tree, comments=(f"# sent_id = {number}",)).to_conllu())
+    corrections = []
+    for tree in timed:
+        _, _, number = min((not w.head, w.chance, n) for n, w in enumerate(tree.words, 1))
+        corrections.append(Edit("head", number, str(number - 1 or 2)))
+    return corrections
+
+
+def _server_times(path: Path, pipeline: Pipeline, corrections: Sequence[Edit]) -> list[float]:
+    """CPU milliseconds to parse again, save and draw."""
+    session, times = Session(path, pipeline), []
+    for index, edit in enumerate(corrections):
+        record = session.record(session.document.records[index].key)
+        start = time.process_time()
+        views.changed(session, session.apply(record.key, record.version, edit), _WIDTH)
+        times.append(1000 * (time.process_time() - start))
+        session.undo(session.revision)
+    return times
+
+
+def _page_times(path: Path, model: str, corrections: Sequence[Edit]) -> dict[str, list[float]]:
+    """Milliseconds by the clock, with the real command and real keys."""
+    from playwright.sync_api import sync_playwright
+
+    if (chromium := shutil.which("chromium")) is None:
+        raise click.ClickException("there is no chromium on PATH; --no-page does without")
+    command = [sys.executable, "-m", "rcnnparse", "review", str(path), "--no-browser"]
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium, args=_OFFLINE).new_page()
+        start = time.perf_counter()
+        with subprocess.Popen([*command, "--model", model], stdout=subprocess.PIPE) as server:
+            try:
+                assert server.stdout
+                page.goto(server.stdout.readline().decode())
+                page.wait_for_selector(_IDLE)
+                opening, times = 1000 * (time.perf_counter() - start), []
+                page.keyboard.type("o")  # into file order
+                for edit in corrections:
+                    page.keyboard.type(f"g{edit.word}\n{edit.value}")
+                    page.wait_for_selector(f"{_IDLE} #picker")
+                    page.wait_for_selector("#trees:not([inert])", state="attached")
+                    page.evaluate(_STOPWATCH)
+                    page.keyboard.press("Enter")
+                    times.append(page.evaluate("() => redrawn"))
+                    page.keyboard.press("ArrowDown")
+            finally:
+                server.terminate()
+    return {"From the key to the redrawn tree": times, "From the command to a tree": [opening]}
+
+
+@click.command(help=__doc__)
+@data_argument
+@click.option("--split", type=click.Choice(["dev", "test"]), default="test", show_default=True)
+@model_option
+@limit_option
+@click.option(
+    "--file-size",
+    type=click.IntRange(TIMED_SENTENCES),
+    default=10_000,
+    show_default=True,
+    help="The sentences in the file that each timed correction saves.",
+)
+@click.option("--page/--no-page", default=True, help="Whether to time the page in a browser.")
+@click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="An .svg or .png.")
+@benchmark
+def main(
+    data_folder: Path,
+    split: str,
+    model: str,
+    limit: int | None,
+    file_size: int,
+    page: bool,
+    plot: Path | None,
+) -> None:
+    gold = read_split(data_folder, split, limit)
+    words, reparser = sum(map(len, gold)), Reparser(Pipeline.load(model))
+    trees = parsed(reparser, gold)
+    curves = {name: simulate(reparser, trees, gold, order) for name, order in ORDERS.items()}
+    print_table(
+        f"LAS of {model} on en_ewt {split} ({words:,} words) as words are checked. "
+        "Gold tokens, own tags, punctuation counted.",
+        ["Order", *(f"{share:.0%}" for share in _REPORTED_SHARES)],
+        (
+            [name, *(f"{curve[round(share * words)]:.2f}" for share in _REPORTED_SHARES)]
+            for name, curve in curves.items()
+        ),
+    )
+    if plot:
+        draw(curves, words, split, plot)
+
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "timed.conllu")
+        corrections = _write_timed_file(trees, file_size, path)
+        times = {
+            "CPU time to parse, save and draw": _server_times(path, reparser.pipeline, corrections)
+        }
+        if page:
+            times |= _page_times(path, model, corrections)
+    print_table(
+        f"Milliseconds, in a file of {file_size:,} sentences, for a new head in each of the "
+        f"{len(corrections)} nearest to {TIMED_LENGTH} words. {machine()}.",
+        ["What", "Median", "Slowest"],
+        ([name, f"{median(each):,.0f}", f"{max(each):,.0f}"] for name, each in times.items()),
+    )
+
+
+if __name__ == "__main__":
+    main()
