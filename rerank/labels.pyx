@@ -6,7 +6,7 @@ from libcpp.vector cimport vector
 
 from rcnnparse.decoders.trees cimport TreeLists
 from rcnnparse.rerank.context_unit cimport WINDOW, ContextScorer, Roles
-from rcnnparse.rerank.kernels cimport LANES
+from rcnnparse.rerank.kernels cimport LANES, prefetch
 from rcnnparse.rerank.subtrees cimport Node
 
 import numpy as np
@@ -54,6 +54,11 @@ cdef class LabelClassifier:
             for sentence in range(scorer.batch.size):
                 scorer.begin(sentence)
                 known.clear()
+                for word in range(1, scorer.length + 1):  # a batch's rows outgrow the caches
+                    prefetch(scorer.row(word) + scorer.unit.unit_at.head, self.unit * sizeof(float))
+                    prefetch(scorer.row(word) + scorer.unit.unit_at.child,
+                             self.unit * sizeof(float))
+                    prefetch(scorer.row(word) + self.at.child, self.size * sizeof(float))
                 for tree in range(lists._first[sentence], lists._first[sentence + 1]):
                     heads = lists.tree(sentence, tree)
                     scorer.walk(heads)

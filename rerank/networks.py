@@ -49,7 +49,7 @@ class Network(ABC):
         return None
 
     def label(self, lists: TreeLists, rows: Array) -> tuple[Array, Array] | None:
-        """Each arc's label scores, and the beliefs that its confidence uses, if this network labels."""
+        """Each arc's label scores, and the beliefs about its head, if this network labels."""
         return None
 
     def choose(self, output: str, rows: Array, choices: Choices) -> Array | None:

@@ -75,8 +75,11 @@ def test_given_tags_are_kept_and_punctuation_loses_its_children(mode):
     items = [(words[:6], tags) for words in random_sentences(40) if len(words) >= 6]
 
     def with_children(trees):
-        return sum(any(t.heads[w - 1] and t.heads.count(w) and t.labels[i] != "punct"
-                       for w in (2, 4) for i in range(6) if t.heads[i] == w) for t in trees)  # fmt: skip
+        return sum(
+            head in (2, 4) and tree.heads[head - 1] != 0 and label != "punct"
+            for tree in trees
+            for head, label in zip(tree.heads, tree.labels, strict=True)
+        )
 
     parser = pipeline(mode, lowers_arcs=False)
     trees = [each[0] for each in kbest(parser, items)]

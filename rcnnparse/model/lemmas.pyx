@@ -15,6 +15,10 @@ import numpy as np
 from rcnnparse.decoders.wordforms import plain
 
 
+cdef extern from "Python.h":
+    bint is_ascii "PyUnicode_IS_ASCII"(str text)
+
+
 cpdef enum Case:
     KEEP  # the form's own
     LOWER
@@ -100,21 +104,22 @@ cdef class Lemmatiser:
 
     def lemmatise(self, list words not None, const int32_t[:] tags not None, choose):
         """Each word's lemma. `choose` gives a rule [words] from the words' `Choices`."""
-        cdef list forms = composed(words), lowered = [form.lower() for form in forms]
+        cdef list forms = composed(words), lowered = lower_cased(forms)
         cdef const int32_t[::1] chosen = choose(self.find(lowered, tags, None))
         cdef Py_ssize_t i
         cdef Rule rule
-        if chosen.shape[0] != len(forms) or (forms and not
-                                             0 <= np.min(chosen) <= np.max(chosen) < len(self.rules)):
-            raise ValueError("there must be one known rule per word")
+        if chosen.shape[0] != len(forms):
+            raise ValueError("there must be one rule per word")
         for i in range(len(forms)):
+            if not 0 <= chosen[i] < len(self.rules):
+                raise ValueError("a lemma rule is out of range")
             rule = self.rules[chosen[i]]
             forms[i] = rule.apply(forms[i], lowered[i])
         return forms
 
     def choices(self, list words not None, const int32_t[:] tags not None, forgotten):
         """For training: `forgotten` [words] marks those to treat as unknown."""
-        lowered = [form.lower() for form in composed(words)]
+        lowered = lower_cased(composed(words))
         return self.find(lowered, tags, forgotten.view(np.uint8))
 
     cdef Choices find(self, list lowered, const int32_t[:] tags,
@@ -131,7 +136,7 @@ cdef class Lemmatiser:
             word, before = lowered[i], found.size()
             if forgotten is None or not forgotten[i]:
                 self.add_known(word, tags[i], found)
-                if found.size() == before and not word.isascii():  # "n’t" may be known as "n't"
+                if found.size() == before and not is_ascii(word):  # "n’t" may be known as "n't"
                     self.add_known(plain(word), tags[i], found)
             if found.size() == before:
                 self.add_open(word, tags[i], found)
@@ -166,4 +171,18 @@ cdef class Lemmatiser:
 
 cpdef list composed(list words):
     """The words in NFC, as plain strings."""
-    return [str(word) if word.isascii() else normalize("NFC", word) for word in words]
+    return [word if type(word) is str and is_ascii(word) else normalize("NFC", str(word))
+            for word in words]
+
+
+cdef list lower_cased(list forms):
+    """A form with no capitals is its own, which spares a copy and keeps its hash."""
+    return [form if is_ascii(form) and not has_capitals(form) else form.lower() for form in forms]
+
+
+cdef bint has_capitals(str ascii) noexcept:
+    cdef Py_UCS4 character
+    for character in ascii:
+        if "A" <= character <= "Z":
+            return True
+    return False

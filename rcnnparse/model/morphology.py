@@ -60,8 +60,8 @@ class Morphology:
 
     def feats_choices(self, batch: Batch) -> Choices:
         lists, by_tags = self._feats_lists
-        tags = np.minimum(batch.tags, np.subtract(by_tags.shape, 1))
-        return lists.select(by_tags[tags[:, 0], tags[:, 1]])
+        cells = np.ravel_multi_index(tuple(batch.tags.T), by_tags.shape, mode="clip")
+        return lists.select(by_tags.take(cells))
 
     @cached_property
     def _feats_lists(self) -> tuple[Choices, Array]:

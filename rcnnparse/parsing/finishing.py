@@ -22,7 +22,7 @@ from rcnnparse.parsing.projective import lift, without_children
 from rcnnparse.parsing.request import Request
 from rcnnparse.parsing.results import build_trees
 from rcnnparse.parsing.universal import relation_of
-from rcnnparse.parsing.validity import PERCEPTRON_UNIT, Mended, Validator
+from rcnnparse.parsing.validity import Mended, Validator
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.context_unit import ContextScorer
 from rcnnparse.rerank.labels import best_classes
@@ -34,6 +34,8 @@ from rcnnparse.tree import Tree
 _SPARE_TREES = 4
 # How many candidates are tried in place of a best tree that no labelling makes valid.
 _SUBSTITUTES = 8
+# Makes the perceptron's scores roughly log-probabilities.
+_LABEL_UNIT = np.float32(1 / 18)
 
 
 class Completion(NamedTuple):
@@ -224,7 +226,7 @@ class Finisher:
             if not search.base_labels:
                 return scores, beliefs
         perceptron = self.model.labeller.scores(lists)
-        return np.multiply(perceptron, PERCEPTRON_UNIT, dtype=np.float32), beliefs
+        return np.multiply(perceptron, _LABEL_UNIT, dtype=np.float32), beliefs
 
     def _with_valid_first(
         self,
@@ -267,7 +269,7 @@ class Finisher:
 
 def _constrained(requests: Sequence[Request], lists: TreeLists) -> list[tuple[Request, slice]]:
     """The entries of each tree whose request has arcs or labels."""
-    if not any([request.arcs or request.labels for request in requests]):
+    if not any(request.arcs or request.labels for request in requests):
         return []
     found, start = [], 0
     for request, count in zip(requests, np.diff(lists.first).tolist(), strict=True):

@@ -24,8 +24,8 @@ from rcnnparse.parsing.request import Request
 from rcnnparse.parsing.rules import Fault, Mark
 from rcnnparse.rerank.arrays import Array
 
-# Makes the perceptrons' scores for tags and labels roughly log-probabilities.
-PERCEPTRON_UNIT = np.float32(1 / 24)
+# Makes the perceptron's scores roughly log-probabilities.
+_TAG_UNIT = np.float32(1 / 28)
 
 # As plain numbers, which combine several times faster than an enum's members.
 _UPOS_GIVEN, _XPOS_GIVEN = int(Mark.UPOS_GIVEN), int(Mark.XPOS_GIVEN)
@@ -121,7 +121,7 @@ class Validator:
         scores = None if rows is None else self.model.network.tag_scores(rows)
         if scores is None:
             batch = batch.select(np.array(sentences))
-            scores = self.model.tagger.scores(batch).astype(np.float32) * PERCEPTRON_UNIT
+            scores = self.model.tagger.scores(batch).astype(np.float32) * _TAG_UNIT
             sentences = list(range(batch.size))
         offsets = batch.offsets.tolist()
         return [scores[offsets[sentence] : offsets[sentence + 1]] for sentence in sentences]
