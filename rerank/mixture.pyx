@@ -106,7 +106,7 @@ def arc_evidence(
                     for view in range(VIEWS):
                         mass[head].of[view] += weights[tree - first].of[view]
                 at = start + word
-                for tree in range(chosen._first[sentence], chosen._first[sentence + 1]):
+                for _tree in range(chosen._first[sentence], chosen._first[sentence + 1]):
                     head = chosen._heads[at]
                     describe_arc(&evidence[at, 0], &mass[head], word + 1, head, written[at],
                                  &beliefs[at, 0] if has_beliefs else &NO_BELIEFS[0])

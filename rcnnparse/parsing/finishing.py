@@ -255,11 +255,12 @@ class Finisher:
         completion = self.complete([request], encoded, analysis, search)
         chances = self.chances([request], encoded, candidates, analysis, search)
         [tried] = self.build([request], analysis, completion, chances, search)
-        costs = completion.mended.costs
-        merits = [tree.score - costs.get(number, 0) for number, tree in enumerate(tried)]
-        if max(merits) == -inf:
+        merits = encoded.ranking(analysis.lists, search.alpha)
+        for number, cost in completion.mended.costs.items():
+            merits[number] -= cost
+        if merits.max() == -inf:
             return trees
-        best = tried[merits.index(max(merits))]
+        best = tried[merits.argmax()]
         return [best, *(tree for tree in trees[1:] if tree.score <= best.score)]
 
     def _scored(self, encoded: Encoded, lists: TreeLists) -> TreeLists:

@@ -12,8 +12,6 @@ from libcpp.vector cimport vector
 from rcnnparse.decoders.trees cimport TreeLists
 from rcnnparse.rerank.labels cimport BELIEFS, LOG_CHANCE, RIVAL_HEADS, RIVAL_LOG_CHANCES, RIVALS
 
-import numpy as np
-
 # Lowering looks at no more words than this, which keeps a sentence's time linear.
 cdef int REACH = 200
 # What a new head gains, as a log chance, by having the relation that the word's label names.
