@@ -3,8 +3,38 @@
 They read a `View` and the sentence, nothing else, which is what lets the DP merge states.
 """
 
+from libc.stdint cimport uint64_t
+
 from rcnnparse.decoders.transitions cimport Item
-from rcnnparse.decoders.weights cimport Features, add1, add2, add3, add4
+from rcnnparse.decoders.weights cimport feature, prefetch
+
+
+# As in weights.pxd, but each row is asked for as soon as it is known: waiting for memory is most
+# of the parser's time, and the hashing of the next templates hides it.
+cdef struct Features:
+    const int8_t* table
+    uint32_t mask
+    uint32_t* slots
+    int count
+
+
+cdef inline void add4(Features* out, uint64_t a, uint64_t b, uint64_t c, uint64_t d) noexcept nogil:
+    cdef uint32_t slot = feature(out.count + 1, a, b, c, d) & out.mask
+    prefetch(<const void*>(<size_t>out.table + slot))
+    out.slots[out.count] = slot
+    out.count += 1
+
+
+cdef inline void add3(Features* out, uint64_t a, uint64_t b, uint64_t c) noexcept nogil:
+    add4(out, a, b, c, 0)
+
+
+cdef inline void add2(Features* out, uint64_t a, uint64_t b) noexcept nogil:
+    add4(out, a, b, 0, 0)
+
+
+cdef inline void add1(Features* out, uint64_t a) noexcept nogil:
+    add4(out, a, 0, 0, 0)
 
 
 cdef inline void item_features(Features* f, const Item* item, const Token* word) noexcept nogil:
@@ -23,7 +53,12 @@ cdef inline void item_features(Features* f, const Item* item, const Token* word)
 
 
 cdef int state_features(const View* view, const Token* tokens, uint32_t* hashes) noexcept nogil:
-    cdef Features out = Features(hashes, 0)
+    return state_slots(view, tokens, NULL, 0xFFFFFFFFu, hashes)
+
+
+cdef int state_slots(const View* view, const Token* tokens, const int8_t* table, uint32_t mask,
+                     uint32_t* slots) noexcept nogil:
+    cdef Features out = Features(table, mask, slots, 0)
     cdef Features* f = &out
     cdef const Item* top = &view.s0
     cdef const Item* below = &view.s1

@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
@@ -33,6 +34,7 @@ cdef struct Request:
     int32_t rank
 
 
+@cython.final
 cdef class Forest:
     cdef vector[Node] nodes
     cdef vector[Edge] edges

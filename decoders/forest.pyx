@@ -3,6 +3,7 @@
 Explicit stacks stand in for the paper's recursion, which would be as deep as the tree.
 """
 
+cimport cython
 from libcpp.algorithm cimport pop_heap, push_heap
 
 
@@ -14,6 +15,7 @@ cdef inline bint is_worse(const Derivation& a, const Derivation& b) noexcept nog
     return a.left_rank > b.left_rank
 
 
+@cython.final
 cdef class Forest:
     cdef void clear(self) noexcept nogil:
         self.nodes.clear()

@@ -2,10 +2,10 @@
 
 from libc.stdint cimport int8_t, int64_t
 
-from rcnnparse.decoders.features cimport state_features
+from rcnnparse.decoders.features cimport state_slots
 from rcnnparse.decoders.transitions cimport ACTIONS, SHIFT, derive, initial_view, reduced, shifted
 from rcnnparse.decoders.trees cimport TreeLists
-from rcnnparse.decoders.weights cimport MAX_FEATURES, prefetch
+from rcnnparse.decoders.weights cimport MAX_FEATURES
 
 import numpy as np
 
@@ -36,11 +36,8 @@ cdef class LinearModel:
         while start < count:
             size = min(<int>GROUP, count - start)
             for state in range(size):
-                slots = &hashes[state * MAX_FEATURES]
-                features = state_features(&views[start + state], sentence.tokens, slots)
-                for i in range(features):
-                    slots[i] &= mask
-                    prefetch(values + slots[i])
+                features = state_slots(&views[start + state], sentence.tokens, values, mask,
+                                       &hashes[state * MAX_FEATURES])
             for state in range(size):
                 slots = &hashes[state * MAX_FEATURES]
                 shift = left = right = 0
@@ -56,7 +53,7 @@ cdef class LinearModel:
         return 0
 
     def score_trees(self, TreeLists lists not None):
-        """The score that a decoder would give each tree."""
+        """The score that a decoder would give each tree, as [trees]."""
         result = np.zeros(len(lists))
         cdef double[::1] totals = result
         cdef TokenTable sentence = TokenTable()

@@ -129,9 +129,13 @@ cdef class ContextScorer(NetworkScorer):
         cdef Cell* cells = self.cell(child, first)
         cdef float* exponents = self.exponents.data()  # of the words, and then of the root
         cdef float root = self.affinity(0, child), top = root, total, passed
+        self.kernels.dots(self.row(child) + self.unit.arc_at.child, self.unit.arc,
+                          self.row(first) + self.unit.arc_at.head, self.rows.shape[1], count,
+                          exponents)
+        exponents[child - first] = -INFINITY
         for i in range(count):
             cells[i].log_chance = (
-                -INFINITY if first + i == child else self.affinity(first + i, child))
+                exponents[i] + self.unit.distance_bias[distance_bucket(first + i, child)])
             top = max(top, cells[i].log_chance)
         for i in range(count):
             # Chances too small to matter would become subnormal numbers, which are slow.
@@ -189,6 +193,10 @@ cdef class ContextScorer(NetworkScorer):
         cdef float* x = self.phrase(index)
         cdef float* z = self.z.data()
         cdef int i
+        if index == self.length + 1:  # the sentence's first, so its rows are not in the cache yet
+            for i in range(1, self.length + 1):
+                prefetch(self.row(i) + self.unit.unit_at.head, self.width * sizeof(float))
+                prefetch(self.row(i) + self.unit.unit_at.child, self.width * sizeof(float))
         self.projected.resize(2 * index + 2)
         self.convolve(node, z)
         for i in range(self.width):

@@ -6,7 +6,7 @@ Until α is tuned, these values of it serve to compare epochs.
 from rcnnparse.model.search import Search
 
 _PURE = (Search("rerank", "dp", 16, 64, 0.5), Search("rerank", "beam", 32, 32, 0.5))
-_BASE = (Search("base", "beam", 8, 8, 0.0, 6.0), Search("base", "dp", 16, 16, 0.0, 6.0))
+_BASE = (Search("base", "beam", 8, 8, 0.0, 4.0), Search("base", "dp", 16, 16, 0.0, 4.0))
 
 
 def _context_searches(width: int, threshold: float) -> tuple[Search, ...]:

@@ -1,10 +1,15 @@
-"""What is settled on the dev set once the weights are fixed. Gold and own tags count alike."""
+"""What is settled on the dev set once the weights are fixed. Gold and own tags count alike.
+
+The network must earn each of its jobs. Where dev shows no real gain from its tags, its labels or
+its scores, the perceptrons' stand.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -13,17 +18,26 @@ from rcnnparse.decoders.linear import LinearModel
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.decoders.weights import Weights
 from rcnnparse.model.model import Model
-from rcnnparse.model.search import Search
-from rcnnparse.parsing.engine import Encoded, Engine
+from rcnnparse.model.search import Search, choose_search
+from rcnnparse.parsing.encoded import Encoded
+from rcnnparse.parsing.engine import Engine
+from rcnnparse.pretrained.vectors import EncoderVectors
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import mixture
+from rcnnparse.training.base import untagged
 from rcnnparse.training.calibration import calibrate
 from rcnnparse.training.dev import DevSet
 from rcnnparse.training.examples import Examples
+from rcnnparse.training.log import note
+from rcnnparse.training.trials import LIKELY, SURE, Trials, is_real_gain, per_sentence
 
 ALPHAS = np.arange(201) / 200  # Section 7.2: steps of 0.005
-WIDENING_GAIN = 0.3  # the UAS that is worth about half as much time again
+# The UAS for which a search is made twice as wide: a pure one, which is slow already, and another.
+WIDENING_GAIN, PRUNED_WIDENING_GAIN = 0.3, 0.1
 WIDEST_DEFAULT = 64
+THRESHOLDS = (12.0, 9.0, 6.0, 4.0, 3.0)  # any lower, and lists say too little for confidence
+PRUNING_LOSS = 0.05  # the UAS that a lower threshold may cost
+WORDS_TO_PRUNE = 4000  # a smaller dev set cannot show so small a loss
 
 
 def base_unit(weights: Weights, dev: Examples) -> float:
@@ -55,16 +69,17 @@ def best_alpha(lists: Sequence[TreeLists], heads: Array) -> float:
 def tuned_alpha(
     engine: Engine, encodings: Sequence[Encoded], search: Search, heads: Array
 ) -> float:
-    """The best α for a search. In the beam each α needs its own run, so it is found by halving."""
+    """The best α for a search. If the decoder uses α, each needs a run, so this halves its way."""
     if search.mode == "base":
         return 0.0
-    if search.mode == "rerank":
+    if search.mode == "rerank" and not search.guided:
         return best_alpha([engine.candidates(each, search) for each in encodings], heads)
 
     @cache
     def wrong_heads(step: int) -> int:
-        trial = replace(search, alpha=ALPHAS[step], k=1)
-        return sum(engine.candidates(each, trial).errors(heads).sum() for each in encodings)
+        trial = replace(search, alpha=ALPHAS[step])
+        lists = [engine.candidates(each, trial) for each in encodings]
+        return _wrong_heads(lists, trial.alpha, heads)
 
     best = min(range(0, 201, 40), key=wrong_heads)
     for stride in (20, 10, 5, 2, 1):
@@ -74,34 +89,156 @@ def tuned_alpha(
 
 
 def tune(model: Model, dev: DevSet, start: Model | None = None) -> Model:
-    """The model with its default width, each α and calibration, lowering, and dev scores."""
-    engine = Engine(model, uses_network=False)
-    encodings = {mode: dev.encodings(engine, mode) for mode in ("base", "rerank")}
-    runs = {}
-    for search in model.searches:
-        if search is model.searches[0]:
-            search = _widened(engine, encodings["rerank"], search, dev.heads)
-        both = encodings["base" if search.mode == "base" else "rerank"]
-        search = replace(search, alpha=tuned_alpha(engine, both, search, dev.heads))
-        runs[search] = [(encoded, engine.candidates(encoded, search)) for encoded in both]
+    """The model with its searches tuned and calibrated, and its dev scores.
+
+    `start` is the model that training went on from. Its settings stay unless dev shows a real gain.
+    """
+    old = choose_search(start.searches, "rerank") if start else None
+    base_trials = Trials(Engine(model, uses_network=False), dev, "base")
+    base_tags = _takes_base_tags(model, dev, old)
+    model = _with_switches(model, base_tags=base_tags, base_labels=False)
+    trials = Trials(Engine(model, uses_network=False), dev, "rerank")
+    model = _with_switches(model, base_labels=_takes_base_labels(model, trials, old))
+
+    bases = {
+        search.decoder: _inherited(search, start) or _pruned(base_trials, search)
+        for search in model.searches
+        if search.mode == "base"
+    }
+    searches = [
+        _tuned(model, trials, search, bases, _inherited(search, start))
+        for search in model.searches
+        if search.mode != "base"
+    ]
+    if idle := [search.name for search in searches if search.alpha == 0]:
+        note(f"The network's scores show no real gain on dev, so α is 0 in {', '.join(idle)}")
+    if searches[0].alpha == 0:  # with base mode's own decoder, the default gives the same trees
+        twin = replace(searches[0], decoder=next(iter(bases))).name
+        searches.sort(key=lambda search: search.name != twin)
+    runs = {search: trials.runs(search) for search in searches}
+    runs |= {search: base_trials.runs(search) for search in bases.values()}
     return calibrate(replace(model, searches=tuple(runs)), runs, dev, start)
 
 
-def _widened(engine: Engine, encodings: list[Encoded], search: Search, heads: Array) -> Search:
-    """The default search, doubled while that pays. Long sentences need wider ones."""
+def _with_switches(model: Model, **switches: Any) -> Model:
+    searches = (s if s.mode == "base" else replace(s, **switches) for s in model.searches)
+    return replace(model, searches=tuple(searches))
 
-    @cache
-    def accuracy(search: Search) -> float:
-        lists = [engine.candidates(encoded, search) for encoded in encodings]
-        alpha = best_alpha(lists, heads)
-        return 100 - 100 * _wrong_heads(lists, alpha, heads) / (len(lists) * len(heads))
 
+def _takes_base_tags(model: Model, dev: DevSet, old: Search | None) -> bool:
+    if model.network.kind != "context":
+        return False
+    gold = dev.examples.batch
+    engine = Engine(_with_switches(model, base_tags=False), uses_network=False)
+    guesses = (engine.encode_batch(untagged(gold), mode).batch.tags for mode in ("base", "rerank"))
+    base, network = (
+        per_sentence(gold, ((tags != gold.tags) & (gold.tags > 0)).sum(axis=1)) for tags in guesses
+    )
+    return _falls_back("tags, lemmas and features", base, network, old and old.base_tags)
+
+
+def _takes_base_labels(model: Model, trials: Trials, old: Search | None) -> bool:
+    if model.network.kind != "context":
+        return False
+    base, network = (
+        trials.wrong_labels(replace(model.searches[0], base_labels=on)) for on in (True, False)
+    )
+    return _falls_back("labels", base, network, old and old.base_labels)
+
+
+def _falls_back(what: str, base: Array, network: Array, did_before: bool | None) -> bool:
+    """From each sentence's errors."""
+    if did_before is False:
+        falls_back = is_real_gain(network, base)
+    else:
+        falls_back = not is_real_gain(base, network, SURE if did_before else LIKELY)
+    if falls_back:
+        note(f"The network shows no real gain on dev for {what}, so the perceptrons give them")
+    return falls_back
+
+
+def _inherited(search: Search, start: Model | None) -> Search | None:
+    """The search with `start`'s settings, unless the network had no say there."""
+    if start is None:
+        return None
+    old = {each.name: each for each in start.searches}.get(search.name)
+    if old is None:  # a model from before guided search, which mixes its scores as in-beam does
+        old = replace(search, alpha=choose_search(start.searches, "in-beam").alpha)
+    if old.alpha == 0 and old.mode != "base":
+        return None
+    return replace(old, base_tags=search.base_tags, base_labels=search.base_labels)
+
+
+def _tuned(
+    model: Model, trials: Trials, search: Search, bases: dict[str, Search], old: Search | None
+) -> Search:
+    """A search that uses the network. `bases` are base mode's, by decoder, its default first."""
+    if old:
+        new = _with_alpha(trials, old)
+        return new if is_real_gain(trials.wrong_arcs(old), trials.wrong_arcs(new)) else old
+    is_pure = search.mode == "rerank" and not search.guided
+    # Beside a default that is guided, pure re-ranking keeps the paper's 64 trees.
+    may_widen = not is_pure or search == model.searches[0]
+    search = _with_alpha(trials, search)
+    if may_widen:
+        wider = _widened(trials, search, WIDENING_GAIN if is_pure else PRUNED_WIDENING_GAIN)
+        search = search if wider == search else _with_alpha(trials, wider)
+    if not isinstance(model.vectors, EncoderVectors):  # whose time dwarfs any search's
+        search = _pruned(trials, search)
+
+    def as_base(base: Search) -> Search:
+        k = base.k if base.decoder == "beam" else search.k
+        return replace(
+            search, decoder=base.decoder, beam=base.beam, k=k, threshold=base.threshold, alpha=0.0
+        )
+
+    plain = replace(as_base(next(iter(bases.values()))), mode="base", guided=False)
+    if is_real_gain(trials.wrong_arcs(plain), trials.wrong_arcs(search)):
+        return search
+    return as_base(bases[search.decoder])
+
+
+def _with_alpha(trials: Trials, search: Search) -> Search:
+    """α is the low point of a parabola through the errors near the best, as one count is noisy."""
+
+    def wrong(tenths: int) -> int:
+        return trials.wrong_heads(replace(search, alpha=tenths / 10)).sum()
+
+    best = 2 * round(5 * search.alpha)
+    while (better := min((best, max(best - 2, 0), min(best + 2, 10)), key=wrong)) != best:
+        best = better
+    near = [tenths for tenths in range(best - 2, best + 3) if 0 <= tenths <= 10]
+    bend, slope, _ = np.polyfit(near, list(map(wrong, near)), 2)
+    low = min(near, key=lambda tenths: (wrong(tenths), abs(tenths - best)))
+    if bend > 1e-6:
+        low = np.clip(-slope / (2 * bend), max(low - 1, 0), min(low + 1, 10))
+    return replace(search, alpha=round(20 * low) / 200)
+
+
+def _widened(trials: Trials, search: Search, least_gain: float) -> Search:
+    """The search, doubled while that pays. Long sentences need wider ones."""
     while search.beam < WIDEST_DEFAULT:
-        wider = replace(search, beam=2 * search.beam, k=2 * search.k)
-        if accuracy(wider) - accuracy(search) < WIDENING_GAIN:
+        threshold = search.threshold and 1.5 * search.threshold
+        wider = replace(search, beam=2 * search.beam, k=2 * search.k, threshold=threshold)
+        is_real = is_real_gain(trials.wrong_heads(search), trials.wrong_heads(wider))
+        if not is_real or trials.uas_gain(search, wider) < least_gain:
             break
         search = wider
     return search
+
+
+def _pruned(trials: Trials, search: Search) -> Search:
+    """The search with the lowest threshold that costs next to nothing."""
+    cheapest = search
+    if trials.word_count < WORDS_TO_PRUNE:
+        return search
+    for threshold in THRESHOLDS:
+        if search.threshold is None or threshold < search.threshold:
+            trial = replace(search, threshold=threshold)
+            if trials.uas_gain(trial, search) > PRUNING_LOSS:
+                break
+            cheapest = trial
+    return cheapest
 
 
 def _wrong_heads(lists: Sequence[TreeLists], alpha: float, heads: Array) -> int:
