@@ -83,7 +83,7 @@ def test_a_guide_costs_the_dp_no_merges():
 @pytest.mark.parametrize("name", SEARCHES)
 def test_a_threshold_saves_states_and_bounds_the_list(name):
     batch, states = random_batch([30]), []
-    for threshold in (0, 0.5, 100):
+    for threshold in (0, 2, 100):
         decoder = decoder_of(name, batch, 64, threshold)
         found = decoder.decode(batch, 64)
         scores = true_scores(name, found)

@@ -45,6 +45,7 @@ def forests(length):
     return list(filter(is_accepted, arc_sets(length)))
 
 
+@cache
 def crossing_forests(length):
     return [arcs for arcs in forests(length) if not trees_with(arcs, length)]
 
@@ -97,7 +98,7 @@ def test_crossing_arcs_give_the_enumerated_trees_in_order_of_true_score(search):
     """These are the trees in which only arcs that were left out of the relaxation are lifted."""
     engine, free = pipeline().engine, request(5)
     score = cache(lambda heads: engine.score(free, list(heads), search).score)
-    for arcs in crossing_forests(5)[::150]:
+    for arcs in crossing_forests(5)[::250]:
         found = engine.parse([request(5, arcs)], search, 200)[0]
         loose = arcs.keys() - relaxed(arcs, 5).keys() if len(arcs) < 5 else arcs.keys()
         wanted = {

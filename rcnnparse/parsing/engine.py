@@ -35,7 +35,7 @@ CPU_BATCH_WORDS = 1000
 GPU_BATCH_WORDS = 8000
 # A bonus is paid only when its arc is made, and the states that lead to it must last until then.
 STEERED_WIDTH = 32
-_SPARE_TREES = 8  # in case a wider search finds trees that outscore the parse
+_SPARE_TREES = 4  # in case a wider search finds trees that outscore the parse
 
 
 class Engine:
@@ -202,32 +202,48 @@ class Engine:
             search = replace(search, beam=beam, k=max(search.k, count))
         candidates = self.candidates(encoded, search)
         lists = self.finisher.trees(requests, encoded, candidates, search, count)
+        if search.threshold is not None:
+            return self._filled(requests, encoded, search, lists, count)
         short = [index for index, trees in enumerate(lists) if len(trees) < count]
-        if not short or (search.threshold is None and search.beam >= count):
-            return lists
-        again, part = [requests[index] for index in short], encoded.select(np.array(short))
-        if search.threshold is None:
+        if short and search.beam < count:
+            again, part = [requests[index] for index in short], encoded.select(np.array(short))
             found = self._best(again, part, _widened(search, count), count)
-        else:
-            asked = count + _SPARE_TREES
+            for index, trees in zip(short, found, strict=True):
+                lists[index] = trees
+        return lists
+
+    def _filled(
+        self,
+        requests: Sequence[Request],
+        encoded: Encoded,
+        search: Search,
+        pruned: list[list[Tree]],
+        count: int,
+    ) -> list[list[Tree]]:
+        """A pruned search's lists, filled up from wider ones. The parse stays first, unless a list
+        can be filled only with trees that outscore it."""
+        lists, asked = list(pruned), min(count + _SPARE_TREES, MAX_WIDTH)
+        short = [index for index, trees in enumerate(lists) if len(trees) < count]
+        while short:
+            again, part = [requests[index] for index in short], encoded.select(np.array(short))
             found = self._best(again, part, _widened(search, asked), asked)
-            found = [_filled(lists[i], more, count) for i, more in zip(short, found, strict=True)]
-        for index, trees in zip(short, found, strict=True):
-            lists[index] = trees
+            unfilled = []
+            for index, wide in zip(short, found, strict=True):
+                own = pruned[index]
+                known = {tree.heads for tree in own}
+                trees = own + [tree for tree in wide if tree.heads not in known]
+                below = [tree for tree in trees if tree.score <= own[0].score]
+                if len(below) >= count:
+                    trees = below
+                elif len(wide) == asked < MAX_WIDTH:
+                    unfilled.append(index)
+                lists[index] = sorted(trees, key=lambda tree: -tree.score)[:count]
+            short, asked = unfilled, min(4 * asked, MAX_WIDTH)
         return lists
 
 
 def _widened(search: Search, width: int) -> Search:
     return replace(search, beam=max(search.beam, width), k=max(search.k, width), threshold=None)
-
-
-def _filled(pruned: list[Tree], wide: list[Tree], count: int) -> list[Tree]:
-    """A pruned search's list, filled up from a wider one. Its first tree is the parse, and stays
-    first unless the list can be filled only with trees that outscore it."""
-    known = {tree.heads for tree in pruned}
-    trees = pruned + [tree for tree in wide if tree.heads not in known]
-    below = [tree for tree in trees if tree.score <= pruned[0].score]
-    return sorted(below if len(below) >= count else trees, key=lambda tree: -tree.score)[:count]
 
 
 def _required_heads(sentences: Sequence[Sequence[str]], wishes: Sequence[Wishes]) -> Array | None:
