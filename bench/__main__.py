@@ -31,6 +31,7 @@ from .harness import (
 from .measures import compare_decoders, score_and_time
 from .raw_text import paragraphs
 from .systems import (
+    PURE,
     SPACY,
     UDPIPE,
     System,
@@ -42,7 +43,7 @@ from .systems import (
 )
 from .tables import print_report
 
-_IN_BEAM_WIDTHS = (1, 2, 4, 8, 32)
+_IN_BEAM_WIDTHS = (1, 2, 4, 16)
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -102,13 +103,14 @@ def main(
 
 
 def _our_systems(model: str) -> Iterator[System]:
-    """Each mode as the model has tuned it, then in-beam at the other widths."""
+    """Each mode as the model has tuned it, then in-beam at fixed widths, with no threshold."""
     parsers = {mode: Pipeline.load(model, mode=mode) for mode in MODES}
+    if parsers["rerank"].search.guided:
+        parsers[PURE] = Pipeline.load(model, mode="rerank", guided=False)
     for tags in ("own", "gold"):
         yield from (ours(name, parser, tags) for name, parser in parsers.items())
     for beam in _IN_BEAM_WIDTHS:
-        if beam != parsers["in-beam"].search.beam:
-            yield ours("in-beam", Pipeline.load(model, mode="in-beam", beam=beam), "own")
+        yield ours("in-beam", Pipeline.load(model, mode="in-beam", beam=beam), "own")
 
 
 if __name__ == "__main__":

@@ -1,60 +1,103 @@
-"""What each part of the context network is worth on dev.
+"""What the recursive terms, the base score and pretrained vectors are worth on dev.
 
-python -m bench.ablation TREEBANK_FOLDER VECTORS.txt
+TREEBANK holds train.conllu and dev.conllu. Each variant is trained once for each seed, with no
+teacher. The models stay in WORK_FOLDER, so a run that is stopped goes on where it was.
 """
 
-import tempfile
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import mean
+from typing import Any
 
 import click
 import torch
 
 from rcnnparse import Parser, evaluate, read
-from rcnnparse.limits import MAX_WORDS
-from rcnnparse.training.recipes import ContextRecipe
-from rcnnparse.training.stages import Stages, TrainingJob
+from rcnnparse.sentence import Sentence
+from rcnnparse.training.job import TrainingJob
+from rcnnparse.training.recipes import RECIPES, ContextRecipe
+from rcnnparse.training.stages import train_and_save
 from rcnnparse.training.treebank import read_gold
+from rcnnparse.training.vectors import Embeddings
+
+from .harness import benchmark, print_table
+
+VARIANTS = {
+    "whole": "Whole",
+    "flat": "Without the recursive terms",
+    "no-vectors": "Without pretrained vectors",
+}
+_SEARCHES: dict[str, dict[str, Any]] = {
+    "`rerank`": {},
+    "`in-beam`": {"mode": "in-beam"},
+    "`in-beam`, without the base score": {"mode": "in-beam", "alpha": 1.0},
+}
 
 
-def dev_scores(model: Path, dev: Path, alpha: float | None) -> list[float]:
-    """In-beam UAS and LAS with gold tags, then with the model's own."""
-    parser, gold = Parser.load(model, mode="in-beam", alpha=alpha), list(read(dev))
-    inputs = gold, [sentence.tokens for sentence in gold]
-    scores = [evaluate(gold, parser.parse_many(sentences)) for sentences in inputs]
-    return [value for each in scores for value in (each.uas, each.las or 0)]
-
-
-@click.command()
-@click.argument("treebank", type=click.Path(exists=True, path_type=Path))
-@click.argument("vectors", type=click.Path(exists=True))
-@click.option("--epochs", default=7, show_default=True)
-@click.option("--seeds", default=2, show_default=True)
-def main(treebank: Path, vectors: str, epochs: int, seeds: int) -> None:
-    files = treebank / "train.conllu", treebank / "dev.conllu"
-    train, dev = (read_gold(path, None, None, MAX_WORDS) for path in files)
-    whole = TrainingJob(train, dev, ContextRecipe(), embeddings=vectors, epochs=epochs)
-    variants = {
-        "Whole network": whole,
-        "Without the recursive terms": replace(whole, recipe=ContextRecipe(recursive=False)),
-        "Without pretrained vectors": replace(whole, embeddings=None),
+@click.command(help=__doc__, context_settings={"show_default": True})
+@click.argument("treebank", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("work_folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--embeddings", default="en", help="As for `rcnnparse train`.")
+@click.option("--epochs", type=click.IntRange(1), default=7)
+@click.option("--seeds", type=click.IntRange(1), default=2)
+@click.option(
+    "--variant",
+    "variants",
+    type=click.Choice(list(VARIANTS)),
+    multiple=True,
+    default=list(VARIANTS),
+    help="May be repeated.",
+)
+@benchmark
+def main(
+    treebank: Path,
+    work_folder: Path,
+    embeddings: str,
+    epochs: int,
+    seeds: int,
+    variants: tuple[str, ...],
+) -> None:
+    recipe, dev_file = RECIPES["context"], treebank / "dev.conllu"
+    assert isinstance(recipe, ContextRecipe)
+    train, dev = read_gold(treebank / "train.conllu"), read_gold(dev_file)
+    whole = TrainingJob(train, dev, recipe, embeddings=Embeddings.read(embeddings), epochs=epochs)
+    jobs = {
+        "whole": whole,
+        "flat": replace(whole, recipe=replace(recipe, recursive=False)),
+        "no-vectors": replace(whole, embeddings=None),
     }
-    print(
-        "| Network | Base score | Gold tags UAS | LAS | Own tags UAS | LAS |\n" + "|---" * 6 + "|"
+    work_folder.mkdir(parents=True, exist_ok=True)
+    gold, rows = list(read(dev_file)), []
+    for variant in variants:
+        # The name holds what differs between runs, so that no other run's model is taken.
+        name = f"{treebank.resolve().name}-{Path(embeddings).stem}-{epochs}-epochs-{variant}"
+        models = [work_folder / f"{name}-seed-{seed}.safetensors" for seed in range(seeds)]
+        for seed, model in enumerate(models):
+            if not model.exists():
+                train_and_save(replace(jobs[variant], seed=seed), model, True, torch.device("cpu"))
+        for search, settings in _SEARCHES.items():
+            parsers = [Parser.load(model, **settings) for model in models]
+            rows.append([VARIANTS[variant], search, *_cells(parsers, gold)])
+    print_table(
+        f"Dev, gold tokens, punctuation counted; the mean of {seeds} seeds after {epochs} epochs:",
+        ["Network", "Search", "Own tags: UAS", "LAS", "Exact", "LAS by seed", "Gold tags: LAS"],
+        rows,
+        text_columns=2,
     )
-    with tempfile.TemporaryDirectory() as folder:
-        for name, job in variants.items():
-            models = [Path(folder, f"{seed}.safetensors") for seed in range(seeds)]
-            for seed, model in enumerate(models):
-                stages = Stages(
-                    replace(job, seed=seed), Path(folder, "stages"), False, torch.device("cpu")
-                )
-                stages.save(model)
-            for mixed, alpha in (("with", None), ("without", 1.0)):
-                runs = [dev_scores(model, files[1], alpha) for model in models]
-                cells = " | ".join(f"{mean(column):.2f}" for column in zip(*runs, strict=True))
-                print(f"| {name} | {mixed} | {cells} |", flush=True)
+
+
+def _cells(parsers: Sequence[Parser], gold: Sequence[Sentence]) -> list[str]:
+    tokens = [sentence.tokens for sentence in gold]
+    own = [evaluate(gold, parser.parse_many(tokens)) for parser in parsers]
+    tagged = [evaluate(gold, parser.parse_many(gold)) for parser in parsers]
+    return [
+        f"{mean(scores.uas for scores in own):.2f}",
+        f"{mean(scores.las or 0 for scores in own):.2f}",
+        f"{mean(scores.exact for scores in own):.2f}",
+        ", ".join(f"{scores.las or 0:.2f}" for scores in own),
+        f"{mean(scores.las or 0 for scores in tagged):.2f}",
+    ]
 
 
 if __name__ == "__main__":

@@ -30,7 +30,9 @@ def encoder_rates(
     requests = (pipeline.requests.from_tokens(sentence.tokens) for sentence in gold[:_SENTENCES])
     batches = [pipeline.engine.encode(part, "rerank").batch for part in pipeline.batches(requests)]
     operations = network.encoder.operations * sum(batch.word_count for batch in batches)
-    layer = Dense(np.ones((_OUTPUTS, _INPUTS), np.int8), np.ones(_OUTPUTS, np.float32))
+    # Spread like a trained layer's, since very large weights take a slower path.
+    weights = np.random.default_rng(0).normal(0, 36, (_OUTPUTS, _INPUTS)).clip(-127, 127)
+    layer = Dense(weights.astype(np.int8), np.ones(_OUTPUTS, np.float32))
     repeats = max(1, operations // (_ROWS * layer.operations))
     runs = {
         "encoder": partial(_encode, network, batches),

@@ -61,7 +61,7 @@ def draw(report: dict[str, Any], path: Path) -> None:
 
 def _panel(axes: Axes, runs: list[Row]) -> None:
     for name in dict.fromkeys(run["system"] for run in runs):
-        # A system's first run has its default settings; the others vary the beam.
+        # A system's first run has its default settings; the others vary the beam, unpruned.
         default, *others = (run for run in runs if run["system"] == name)
         colour = _COLOURS.get(name, _PEER_COLOUR)
         marker = "o" if name in _COLOURS else "s"
@@ -69,7 +69,7 @@ def _panel(axes: Axes, runs: list[Row]) -> None:
         side = _SIDES.get(name, _ABOVE)
         _label(axes, name, default, side, color=colour, fontweight="bold")
         if others:
-            curve = sorted([default, *others], key=lambda run: run["beam"])
+            curve = sorted(others, key=lambda run: run["beam"])
             axes.plot(*zip(*map(_point, curve), strict=True), "o-", color=colour, ms=4, lw=1.2)
             for run, side in ((curve[0], _LOWER_RIGHT), (curve[-1], _UPPER_LEFT)):
                 _label(axes, f"beam {run['beam']}", run, side, color=colour, fontsize=8)

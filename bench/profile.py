@@ -45,16 +45,29 @@ def main(
 
 
 def stages(pipeline: Pipeline, sentences: Sentences, trees: list[Tree]) -> Iterator[str]:
-    """Parse into `trees` as the pipeline does, and name each stage as it ends."""
-    engine, search = pipeline.engine, pipeline.search
+    """Parse into `trees` as the pipeline does, and name each stage as it ends.
+
+    Only the rare second try is left out, for a sentence whose best tree cannot be made valid.
+    """
+    engine, finisher, search = pipeline.engine, pipeline.engine.finisher, pipeline.search
     for requests in pipeline.batches(map(pipeline.requests.from_item, sentences)):
         yield "Checks"
         encoded = engine.encode(requests, search.mode)
         yield "Look-ups, encoder and tags"
-        lists = engine.candidates(encoded, search)
+        lists = engine.decode(encoded, search)
         yield "Search"
-        trees += (best for [best] in engine.finisher.trees(requests, encoded, lists, search))
-        yield "Labels, morphology, confidence and `Tree`s"
+        if search.mode == "rerank":
+            lists = engine.rerank(encoded, lists, search)
+            yield "Re-ranking"
+        analysis = finisher.analyse(encoded, lists, search, 1, requests)
+        yield "Labels and crossing arcs"
+        completion = finisher.complete(requests, encoded, analysis, search)
+        yield "Lemmas, features and validity"
+        chances = finisher.chances(requests, encoded, lists, analysis, search)
+        yield "Confidence"
+        built = finisher.build(requests, analysis, completion, chances, search)
+        trees += (best for [best] in built)
+        yield "Building `Tree`s"
 
 
 def _seconds_by_stage(pipeline: Pipeline, sentences: Sentences) -> dict[str, float]:

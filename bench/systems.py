@@ -41,7 +41,9 @@ def ours(name: str, parser: Pipeline, tags: str) -> System:
     search = parser.search
     settings = f"{'DP' if search.decoder == 'dp' else 'beam'} {search.beam}"
     if search.mode == "rerank":
-        settings += f", {search.k}-best"
+        settings += f", {search.k}-best{', guided' if search.guided else ''}"
+    if search.threshold is not None:
+        settings += f", threshold {search.threshold:g}"
     return System(name, tags, parse, settings=settings, beam=search.beam)
 
 

@@ -21,7 +21,7 @@ from rcnnparse.rerank import kernels
 sys.path.append(str(Path(__file__).parents[1]))
 
 from bench import __main__ as side_by_side
-from bench import gpu, harness, profile, scaling, train_peers
+from bench import ablation, gpu, harness, profile, scaling, train_peers
 from bench.measures import calibration
 
 
@@ -62,6 +62,8 @@ def test_training_the_peers_and_running_beside_them(data, options, tiny_model):
             las = evaluate(gold, parser.parse_many(items)).las
             assert runs[mode, tags]["las"] == las < 100
             assert [mode, tags, f"{las:.2f}"] in [row[:5:2] for row in rows(output)]
+    assert "guided" in runs["rerank", "own"]["settings"]
+    assert "guided" not in runs["rerank, pure", "own"]["settings"]
     assert runs["UDPipe 1", "gold"]["las"] > 50
     assert runs["spaCy", "own"]["xpos"] > 0
     assert runs["spaCy", "own"]["upos"] is None
@@ -108,17 +110,19 @@ def test_each_stage_is_charged_its_own_time(data, options):
     with (
         mock.patch.object(profile, "process_time", clock),
         taking(5, Engine, "encode"),
-        taking(3, Engine, "candidates"),
-        taking(2, Finisher, "trees"),
+        taking(3, Engine, "decode"),
+        taking(10, Engine, "rerank"),
+        taking(2, Finisher, "build"),
     ):
         table = {row[0]: row[1:] for row in rows(run(profile, *options))}
     assert table["Stage"] == ["base", "rerank", "in-beam"]
     assert table["Checks"] == [""] * 3
-    assert table["Look-ups, encoder and tags"] == ["5.00 (50%)"] * 3
-    assert table["Search"] == ["3.00 (30%)"] * 3
-    assert table["Labels, morphology, confidence and `Tree`s"] == ["2.00 (20%)"] * 3
-    assert table["Total"] == ["10.00"] * 3
-    assert table["Words/s"] == ["100,000"] * 3
+    assert table["Look-ups, encoder and tags"] == ["5.00 (50%)", "5.00 (25%)", "5.00 (50%)"]
+    assert table["Search"] == ["3.00 (30%)", "3.00 (15%)", "3.00 (30%)"]
+    assert table["Re-ranking"] == ["", "10.00 (50%)", ""]
+    assert table["Building `Tree`s"] == ["2.00 (20%)", "2.00 (10%)", "2.00 (20%)"]
+    assert table["Total"] == ["10.00", "20.00", "10.00"]
+    assert table["Words/s"] == ["100,000", "50,000", "100,000"]
     assert set(kernels.instruction_sets()) <= table.keys()
 
 
@@ -160,6 +164,23 @@ def test_a_race_takes_turns_and_keeps_each_best_round():
     turns = iter(range(4))
     clock = iter([0, 5, 0, 1, 0, 3, 0, 2]).__next__
     assert harness.race(dict.fromkeys("ab", turns.__next__), 2, clock) == {"a": (3, 2), "b": (1, 1)}
+
+
+def test_the_ablation_trains_each_variant_once(data, tiny_model):
+    def train(job, output, *_):
+        trained.append((job.recipe.recursive, job.embeddings is not None, job.seed))
+        output.symlink_to(tiny_model("context"))
+
+    trained, treebank = [], data / "treebanks" / "en_ewt"
+    with mock.patch.object(ablation, "train_and_save", train):
+        run(ablation, treebank, data / "work", "--variant", "flat", "--seeds", 1)
+        output = run(ablation, treebank, data / "work")
+    variants = (True, True), (False, True), (True, False)
+    assert sorted(trained) == sorted((*variant, seed) for variant in variants for seed in (0, 1))
+    gold = list(read(treebank / "dev.conllu"))
+    scores = evaluate(gold, Parser.load(tiny_model("context")).parse_many(s.tokens for s in gold))
+    expected = [f"{score:.2f}" for score in (scores.uas, scores.las, scores.exact)]
+    assert rows(output)[2][:5] == ["Whole", "`rerank`", *expected]
 
 
 def test_scaling_reports_each_ratio(data, tiny_model):
