@@ -23,7 +23,6 @@ from rcnnparse.model.file import load_model, model_to_bytes
 from rcnnparse.parsing import engine
 
 INPUTS = Path(__file__).parent / "inputs"
-SETTINGS = ("mode", "decoder", "beam", "k", "alpha")
 
 
 def muddled(count, seed):
@@ -76,9 +75,15 @@ def command(*arguments):
     return result.stdout
 
 
+def settings_of(run):
+    """A width or an α that is given turns pruning off."""
+    keys = ("mode", "decoder", "beam", "k", "alpha")
+    return {key: run[key] for key in (keys if run["threshold"] is None else keys[:2])}
+
+
 def parser_for(model, figures, name, **changes):
     run = next(run for run in figures["runs"] if run["name"] == name)
-    return Parser.load(model, **{key: run[key] for key in SETTINGS} | changes)
+    return Parser.load(model, guided=run["guided"], **settings_of(run) | changes)
 
 
 def right_heads(sentence, heads):
@@ -91,18 +96,24 @@ def test_every_run_is_what_parse_and_evaluate_give(model, gold, tmp_path, tags, 
     arguments = "--model", model, "--beams", "2", "--json", *tags, *punct, *dev
     figures = json.loads(command("compare", gold, *arguments))
     assert figures["tags"] == ("predicted" if tags else "gold")
-    assert len({(run["mode"], run["decoder"]) for run in figures["runs"]}) == 5
+    assert len({(run["mode"], run["guided"], run["decoder"]) for run in figures["runs"]}) == 7
+    assert len({run["name"] for run in figures["runs"]}) == len(figures["runs"])
     assert len({run["uas"] for run in figures["runs"]}) > 3
     parsed = tmp_path / "parsed.conllu"
     for run in figures["runs"]:
-        settings = [f"--{key}={run[key]}" for key in SETTINGS]
+        settings = [f"--{key}={value}" for key, value in settings_of(run).items()]
+        if run["mode"] == "rerank":
+            settings.append("--guided" if run["guided"] else "--pure")
         command("parse", gold, "-o", parsed, "--model", model, *settings, *tags)
         scores = json.loads(command("evaluate", gold, parsed, "--json", *punct))
         assert all(run[key] == scores[key] for key in ("uas", "las", "exact")), run
         assert figures["words"] == scores["words"]
 
 
-def test_the_curves_are_what_parsing_gives(model, gold):
+def test_the_curves_are_what_parsing_gives(model, gold, tmp_path):
+    # They are about the lists, so they leave out the trees that replace invalid ones.
+    unmended = model_to_bytes(replace(load_model(model), grammar=None))
+    (model := tmp_path / "unmended.safetensors").write_bytes(unmended)
     figures = rcnnparse.compare(gold, model, beams=[1], punct=False)
     paper = figures["paper"]
 
@@ -126,7 +137,7 @@ def test_the_other_networks_and_a_treebank_without_labels(tiny_model, network, t
     model = tiny_model(network)
     gold = tiny_treebank.write(tmp_path / "gold.conllu", muddled(10, 4), without=["label"])
     figures = rcnnparse.compare(gold, model, beams=[2])
-    assert figures["by_relation"] == []
+    assert figures["by_relation"] == [] and figures["guided"] is None
     for run in filter(lambda run: run["default"], figures["runs"]):
         trees = Parser.load(model, mode=run["mode"]).parse_many(rcnnparse.read(gold))
         assert (run["uas"], run["las"]) == (rcnnparse.evaluate(gold, trees).uas, None)
@@ -146,7 +157,7 @@ def test_oracles_of_exhaustive_lists_are_those_of_all_trees(projective_model, tm
     best = 100 * right.max(axis=1).sum() / 36
     assert best < 100
     exhaustive = [run for run in figures["runs"] if run["beam"] == 256 and run["k"] >= 30]
-    assert [run["oracle"] for run in exhaustive] == [best] * 4
+    assert [run["oracle"] for run in exhaustive] == [best] * 5
 
 
 def test_oracles_are_the_ends_of_the_k_best_lists(projective_model, gold):
@@ -159,7 +170,7 @@ def test_oracles_are_the_ends_of_the_k_best_lists(projective_model, gold):
         return 100 * right / figures["words"]
 
     for run in figures["runs"]:
-        if run["k"] <= run["beam"]:  # otherwise `kbest` may widen the search
+        if run["k"] <= run["beam"] and not run["threshold"]:  # or `kbest` may widen the search
             parser = parser_for(projective_model, figures, run["name"])
             assert run["oracle"] == oracle(max, parser, run["k"])
     base = parser_for(projective_model, figures, figures["paper"]["run"], mode="base")
@@ -172,7 +183,10 @@ def test_oracles_are_the_ends_of_the_k_best_lists(projective_model, gold):
 def narrow_model(projective_model, folder):
     """Its default searches are narrow enough to miss good trees."""
     model = load_model(projective_model)
-    searches = [replace(s, beam=2, k=2, alpha=0.9 * (s.mode != "base")) for s in model.searches]
+    searches = [
+        replace(s, beam=2, k=2, alpha=0.9 * (s.mode != "base"), threshold=None)
+        for s in model.searches
+    ]
     path = folder / "narrow.safetensors"
     path.write_bytes(model_to_bytes(replace(model, searches=tuple(searches))))
     return path
@@ -188,8 +202,8 @@ def test_the_diagnosis_follows_from_parse_kbest_and_score(narrow_model, gold):
         )
 
     trees = {}
-    for mode, found in figures["modes"].items():
-        parser = Parser.load(narrow_model, mode=mode)
+    for mode, found in (figures["modes"] | {"guided": figures["guided"]}).items():
+        parser = parser_for(narrow_model, figures, found["run"])
         trees[mode] = list(parser.parse_many(sentences))
         kinds = {"search_errors": [], "model_errors": []}
         for sentence, tree in zip(sentences, trees[mode], strict=True):
@@ -205,7 +219,7 @@ def test_the_diagnosis_follows_from_parse_kbest_and_score(narrow_model, gold):
         )
     assert figures["modes"]["rerank"]["search_errors"]["sentences"] > 0
 
-    cases, reranker = Counter(), Parser.load(narrow_model)
+    cases, reranker = Counter(), Parser.load(narrow_model, guided=False)
     for sentence, first, second in zip(sentences, trees["rerank"], trees["in-beam"], strict=True):
         listed = {t.heads: right_heads(sentence, t.heads) for t in reranker.kbest(sentence, k=2)}
         right = right_heads(sentence, second.heads)
@@ -233,7 +247,8 @@ def test_breakdowns_count_the_words_of_their_groups(model, gold):
     figures = rcnnparse.compare(gold, model, beams=[1])
     sentences = list(rcnnparse.read(gold))
     groups = {}
-    for sentence, tree in zip(sentences, Parser.load(model).parse_many(sentences), strict=True):
+    trees = Parser.load(model, guided=False).parse_many(sentences)
+    for sentence, tree in zip(sentences, trees, strict=True):
         for word, (head, label) in enumerate(zip(*sentence.gold(), strict=True), 1):
             names = [
                 ("by_sentence_length", "1-10" if len(sentence) <= 10 else "11-20"),
@@ -279,6 +294,22 @@ def test_alpha_is_the_best_on_dev_whatever_file_is_scored(projective_model, gold
     parser = parser_for(projective_model, tuned, tuned["paper"]["run"])
     reached = rcnnparse.evaluate(gold, parser.parse_many(rcnnparse.read(gold))).uas
     assert reached >= max(row["uas"] for row in stored["paper"]["by_alpha"]["rerank"])
+
+
+@pytest.mark.parametrize("has_digest", [True, False])
+def test_the_models_own_dev_set_gets_a_warning(model, gold, tmp_path, has_digest):
+    dev = model.with_name("dev.conllu")
+    if not has_digest:  # as in format 1, where only the scores can tell
+        trees = Parser.load(model, mode="base").parse_many(s.tokens for s in rcnnparse.read(gold))
+        scores = rcnnparse.evaluate(gold, trees)
+        stored = {name: round(getattr(scores, name), 2) for name in ("uas", "upos", "xpos")}
+        about = {"dev_scores": {"base/beam": {"own_tags": stored}}}
+        older = model_to_bytes(replace(load_model(model), about=about))
+        (model := tmp_path / "older.safetensors").write_bytes(older)
+        dev, gold = gold, dev
+    assert not rcnnparse.compare(gold, model, beams=[1])["warnings"]
+    text = command("compare", dev, "--model", model, "--beams", "1", "--no-punct")
+    assert "the model's own dev set" in " ".join(text.split())
 
 
 def test_the_scored_file_is_refused_as_dev(model, gold, tmp_path):
@@ -360,7 +391,11 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(narrow_model, tmp_p
     assert str(gold) in "".join(page.texts)
     assert page.tags["article"] > 0
     assert page.tags["svg"] == 9 + 3 * page.tags["article"]
-    assert all("#7c3aed" in example for example in source.split("<article>")[1:])
+    for example in source.split("<article>")[1:]:
+        _, gold_tree, *parsed = example.split('<p class="note">')
+        assert "#7c3aed" in gold_tree and "#cf222e" not in gold_tree
+        for tree in parsed:
+            assert f": {tree.count('>×')} wrong head" in tree
 
     ids = [value for name, value in page.attributes if name == "id"]
     links = [value for name, value in page.attributes if name.endswith(("href", "src"))]

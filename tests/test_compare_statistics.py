@@ -9,7 +9,7 @@ from rcnnparse.comparison.bootstrap import Bootstrap
 from rcnnparse.comparison.calibration import reliability
 from rcnnparse.comparison.gold import GoldArrays
 from rcnnparse.comparison.plan import Plan
-from rcnnparse.comparison.sweep import Tally, batch_spans
+from rcnnparse.comparison.sweep import Tally
 from rcnnparse.comparison.verdict import Judge
 from rcnnparse.model.search import Search
 
@@ -48,10 +48,10 @@ def test_the_seed_decides_the_interval():
     assert difference(*counts, seed=1) == difference(*counts, seed=1) != difference(*counts, seed=2)
 
 
-def verdict(folder, missed, seconds=lambda search: search.beam, sentences=40):
+def verdict(folder, missed, seconds=lambda search: search.beam, sentences=40, guides=False):
     """`missed(search, number)` is a run's number of wrong heads in a sentence."""
     path = tiny_treebank.write(folder / "gold.conllu", tiny_treebank.sentences(sentences))
-    gold, plan = GoldArrays(list(rcnnparse.read(path)), True), Plan(TUNED, [2, 4])
+    gold, plan = GoldArrays(list(rcnnparse.read(path)), True), Plan(TUNED, [2, 4], guides)
     tallies = {}
     for search in plan.searches:
         right = [words - missed(search, number) for number, words in enumerate(gold.words)]
@@ -71,6 +71,22 @@ def test_the_winner_at_equal_width_may_lose_at_equal_time(tmp_path):
     assert "cannot be told apart" in base
     assert "in-beam 4 has the highest UAS, and it beats every faster run" in value
     assert {each["time_ratio"] for each in found["equal_time"]} == {1}
+
+
+def test_one_contrast_is_not_told_twice(tmp_path):
+    width, time, *_ = verdict(tmp_path, lambda *_: 0)["summary"]
+    assert "in-beam 4" in width and "UAS" in width
+    assert "the verdict is the same, since in-beam 4" in time and "UAS" not in time
+
+
+def test_guided_runs_come_after_the_verdict_on_pure_reranking(tmp_path):
+    found = verdict(tmp_path, lambda search, _: not search.guided, guides=True)
+    assert "in-beam 4 and rerank/dp 4 k=64 cannot be told apart" in found["summary"][0]
+    assert "guided/dp 4 k=4 beats rerank/dp 4 k=64" in found["summary"][3]
+    assert "guided/dp 4 k=4 beats in-beam 4" in found["summary"][4]
+    for each in found["equal_beam"]:
+        assert each["against"].startswith("rerank/")
+        assert bool(each["winner"]) == (each["mode"] == "guided")
 
 
 def test_a_lead_in_one_sentence_is_no_win(tmp_path):
@@ -102,9 +118,3 @@ def test_reliability_by_hand():
     ]
     assert found["expected_calibration_error"] == pytest.approx(0.2 * 0.25 + 0.8 * 0.1)
     assert found["errors_in_least_confident_tenth"] == 50
-
-
-def test_batches_hold_every_sentence_once():
-    lengths = np.array([4, 4, 50, 1, 1, 9, 2])
-    batches = [lengths[span].tolist() for span in batch_spans(lengths, 10)]
-    assert batches == [[4, 4], [50], [1, 1, 9], [2]]

@@ -19,9 +19,7 @@ def _widths(_context: click.Context, _option: click.Option, text: str | None) ->
 
 @click.command()
 @click.argument("gold")
-@click.option(
-    "--model", metavar="M", default="en", show_default=True, help="A bundled model or a file."
-)
+@options.model
 @click.option("-o", "--output", metavar="FOLDER", help="Write report.html, with plots, here.")
 @options.as_json
 @click.option("--no-punct", is_flag=True, help="Leave out words whose gold tag is punctuation.")
@@ -73,5 +71,7 @@ def compare(
         max_words=max_words,
     )
     click.echo(json.dumps(figures) if as_json else text_report(figures))
+    for warning in figures["warnings"] if as_json else ():
+        click.echo(f"Warning: {warning}", err=True)
     if output is not None:
         click.echo(f"Wrote {os.path.join(output, run.REPORT_NAME)}", err=True)

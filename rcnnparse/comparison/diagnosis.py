@@ -27,11 +27,12 @@ _DRAWN, _BEST_DRAWN_LENGTH, _MOST_DRAWN_LENGTH = 6, 10, 60
 class Disagreement(NamedTuple):
     sentence: Sentence
     trees: dict[str, Tree]  # by mode
-    wrong_heads: dict[str, int]
+    wrong_heads: dict[str, set[int]]  # the scored words that have one, by mode
 
 
 def diagnose(sweep: Sweep, gold: GoldArrays) -> dict[str, Any]:
-    right = {mode: gold.right(heads_of(sweep.trees[mode])) for mode in MODES}
+    right = {kind: gold.right(heads_of(trees)) for kind, trees in sweep.trees.items()}
+    by_kind = {kind: _mode_figures(sweep, gold, kind, flags) for kind, flags in right.items()}
     lengths = _ranges(gold.per_word(gold.lengths), _SENTENCE_LENGTHS)
     arcs = np.where(gold.heads > 0, np.abs(gold.heads - gold.positions - 1), 0)
     relations = Counter(gold.relations[gold.scored]).most_common() if gold.has_labels else []
@@ -41,7 +42,8 @@ def diagnose(sweep: Sweep, gold: GoldArrays) -> dict[str, Any]:
         "by_relation": ((name, gold.relations == name) for name, _ in relations),
     }
     return {
-        "modes": {mode: _mode_figures(sweep, gold, mode, right[mode]) for mode in MODES},
+        "modes": {mode: by_kind[mode] for mode in MODES},
+        "guided": by_kind.get("guided"),
         "in_beam_against_rerank": _head_to_head(sweep),
         **{
             key: [
@@ -70,10 +72,15 @@ def disagreements(sweep: Sweep, gold: GoldArrays) -> list[Disagreement]:
         Disagreement(
             gold.sentences[i],
             {mode: sweep.trees[mode][i] for mode in wrong},
-            {mode: int(wrong[mode][i]) for mode in wrong},
+            {mode: _wrong_words(gold, i, sweep.trees[mode][i]) for mode in wrong},
         )
         for i in chosen[:_DRAWN]
     ]
+
+
+def _wrong_words(gold: GoldArrays, index: int, tree: Tree) -> set[int]:
+    span = slice(gold.starts[index], gold.starts[index] + len(tree))
+    return set((np.flatnonzero(gold.scored[span] & (gold.heads[span] != tree.heads)) + 1).tolist())
 
 
 def _mode_figures(sweep: Sweep, gold: GoldArrays, mode: str, right: Array) -> dict[str, Any]:

@@ -25,7 +25,8 @@ class Experiments:
 
     def __init__(self, engine: Engine, plan: Plan) -> None:
         self._engine = engine
-        self._search, self._in_beam = plan.paper, plan.defaults["in-beam"]
+        self._search = plan.paper
+        self._in_beam = replace(plan.defaults["in-beam"], threshold=None)  # it suits one α only
         self._by_k = np.zeros((len(LIST_SIZES), len(CURVES)), int)
         self._by_alpha = {
             "rerank": _alpha_counts(20, self._search.alpha),

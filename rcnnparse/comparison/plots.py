@@ -14,11 +14,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
-from rcnnparse.comparison.tables import CURVE_NAMES, Figures, printable
-from rcnnparse.model.search import MODES
+from rcnnparse.comparison.tables import CURVE_NAMES, Figures, by_kind, kind_of_run, printable
 
 # From Okabe and Ito's palette, which colour-blind readers can tell apart.
-_COLOURS = {"base": "#7a828c", "rerank": "#0072b2", "in-beam": "#d55e00"}
+_COLOURS = {"base": "#7a828c", "rerank": "#0072b2", "guided": "#009e73", "in-beam": "#d55e00"}
 _CURVE_COLOURS = dict(zip(CURVE_NAMES, ("#009e73", "#cc79a7", "#e69f00", "#0072b2"), strict=True))
 _STYLE = {
     "svg.fonttype": "none",  # text stays text, in the reader's fonts
@@ -58,7 +57,9 @@ def draw_plots(figures: Figures) -> dict[str, str]:
         for name, plot in plots.items():
             figure = Figure(figsize=(5.2, 3.7), layout="constrained")
             plot(figure.add_subplot(), figures)
-            figure.legend(loc="outside upper center", ncols=3)
+            _, labels = figure.axes[0].get_legend_handles_labels()
+            is_wide = max(map(len, labels)) > 17
+            figure.legend(loc="outside upper center", ncols=2 if is_wide else 3)
             drawn[name] = _inline(figure, name)
     return drawn
 
@@ -82,7 +83,8 @@ def _run_curves(axes: Axes, figures: Figures, key: str) -> None:
     """A curve for each mode and decoder, through its longest list at each width."""
     curves: dict[tuple[str, str], dict[int, dict[str, Any]]] = {}
     for run in figures["runs"]:
-        curves.setdefault((run["mode"], run["decoder"]), {})[run["beam"]] = run
+        if run["threshold"] is None:
+            curves.setdefault((kind_of_run(run), run["decoder"]), {})[run["beam"]] = run
     for (mode, decoder), by_beam in curves.items():
         runs = list(by_beam.values())
         axes.plot(
@@ -92,6 +94,11 @@ def _run_curves(axes: Axes, figures: Figures, key: str) -> None:
             color=_COLOURS[mode],
             label=mode if mode == "in-beam" else f"{mode}/{decoder}",
         )
+    pruned = [run for run in figures["runs"] if run["threshold"] is not None]
+    for run in pruned:
+        axes.plot(run[key], run["uas"], "*", ms=11, color=_COLOURS[kind_of_run(run)])
+    if pruned:
+        axes.plot([], [], "*", ms=9, color="#444c56", label="pruned default")
     axes.set(xscale="log", ylabel="UAS")
 
 
@@ -117,16 +124,15 @@ def _against_speed(axes: Axes, figures: Figures) -> None:
 
 def _by_length(axes: Axes, figures: Figures, of: str) -> None:
     rows = figures[f"by_{of}_length"]
-    for mode in MODES:
-        label = figures["modes"][mode]["run"]
-        axes.plot(_column(rows, mode), "o-", color=_COLOURS[mode], label=label)
+    for kind, found in by_kind(figures).items():
+        axes.plot(_column(rows, kind), "o-", color=_COLOURS[kind], label=found["run"])
     axes.set_xticks(range(len(rows)), _column(rows, "group"))
     axes.set(xlabel=f"{of} length in words", ylabel="UAS")
 
 
 def _reliability(axes: Axes, figures: Figures) -> None:
     axes.plot([0, 1], [0, 1], ":", color="#444c56", linewidth=1)
-    for mode, found in figures["modes"].items():
+    for mode, found in by_kind(figures).items():
         points = [_column(found["bins"], key) for key in ("confidence", "right")]
         axes.plot(*points, color=_COLOURS[mode], label=found["run"])
         areas = [6 + 200 * (n / figures["words"]) ** 0.5 for n in _column(found["bins"], "words")]

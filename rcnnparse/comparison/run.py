@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +11,9 @@ from tqdm import tqdm
 
 from rcnnparse.comparison.diagnosis import diagnose, disagreements
 from rcnnparse.comparison.gold import GoldArrays, percent
-from rcnnparse.comparison.plan import BEAMS, Plan, retuned, run_name
-from rcnnparse.comparison.sweep import Sweep, batch_spans
+from rcnnparse.comparison.own_dev import dev_warnings
+from rcnnparse.comparison.plan import BEAMS, Plan, kind_of, retuned, run_name
+from rcnnparse.comparison.sweep import Sweep
 from rcnnparse.comparison.verdict import Judge
 from rcnnparse.errors import InputError
 from rcnnparse.extras import require
@@ -23,11 +23,12 @@ from rcnnparse.formats.source import display_name
 from rcnnparse.limits import MAX_WORDS
 from rcnnparse.model.file import load_model
 from rcnnparse.model.search import checked_width
-from rcnnparse.parsing.engine import Engine
-from rcnnparse.parsing.request import Request, RequestMaker
+from rcnnparse.parsing.pipeline import Pipeline, Settings
+from rcnnparse.parsing.request import Request
 
 StrPath = str | os.PathLike[str]
 REPORT_NAME = "report.html"
+_SETTINGS = ("mode", "guided", "decoder", "beam", "k", "alpha", "threshold")
 
 
 def compare(
@@ -58,9 +59,10 @@ def compare(
     if gold == dev == "-":
         raise InputError("gold and dev cannot both be standard input")
     if output is not None:
-        require("matplotlib", "plots", "The HTML report")
+        for module in ("matplotlib", "jinja2"):
+            require(module, "plots", "The HTML report")
     loaded = load_model(model)
-    maker = RequestMaker(loaded.inventory, max_words)
+    pipeline = Pipeline(os.fspath(model), loaded, Settings(device=device, max_words=max_words))
 
     def treebank(path: StrPath) -> tuple[list[Request], GoldArrays]:
         if not isinstance(path, str | os.PathLike):
@@ -68,24 +70,26 @@ def compare(
         sentences = list(read(path, format=format, encoding=encoding, max_words=max_words))
         if not sentences or not (trees := GoldArrays(sentences, punct)).scored.any():
             raise InputError(f"{display_name(path)}: no words to score")
-        return [maker.from_sentence(sentence, retag) for sentence in sentences], trees
+        return [pipeline.requests.from_sentence(each, retag) for each in sentences], trees
 
     requests, trees = treebank(gold)
     tuning = None if dev is None else treebank(dev)
     if tuning:
         _check_held_out(tuning[1], trees)
-    engine = Engine(loaded, device)
+    engine = pipeline.engine
     report = None if output is None else _report_path(Path(output))
 
     with tqdm(total=len(trees.heads), unit=" words", disable=None, leave=False) as bar:
         if tuning:
             bar.set_description("tuning alpha")
-        sweep = Sweep(engine, Plan(retuned(engine, *tuning) if tuning else loaded.searches, widths))
+        searches = retuned(engine, *tuning) if tuning else loaded.searches
+        sweep = Sweep(engine, Plan(searches, widths, can_guide=loaded.network.kind == "context"))
         bar.set_description(f"{len(sweep.tallies)} runs", refresh=False)
         bar.reset()
-        for span in batch_spans(trees.lengths, engine.batch_words):
-            sweep.add(requests[span], GoldArrays(trees.sentences[span], punct))
-            bar.update(trees.lengths[span].sum())
+        for batch in pipeline.batches(requests):
+            part = GoldArrays([request.source for request in batch if request.source], punct)
+            sweep.add(batch, part)
+            bar.update(len(part.heads))
 
     figures = {
         "gold": display_name(gold),
@@ -98,6 +102,7 @@ def compare(
         "tags": {0: "predicted", len(trees.heads): "gold"}.get(sweep.tagged_words, "mixed"),
         "dev": None if dev is None else display_name(dev),
         "seed": seed,
+        "warnings": dev_warnings(pipeline, trees.sentences),
         "runs": list(_runs(sweep, trees)),
         "verdict": Judge(sweep.plan, sweep.tallies, trees, seed).verdict(),
         **diagnose(sweep, trees),
@@ -145,8 +150,8 @@ def _runs(sweep: Sweep, gold: GoldArrays) -> Iterator[dict[str, Any]]:
     for search, tally in sweep.tallies.items():
         yield {
             "name": run_name(search),
-            **asdict(search),
-            "default": search == sweep.plan.defaults[search.mode],
+            **{key: getattr(search, key) for key in _SETTINGS},
+            "default": search == sweep.plan.defaults[kind_of(search)],
             "uas": percent(sum(tally.heads), words),
             "las": percent(sum(tally.arcs), words) if gold.has_labels else None,
             "exact": percent((gold.words == tally.heads).sum(), len(gold.words)),

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from time import perf_counter
-
-import numpy as np
 
 from rcnnparse.comparison.candidates import Candidates
 from rcnnparse.comparison.gold import GoldArrays, heads_of
 from rcnnparse.comparison.paper import Experiments
-from rcnnparse.comparison.plan import Plan
+from rcnnparse.comparison.plan import Plan, kind_of
 from rcnnparse.model.search import Search
 from rcnnparse.parsing.engine import Encoded, Engine
 from rcnnparse.parsing.request import Request
@@ -38,7 +36,7 @@ class Sweep:
         self.tallies = {search: Tally() for search in plan.searches}
         self.experiments = Experiments(engine, plan)
         self.tagged_words = 0
-        # These have an entry for each sentence, from the modes' default runs.
+        # These have an entry for each sentence, from the default run of each kind.
         self.trees: dict[str, list[Tree]] = defaultdict(list)
         self.gold_outscores: dict[str, list[bool]] = defaultdict(list)
         self.list_lacks_in_beam_tree: list[bool] = []
@@ -50,6 +48,7 @@ class Sweep:
         defaults = {}
         for search, tally in self.tallies.items():
             encoded, encoding_seconds = base if search.mode == "base" else network
+            encoded = replace(encoded)  # without the scores that earlier runs left in it
             start = perf_counter()
             found = Candidates(self._engine, encoded, search, gold)
             trees = [
@@ -65,10 +64,10 @@ class Sweep:
             tally.oracle += _counts(gold, gold.right(oracle))
             if search == self.plan.paper:
                 self.experiments.add(found, encoded, gold)
-            if search == self.plan.defaults[search.mode]:
-                defaults[search.mode] = found
-                self.trees[search.mode] += trees
-                self.gold_outscores[search.mode] += found.gold_outscores().tolist()
+            if search == self.plan.defaults[kind := kind_of(search)]:
+                defaults[kind] = found
+                self.trees[kind] += trees
+                self.gold_outscores[kind] += found.gold_outscores().tolist()
         in_beam = defaults["in-beam"]
         chosen = in_beam.built(in_beam.by_score(self.plan.defaults["in-beam"].alpha))
         self.list_lacks_in_beam_tree += defaults["rerank"].lacks(chosen).tolist()
@@ -80,13 +79,6 @@ class Sweep:
     def _encode(self, requests: Sequence[Request], mode: str) -> tuple[Encoded, float]:
         start = perf_counter()
         return self._engine.encode(requests, mode), perf_counter() - start
-
-
-def batch_spans(lengths: Array, batch_words: int) -> Iterator[slice]:
-    """Runs of sentences with about `batch_words` words, as parsing takes them."""
-    batches = (np.cumsum(lengths + 1) - lengths) // batch_words
-    starts = np.flatnonzero(np.diff(batches, prepend=-1)).tolist()
-    return map(slice, starts, [*starts[1:], len(lengths)])
 
 
 def _counts(gold: GoldArrays, right: Array) -> list[int]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from rcnnparse.comparison.paper import CURVES
+from rcnnparse.comparison.plan import KINDS
 from rcnnparse.comparison.verdict import interval
-from rcnnparse.model.search import MODES
 
 Figures = dict[str, Any]  # what `compare` returns
 
@@ -31,6 +31,16 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else "\ufffd" for char in text)
 
 
+def kind_of_run(run: dict[str, Any]) -> str:
+    return "guided" if run["guided"] else run["mode"]
+
+
+def by_kind(figures: Figures) -> dict[str, dict[str, Any]]:
+    """The diagnosis of each kind's default run."""
+    found = figures["modes"] | {"guided": figures["guided"]}
+    return {kind: found[kind] for kind in KINDS if found[kind]}
+
+
 def conditions(figures: Figures) -> str:
     return printable(
         f"{figures['gold']}: {figures['sentences']:,} sentences, {figures['words']:,} scored "
@@ -44,24 +54,26 @@ def conditions(figures: Figures) -> str:
 def runs(figures: Figures) -> Table:
     rows = [
         [
-            f"{run['mode']} {DEFAULT_MARK}" if run["default"] else run["mode"],
+            kind_of_run(run) + f" {DEFAULT_MARK}" * run["default"],
             *(str(run[key]) for key in ("decoder", "beam", "k")),
             "-" if run["mode"] == "base" else f"{run['alpha']:g}",
+            "-" if run["threshold"] is None else f"{run['threshold']:g}",
             *(_score(run[key]) for key in ("uas", "las", "exact", "oracle")),
             f"{run['words_per_second']:,.0f}",
         ]
         for run in figures["runs"]
     ]
-    header = ["mode", "decoder", "beam", "k", "alpha", "UAS", "LAS", "exact", "oracle", "words/s"]
+    settings = ["mode", "decoder", "beam", "k", "alpha", "pruning"]
     note = (
-        f"{DEFAULT_MARK} the mode's default. The oracle is the UAS of the best tree in each list. "
+        f"{DEFAULT_MARK} the stored settings. rerank is pure re-ranking; guided lets the decoder "
+        "see the encoder's scores. The oracle is the UAS of the best tree in each list. "
         "Speed is on one thread, without reading and writing files."
     )
-    return Table("Runs", header, rows, note)
+    return Table("Runs", [*settings, "UAS", "LAS", "exact", "oracle", "words/s"], rows, note)
 
 
 def contrasts(figures: Figures, mode: str) -> Table:
-    """`mode` against each re-ranking run."""
+    """`mode` against each pure re-ranking run."""
     by_width, by_time = (
         {each["against"]: each for each in figures["verdict"][key] if each["mode"] == mode}
         for key in ("equal_beam", "equal_time")
@@ -73,7 +85,7 @@ def contrasts(figures: Figures, mode: str) -> Table:
             timed = [_difference(as_fast), as_fast["run"], f"{as_fast['time_ratio']:.2f}"]
         rows.append([name, _difference(as_wide), *timed])
     return Table(
-        f"UAS of {mode} minus re-ranking, with 95% intervals",
+        f"UAS of {mode} minus pure re-ranking, with 95% intervals",
         ["re-ranking run", "at equal beam", "at equal time", "nearest in time", "its time"],
         rows,
         f"{TIE_MARK} the two cannot be told apart. Time is a multiple of the re-ranking run's.",
@@ -84,7 +96,7 @@ def errors(figures: Figures) -> Table:
     kinds = ("search_errors", "model_errors")
     rows = [
         [mode["run"], *(f"{mode[kind][key]:,}" for kind in kinds for key in mode[kind])]
-        for mode in figures["modes"].values()
+        for mode in by_kind(figures).values()
     ]
     return Table(
         "Search errors and model errors",
@@ -113,7 +125,7 @@ def head_to_head(figures: Figures) -> Table:
 
 def confidence(figures: Figures) -> Table:
     rows = []
-    for mode in figures["modes"].values():
+    for mode in by_kind(figures).values():
         share = mode["errors_in_least_confident_tenth"]
         error = f"{mode['expected_calibration_error']:.4f}"
         rows.append([mode["run"], error, "-" if share is None else f"{share:.1f}%"])
@@ -127,11 +139,12 @@ def confidence(figures: Figures) -> Table:
 
 def by_group(figures: Figures, grouping: str) -> Table:
     """`grouping` is "sentence length", "arc length" or "relation"."""
+    kinds = list(by_kind(figures))
     rows = [
-        [printable(row["group"]), f"{row['words']:,}", *(_score(row[mode]) for mode in MODES)]
+        [printable(row["group"]), f"{row['words']:,}", *(_score(row[kind]) for kind in kinds)]
         for row in figures[f"by_{grouping.replace(' ', '_')}"]
     ]
-    return Table(f"UAS by {grouping}", [grouping, "words", *MODES], rows)
+    return Table(f"UAS by {grouping}", [grouping, "words", *kinds], rows)
 
 
 def by_k(figures: Figures) -> Table:

@@ -21,6 +21,8 @@ def text_report(figures: Figures) -> str:
         tables.head_to_head(figures),
         tables.contrasts(figures, "in-beam"),
     ]
+    if figures["guided"]:
+        shown.append(tables.contrasts(figures, "guided"))
     verdict = (
         fill(line, _WIDTH, initial_indent="- ", subsequent_indent="  ", break_on_hyphens=False)
         for line in figures["verdict"]["summary"]
@@ -28,7 +30,10 @@ def text_report(figures: Figures) -> str:
     opening = fill(
         tables.conditions(figures), _WIDTH, break_long_words=False, break_on_hyphens=False
     )
-    return "\n\n".join([opening, *map(_aligned, shown), "\n".join(["Verdict", *verdict])])
+    warnings = (fill(f"Warning: {warning}", _WIDTH) for warning in figures["warnings"])
+    return "\n\n".join(
+        [opening, *map(_aligned, shown), *warnings, "\n".join(["Verdict", *verdict])]
+    )
 
 
 def _aligned(table: Table) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from rcnnparse.comparison.bootstrap import Bootstrap
 from rcnnparse.comparison.gold import GoldArrays
-from rcnnparse.comparison.plan import Plan, run_name
+from rcnnparse.comparison.plan import Plan, kind_of, run_name
 from rcnnparse.comparison.sweep import Tally
 from rcnnparse.model.search import Search
 
@@ -30,14 +30,15 @@ class Judge:
         self._enough_sentences = len(gold.sentences) >= LEAST_SENTENCES
 
     def verdict(self) -> dict[str, Any]:
-        """Each re-ranking run against the in-beam and base runs of its width, and of its time."""
+        """Each pure re-ranking run against the other kinds' runs of its width, and of its time."""
         default = self._plan.defaults["rerank"]
         anchors = [
             search
             for search in self._plan.searches
-            if search == default or (search.mode == "rerank" and search in self._plan.by_width)
+            if search == default or (kind_of(search) == "rerank" and search in self._plan.by_width)
         ]
-        pairs = [(anchor, mode) for anchor in anchors for mode in ("in-beam", "base")]
+        rivals = [kind for kind in ("in-beam", "base", "guided") if kind in self._plan.defaults]
+        pairs = [(anchor, kind) for anchor in anchors for kind in rivals]
         return {
             "summary": self._summary(default),
             "equal_beam": [self._contrast(self._as_wide(*pair), pair[0]) for pair in pairs],
@@ -46,13 +47,14 @@ class Judge:
             ],
         }
 
-    def _as_wide(self, anchor: Search, mode: str) -> Search:
-        wanted = mode, anchor.decoder if mode == "base" else "beam", anchor.beam
-        return next(s for s in self._plan.by_width if (s.mode, s.decoder, s.beam) == wanted)
+    def _as_wide(self, anchor: Search, kind: str) -> Search:
+        wanted = kind, "beam" if kind == "in-beam" else anchor.decoder, anchor.beam
+        return next(s for s in self._plan.by_width if (kind_of(s), s.decoder, s.beam) == wanted)
 
-    def _as_fast(self, anchor: Search, mode: str) -> Search | None:
+    def _as_fast(self, anchor: Search, kind: str) -> Search | None:
         """Chosen by time alone, since choosing by accuracy would favour the rival."""
-        gaps = {s: abs(log(self._time_ratio(s, anchor))) for s in self._tallies if s.mode == mode}
+        rivals = (search for search in self._tallies if kind_of(search) == kind)
+        gaps = {search: abs(log(self._time_ratio(search, anchor))) for search in rivals}
         nearest = min(gaps, key=gaps.__getitem__)
         return nearest if gaps[nearest] <= log(EQUAL_TIME_FACTOR) else None
 
@@ -65,7 +67,7 @@ class Judge:
         if self._enough_sentences and not uas["low"] <= 0 <= uas["high"]:
             winner = run_name(search if uas["low"] > 0 else other)
         return {
-            "mode": search.mode,
+            "mode": kind_of(search),
             "run": run_name(search),
             "against": run_name(other),
             "time_ratio": self._time_ratio(search, other),
@@ -75,13 +77,22 @@ class Judge:
         }
 
     def _summary(self, default: Search) -> list[str]:
-        as_fast = self._as_fast(default, "in-beam")
-        unmatched = f"no in-beam run is near {run_name(default)} in time; try more beam widths."
+        as_wide, as_fast = self._as_wide(default, "in-beam"), self._as_fast(default, "in-beam")
+        if as_fast is None:
+            timed = f"no in-beam run is near {run_name(default)} in time; try more beam widths."
+        elif as_fast == as_wide:
+            timed = f"the verdict is the same, since {run_name(as_fast)} is also nearest in time."
+        else:
+            timed = self._told(as_fast, default)
         lines = [
-            f"At equal beam width, {self._told(self._as_wide(default, 'in-beam'), default)}",
-            f"At equal time, {self._told(as_fast, default) if as_fast else unmatched}",
+            f"At equal beam width, {self._told(as_wide, default)}",
+            f"At equal time, {timed}",
             f"Against the base parser, {self._told(default, self._as_wide(default, 'base'))}",
         ]
+        if guided := self._plan.defaults.get("guided"):
+            in_beam = self._plan.defaults["in-beam"]
+            lines.append(f"Guided against pure re-ranking, {self._told(guided, default)}")
+            lines.append(f"Guided re-ranking against in-beam, {self._told(guided, in_beam)}")
         if not self._enough_sentences:
             return [f"It takes {LEAST_SENTENCES} sentences to name a winner.", *lines]
         return [*lines, self._best_value()]
