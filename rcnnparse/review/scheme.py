@@ -11,15 +11,11 @@ from operator import attrgetter
 
 from rcnnparse.errors import InputError
 from rcnnparse.model.inventory import Inventory
+from rcnnparse.parsing.universal import RELATIONS, TAGS
 from rcnnparse.review.annotation import Annotation
 from rcnnparse.sentence import excerpt
 
-_UNIVERSAL = {
-    "upos": "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X",
-    "label": "acl advcl advmod amod appos aux case cc ccomp clf compound conj cop csubj dep det "
-    "discourse dislocated expl fixed flat goeswith iobj list mark nmod nsubj nummod obj obl "
-    "orphan parataxis punct reparandum root vocative xcomp",
-}
+_UNIVERSAL = {"upos": TAGS, "label": tuple(sorted(RELATIONS))}
 _SUBTYPE = re.compile(r"(?<=[a-z]):[a-z]+$")
 _FEATURE = re.compile(r"[A-Z][A-Za-z0-9]*(\[[a-z0-9]+\])?=[A-Z0-9][A-Za-z0-9]*(,[A-Z0-9]\w*)*")
 
@@ -34,7 +30,7 @@ class Scheme:
         self._closed: set[str] = set()
         self.choices: dict[str, list[str]] = {}  # the file's commonest come first
         for field, known in self.known.items():
-            universal = _UNIVERSAL.get(field, "").split()
+            universal = _UNIVERSAL.get(field, ())
             if known and {_SUBTYPE.sub("", name) for name in known} <= set(universal):
                 self._closed.add(field)
             used = Counter(map(attrgetter(field), words)).most_common()
