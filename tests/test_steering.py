@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tiny_treebank
 from enumeration import all_trees, arc_sets, is_projective, is_tree, projective_trees, trees_with
 
 from rcnnparse import InputError, Parser
@@ -138,6 +139,20 @@ def test_only_the_root_has_the_root_label(network, mode):
 def test_the_one_word_that_may_be_the_root_is_it_even_under_a_required_arc(search):
     ((tree,),) = pipeline().engine.parse([request(4, {1: 3}, {3: "obj", 4: "obj"})], search)
     assert is_tree(tree.heads) and tree.heads[:2] == (3, 0)
+
+
+def test_requiring_a_crossing_arc_of_the_parse_leaves_the_parse_as_it_is(tmp_path):
+    trained = tiny_treebank.train(
+        tmp_path,
+        *(tiny_treebank.sentences(n, n, True) for n in (60, 10)),
+        network="paper",
+        epochs=1,
+    )
+    parser = Parser.load(trained, mode="base")
+    tokens = ["the", "dog", "saw", "a", "cat", "of", "the", "girl", "."]
+    heads = parser.parse(tokens).heads
+    assert heads[7] == 2 and not is_projective(heads)
+    assert parser.parse(tokens, arcs={8: 2}).heads == heads
 
 
 def test_an_unknown_label_is_kept_and_steers_nothing():

@@ -64,6 +64,7 @@ class Engine:
     ) -> list[list[Tree]]:
         """Up to `count` trees for each request, best first."""
         results: list[list[Tree]] = [[] if r.tokens else [_empty_tree(search)] for r in requests]
+        requests = self._with_liftable(requests, search)
         plain: list[int] = []
         steered: list[int] = []
         for index, request in enumerate(requests):
@@ -186,6 +187,23 @@ class Engine:
         if self.network is self.model.network:
             return encoded.scorer.score_trees(lists)
         return self.network.score(lists, encoded.rows)
+
+    def _with_liftable(self, requests: Sequence[Request], search: Search) -> Sequence[Request]:
+        """Notes the required arcs that the model's own parse has too, as crossing ones.
+
+        To hold such an arc projective would tear the free words under it from their heads.
+        """
+        partial = [index for index, r in enumerate(requests) if 0 < len(r.arcs) < len(r.tokens)]
+        if not partial or not self.model.lowers_arcs:
+            return requests
+        noted = list(requests)
+        free = [requests[index]._replace(arcs={}, labels={}) for index in partial]
+        parses = self._best(free, self.encode(free, search.mode), search, 1)
+        for index, (parse,) in zip(partial, parses, strict=True):
+            arcs, lifted = requests[index].arcs, lift(parse.heads)
+            liftable = {w for w in arcs if arcs[w] == parse.heads[w - 1] != lifted[w - 1]}
+            noted[index] = requests[index]._replace(liftable=liftable)
+        return noted
 
     def _needs_steering(self, request: Request) -> bool:
         if not (request.arcs or request.labels):

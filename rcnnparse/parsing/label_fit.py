@@ -17,8 +17,9 @@ from rcnnparse.rerank.networks import ContextNetwork
 from rcnnparse.rerank.subtrees import bucket_of
 
 PERCEPTRON_UNIT = 1 / 16  # makes the labeller's scores roughly log-probabilities
-PERCEPTRON_WEIGHT, NETWORK_WEIGHT = 1.0, 1.0
-WORST_FIT = -25.0
+# Both learnt on right arcs alone, and are too sure of wrong ones. Full weights did worse on dev.
+PERCEPTRON_WEIGHT, NETWORK_WEIGHT = 0.4, 0.6
+WORST_FIT = -20.0
 _DRAFT_BEAM = 4
 
 

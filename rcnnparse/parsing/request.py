@@ -22,6 +22,7 @@ class Request(NamedTuple):
     arcs: Mapping[int, int] = {}
     labels: Mapping[int, str] = {}
     retag: bool = False  # whether the source's lemmas and features are predicted anew
+    liftable: Set[int] = frozenset()  # words whose required arc may cross free ones
 
 
 class RequestMaker:

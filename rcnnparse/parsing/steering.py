@@ -38,7 +38,10 @@ class Wishes(NamedTuple):
             for word, label in request.labels.items()
             if word not in request.arcs and label in inventory.labels[1:]
         }
-        return cls(request.arcs, relaxed(request.arcs, len(request.tokens)), labels)
+        enforced = relaxed(request.arcs, len(request.tokens))
+        if request.liftable:
+            enforced = {w: head for w, head in enforced.items() if w not in request.liftable}
+        return cls(request.arcs, enforced, labels)
 
     @property
     def need_steering(self) -> bool:
