@@ -97,9 +97,11 @@ cdef class Chooser:
     def __init__(self, Weights weights not None):
         self.weights = weights
 
-    def choose(self, Batch batch not None, Choices choices not None):
-        """Each word's class, as [words]."""
-        return self.run(batch, choices, None)
+    def choose(self, Batch batch not None, Choices choices not None, const float[::1] priors=None):
+        """Each word's class, as [words]. `priors` [choices] are added to their scores."""
+        if priors is not None and priors.shape[0] != choices._classes.shape[0]:
+            raise ValueError("there must be one prior per choice")
+        return self.run(batch, choices, priors, None)
 
     def learn(self, Batch batch not None, Choices choices not None,
               const int32_t[::1] gold not None):
@@ -107,17 +109,17 @@ cdef class Chooser:
         if gold.shape[0] != batch.word_count or np.max(gold) >= self.weights.classes:
             raise ValueError("there must be one known class per word")
         self.weights.start_training()
-        self.run(batch, choices, gold)
+        self.run(batch, choices, None, gold)
 
-    cdef run(self, Batch batch, Choices choices, const int32_t[::1] gold):
+    cdef run(self, Batch batch, Choices choices, const float[::1] priors, const int32_t[::1] gold):
         if choices.word_count != batch.word_count or choices.class_count > self.weights.classes:
             raise ValueError("the choices do not fit the batch or the weights")
         result = np.empty(batch.word_count, np.int32)
         cdef int32_t[::1] chosen = result
         cdef uint32_t hashes[MAX_FEATURES]
         cdef vector[int] scores
-        cdef bint learning = gold is not None
-        cdef int sentence, start, end, row, count, right
+        cdef bint learning = gold is not None, has_priors = priors is not None
+        cdef int sentence, start, end, row, count, right, i
         self.weights.unpack()
         with nogil:
             for sentence in range(batch.size):
@@ -129,6 +131,9 @@ cdef class Chooser:
                     count = word_features(
                         batch, row, start, end, chosen[row - 1] + 1 if row > start else 0, hashes)
                     right = gold[row] if learning else -1
+                    scores.assign(choices._starts[row + 1] - choices._starts[row], 0)
+                    for i in range(<int>scores.size() if has_priors else 0):
+                        scores[i] = <int>priors[choices._starts[row] + i]
                     chosen[row] = self.best(hashes, count, choices, row, right, scores)
                     if right >= 0:
                         if chosen[row] != right:
@@ -140,10 +145,10 @@ cdef class Chooser:
 
     cdef int best(self, const uint32_t* hashes, int count, Choices choices, int row,
                   int handicapped, vector[int]& scores) noexcept nogil:
+        # `scores` come with the choices' priors.
         cdef const int32_t* classes = &choices._classes[choices._starts[row]]
         cdef int size = choices._starts[row + 1] - choices._starts[row], best = 0, i, j
         cdef const int8_t* weights
-        scores.assign(size, 0)
         for i in range(count):
             weights = self.weights.values + (hashes[i] & self.weights.mask)
             for j in range(size):

@@ -17,7 +17,7 @@ from rcnnparse.rerank.encoder import Dense, Encoder
 from rcnnparse.rerank.kernels import require_shape
 from rcnnparse.rerank.labels import LabelClassifier
 from rcnnparse.rerank.layout import RowLayout
-from rcnnparse.rerank.outputs import best_choices
+from rcnnparse.rerank.outputs import score_choices
 from rcnnparse.rerank.paper_unit import PaperScorer, PaperUnit
 from rcnnparse.rerank.subtrees import NetworkScorer
 from rcnnparse.rerank.vocabulary import Vocabulary
@@ -52,8 +52,8 @@ class Network(ABC):
         """Each arc's label scores, and the beliefs about its head, if this network labels."""
         return None
 
-    def choose(self, output: str, rows: Array, choices: Choices) -> Array | None:
-        """Each word's class among its choices, if this network has the output of that name."""
+    def choice_scores(self, output: str, rows: Array, choices: Choices) -> Array | None:
+        """A score for each of the words' choices, if this network has the output of that name."""
         return None
 
 
@@ -179,10 +179,10 @@ class ContextNetwork(Network):
     def label(self, lists: TreeLists, rows: Array) -> tuple[Array, Array]:
         return self.labeller.label(self.scorer(lists.batch, rows), lists)
 
-    def choose(self, output: str, rows: Array, choices: Choices) -> Array | None:
+    def choice_scores(self, output: str, rows: Array, choices: Choices) -> Array | None:
         if output not in self.factored:
             return None
-        return best_choices(rows, self.layout[output].start, self.class_vectors[output], choices)
+        return score_choices(rows, self.layout[output].start, self.class_vectors[output], choices)
 
 
 NETWORKS: dict[str, type[Network]] = {

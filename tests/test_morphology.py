@@ -9,7 +9,8 @@ import pytest
 import torch
 from random_models import TAGSET, WORDS, random_batch
 
-from rcnnparse.decoders.choices import Choices
+from rcnnparse.decoders.choices import Choices, Chooser
+from rcnnparse.decoders.weights import Weights
 from rcnnparse.decoders.wordforms import hash_words
 from rcnnparse.model.inventory import batch_of
 from rcnnparse.model.lemmas import Rule
@@ -46,7 +47,7 @@ def morphology():
 def possible_lemmas(morphology, word, tag):
     tags, found = main_tags(batch_of([[word]], [tag], [0])), set()
     for rule in morphology.lemmatiser.choices([word], tags, np.zeros(1, bool)).classes:
-        found.update(morphology.lemmatiser.lemmatise([word], tags, lambda _, r=rule: r[None]))
+        found.update(morphology.lemmatiser.lemmatise([word], tags, lambda *_, r=rule: r[None]))
     return found
 
 
@@ -87,6 +88,18 @@ def test_known_forms_keep_their_lemmas_and_others_take_rules_that_fit(
     assert possible_lemmas(morphology, word, tag) == lemmas
 
 
+def test_a_rule_that_makes_a_known_lemma_is_preferred():
+    forms, lemmas = ["pies", "cities", "pony", "tie"], ["pie", "city", "pony", "tie"]
+    sentence = replace(Sentence.from_words(forms), lemmas=tuple(lemmas))
+    outputs = OutputClasses([sentence])
+    tables = outputs.tables([sentence], batch_of([forms], [NOUN] * 4, [0] * 4))
+    untrained = {"lemma": Chooser(Weights(8, len(outputs.classes["lemma"])))}
+    words = ["ponies", "ties"]
+    batch = batch_of([words], [NOUN] * 2, [0] * 2)
+    found = Morphology(outputs.classes, tables, untrained).predict(words, batch, None, None)
+    assert found.lemmas == ["pony", "tie"]
+
+
 @pytest.mark.parametrize(
     ("tags", "cells"),
     [
@@ -102,21 +115,21 @@ def test_features_are_those_seen_with_the_tags(morphology, tags, cells):
     assert {morphology.classes["feats"][number] for number in choices.classes} == cells
 
 
-def test_the_compiled_choice_is_the_twins_best_among_the_choices():
+def test_compiled_scores_of_the_choices_are_the_twins():
     rng = np.random.default_rng(0)
     members = {name: rng.integers(0, 9, (20, 3)).astype(np.int32) for name in ("feats", "lemma")}
     sizes = context.Sizes(features=8, lstm=8, hidden=8, arc=16, unit=16, label=16, output=32)
     keys = np.unique(feature_keys(hash_words(WORDS)))
     network = twin_of(context.new_context_network(sizes, keys, TAGSET, 3, 0, rng, members)).export()
     batch, twin = random_batch([9, 30]), twin_of(network).eval()
-    lists = [rng.choice(20, rng.integers(1, 8), replace=False) for _ in range(batch.word_count)]
+    lists = [rng.choice(20, rng.integers(2, 8), replace=False) for _ in range(batch.word_count)]
     starts = np.cumsum([0, *map(len, lists)], dtype=np.int32)
     choices = Choices(starts, np.concatenate(lists, dtype=np.int32), 20)
     rows = rng.normal(size=(batch.word_count + 1, network.layout.width)).astype(np.float32)
     for name in members:
         scores = twin.output_scores(name, twin.parts(twin.put(rows))).detach().numpy()
-        best = [some[row[some].argmax()] for row, some in zip(scores, lists, strict=True)]
-        assert network.choose(name, rows, choices).tolist() == best
+        wanted = np.concatenate([row[some] for row, some in zip(scores, lists, strict=True)])
+        assert network.choice_scores(name, rows, choices) == pytest.approx(wanted, abs=1e-5)
 
 
 def test_rotated_steps_fit_correlated_inputs_much_sooner():

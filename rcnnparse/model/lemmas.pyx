@@ -47,6 +47,11 @@ cdef class Rule:
             len(lowered) >= len(self.cut_start) + len(self.cut_end) + least_stem
             and lowered.endswith(self.cut_end) and lowered.startswith(self.cut_start))
 
+    cdef str edited(self, str form):
+        if not self.edits:
+            return form
+        return self.add_start + form[len(self.cut_start):len(form) - len(self.cut_end)] + self.add_end
+
     cpdef str apply(self, str form, str lowered):
         if self.case == BLANK:
             return "_"
@@ -55,8 +60,7 @@ cdef class Rule:
         if self.edits:
             if len(lemma) != len(lowered):  # lowering "İ" adds a character
                 lemma = lowered
-            lemma = lemma[len(self.cut_start):len(lemma) - len(self.cut_end)]
-            lemma = (self.add_start + lemma + self.add_end).strip() or form
+            lemma = self.edited(lemma).strip() or form
         if self.case == NAME:
             return lemma[:1].upper() + lemma[1:]
         return lemma.upper() if self.case == UPPER else lemma
@@ -103,9 +107,10 @@ cdef class Lemmatiser:
             self.longest_ending = max(self.longest_ending, len(rule.cut_end))
 
     def lemmatise(self, list words not None, const int32_t[:] tags not None, choose):
-        """Each word's lemma. `choose` gives a rule [words] from the words' `Choices`."""
+        """Each word's lemma. `choose` gives a rule [words] from the words' `Choices` and their
+        keys [choices]: that of the lemma that an open rule would make, and otherwise 0."""
         cdef list forms = composed(words), lowered = lower_cased(forms)
-        cdef const int32_t[::1] chosen = choose(self.find(lowered, tags, None))
+        cdef const int32_t[::1] chosen = choose(*self.find(lowered, tags, None))
         cdef Py_ssize_t i
         cdef Rule rule
         if chosen.shape[0] != len(forms):
@@ -120,16 +125,16 @@ cdef class Lemmatiser:
     def choices(self, list words not None, const int32_t[:] tags not None, forgotten):
         """For training: `forgotten` [words] marks those to treat as unknown."""
         lowered = lower_cased(composed(words))
-        return self.find(lowered, tags, forgotten.view(np.uint8))
+        return self.find(lowered, tags, forgotten.view(np.uint8))[0]
 
-    cdef Choices find(self, list lowered, const int32_t[:] tags,
-                      const unsigned char[::1] forgotten):
+    cdef tuple find(self, list lowered, const int32_t[:] tags, const unsigned char[::1] forgotten):
         cdef Py_ssize_t count = len(lowered), i
         if tags.shape[0] != count or (forgotten is not None and forgotten.shape[0] != count):
             raise ValueError("there must be one tag per word")
         starts = np.zeros(count + 1, np.int32)
         cdef int32_t[::1] ends = starts[1:]
         cdef vector[int32_t] found
+        cdef vector[uint32_t] made
         cdef size_t before
         cdef str word
         for i in range(count):
@@ -139,15 +144,18 @@ cdef class Lemmatiser:
                 if found.size() == before and not is_ascii(word):  # "n’t" may be known as "n't"
                     self.add_known(plain(word), tags[i], found)
             if found.size() == before:
-                self.add_open(word, tags[i], found)
+                made.resize(before)
+                self.add_open(word, tags[i], found, made)
             if found.size() == before:
                 found.push_back(0)
             ends[i] = found.size()
-        classes = np.empty(found.size(), np.int32)
-        cdef int32_t[::1] out = classes
-        for i in range(out.shape[0]):
-            out[i] = found[i]
-        return Choices(starts, classes, len(self.rules))
+        made.resize(found.size())
+        classes, keys = np.empty(found.size(), np.int32), np.empty(found.size(), np.uint32)
+        cdef int32_t[::1] classes_out = classes
+        cdef uint32_t[::1] keys_out = keys
+        for i in range(classes_out.shape[0]):
+            classes_out[i], keys_out[i] = found[i], made[i]
+        return Choices(starts, classes, len(self.rules)), keys
 
     cdef int add_known(self, str word, int tag, vector[int32_t]& found) except -1:
         cdef uint32_t key = key_of(word, tag)
@@ -157,15 +165,19 @@ cdef class Lemmatiser:
                 found.push_back(self.known[entry])
         return 0
 
-    cdef int add_open(self, str word, int tag, vector[int32_t]& found) except -1:
+    cdef int add_open(self, str word, int tag, vector[int32_t]& found,
+                      vector[uint32_t]& made) except -1:
         cdef dict by_ending = self.open_rules.get(tag)
         cdef int length
+        cdef Rule rule
         if by_ending is None:
             return 0
         for length in range(min(self.longest_ending, len(word) - 1) + 1):
             for number in by_ending.get(word[len(word) - length:], ()):
-                if (<Rule>self.rules[number]).fits(word, 1):
+                rule = self.rules[number]
+                if rule.fits(word, 1):
                     found.push_back(number)
+                    made.push_back(key_of(rule.edited(word), tag))
         return 0
 
 

@@ -1,9 +1,12 @@
-"""Features and lemmas. The tags narrow each word's choices, and a classifier picks among them."""
+"""Features and lemmas. The tags narrow each word's choices, and a perceptron picks among them.
+
+A context network's scores join the perceptron's.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +16,13 @@ from rcnnparse.decoders.choices import Choices, Chooser
 from rcnnparse.model.lemmas import Lemmatiser
 from rcnnparse.rerank.arrays import Array, Tensors
 from rcnnparse.rerank.networks import Network
+from rcnnparse.rerank.vocabulary import Vocabulary
 
 LemmaRule = tuple[str, str, str, str, int]  # the fields of a `lemmas.Rule`
+
+# On the perceptron's scale: the network's scores, and a rule's merit if it makes a known lemma.
+NETWORK_WEIGHTS = {"feats": np.float32(30), "lemma": np.float32(15)}
+KNOWN_LEMMA = np.float32(200)
 
 
 class Columns(NamedTuple):
@@ -28,7 +36,8 @@ class Morphology:
     """`classes` lists, for each output that the treebank has, what its numbers stand for.
 
     "feats" are whole FEATS cells, and go with the tensor `feats_seen`: rows of UPOS, XPOS and cell.
-    "lemma" are rules, and go with the `Lemmatiser`'s `lemma_keys`, `lemma_known` and `lemma_open`.
+    "lemma" are rules, and go with the `Lemmatiser`'s `lemma_keys`, `lemma_known` and `lemma_open`,
+    and with `lemma_lemmas`, the keys of the treebank's lemmas.
     """
 
     def __init__(
@@ -41,15 +50,21 @@ class Morphology:
     ) -> Columns:
         """For a batch with its final tags. `rows` are the network's, or None in base mode."""
 
-        def choose(name: str, choices: Choices) -> Array:
-            chosen = None if rows is None else network.choose(name, rows, choices)
-            return self.choosers[name].choose(batch, choices) if chosen is None else chosen
+        def choose(name: str, choices: Choices, priors: Array) -> Array:
+            scores = None if rows is None else network.choice_scores(name, rows, choices)
+            if scores is not None:
+                priors = priors + NETWORK_WEIGHTS[name] * scores
+            return self.choosers[name].choose(batch, choices, priors)
+
+        def choose_rule(choices: Choices, lemma_keys: Array) -> Array:
+            return choose("lemma", choices, KNOWN_LEMMA * (self._lemmas.rows(lemma_keys) > 0))
 
         lemmas = feats = None
         if "lemma" in self.classes:
-            lemmas = self.lemmatiser.lemmatise(words, main_tags(batch), partial(choose, "lemma"))
+            lemmas = self.lemmatiser.lemmatise(words, main_tags(batch), choose_rule)
         if "feats" in self.classes:
-            chosen = choose("feats", self.feats_choices(batch))
+            choices = self.feats_choices(batch)
+            chosen = choose("feats", choices, np.zeros(len(choices.classes), np.float32))
             feats = list(map(self.classes["feats"].__getitem__, chosen.tolist()))
         return Columns(lemmas, feats)
 
@@ -57,6 +72,10 @@ class Morphology:
     def lemmatiser(self) -> Lemmatiser:
         parts = (self.tensors[f"lemma_{part}"] for part in ("keys", "known", "open"))
         return Lemmatiser(self.classes["lemma"], *parts)
+
+    @cached_property
+    def _lemmas(self) -> Vocabulary:
+        return Vocabulary(self.tensors["lemma_lemmas"])
 
     def feats_choices(self, batch: Batch) -> Choices:
         lists, by_tags = self._feats_lists

@@ -74,14 +74,15 @@ class OutputClasses:
             seen = np.column_stack([batch.tags, numbers["feats"]])[numbers["feats"] >= 0]
             tables["feats_seen"] = _union(seen, old.get("feats_seen")).astype(np.int32)
         if "lemma" in numbers:
-            lowered = (form.lower() for form, _ in _lemma_pairs(sentences))
-            words = set(
-                zip(lowered, main_tags(batch).tolist(), numbers["lemma"].tolist(), strict=True)
-            )
-            known = [(key_of(form, tag), rule) for form, tag, rule in words if rule >= 0]
+            columns = _lemma_pairs(sentences), main_tags(batch).tolist(), numbers["lemma"].tolist()
+            words = {
+                (form.lower(), lemma.lower(), tag, rule)
+                for (form, lemma), tag, rule in zip(*columns, strict=True)
+            }
+            known = [(key_of(form, tag), rule) for form, _, tag, rule in words if rule >= 0]
             opened = [
                 (tag, rule)
-                for form, tag, rule in words
+                for form, _, tag, rule in words
                 if rule >= 0 and leaves_a_stem(self.classes["lemma"][rule], form)
             ]
             if "lemma_keys" in old:
@@ -89,6 +90,8 @@ class OutputClasses:
             lexicon = _union(np.array(known, np.int64).reshape(-1, 2), None)
             tables["lemma_keys"] = lexicon[:, 0].astype(np.uint32)
             tables["lemma_known"] = lexicon[:, 1].astype(np.int32)
+            made = {key_of(lemma, tag) for _, lemma, tag, rule in words if rule >= 0} - {0}
+            tables["lemma_lemmas"] = _union(np.fromiter(made, np.uint32), old.get("lemma_lemmas"))
             pairs = np.array(opened, np.int32).reshape(-1, 2)
             tables["lemma_open"] = _union(pairs, old.get("lemma_open"))
         return tables
