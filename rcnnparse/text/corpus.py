@@ -55,6 +55,12 @@ class Written:
         starts_paragraph = any(map(_NEW_PARAGRAPH.match, sentence.comments))
         return cls(aligned or tokens, starts_paragraph, aligned is not None)
 
+    def with_end(self, spaced: bool) -> Written:
+        *tokens, last = self.tokens
+        if last.spaced == spaced:
+            return self
+        return replace(self, tokens=[*tokens, last._replace(spaced=spaced)])
+
     @property
     def ends_in_mark(self) -> bool:
         return any(token.form[-1] in FINAL_MARKS for token in self.tokens[-2:])
@@ -117,13 +123,13 @@ class Spacing(NamedTuple):
             is_real = sentence.ends_in_mark or self.touching > 0.98
         else:
             is_real = self.touching_ends < 0.5
-        return sentence if is_real else _with_end(sentence, True)
+        return sentence if is_real else sentence.with_end(spaced=True)
 
     def varied(self, sentence: Written, generator: random.Random) -> Written:
         """For training: now and then as other text has it, where the treebank is unusual."""
         sentence = self.as_read(sentence)
         if self.is_unspaced_script and (sentence.ends_in_mark or self.touching > 0.98):
-            return _with_end(sentence, generator.random() < 0.5)
+            return sentence.with_end(spaced=generator.random() < 0.5)
         if self.touching < 0.01 and generator.random() < 0.5:
             return _with_close_punctuation(sentence)
         return sentence
@@ -155,11 +161,6 @@ def _aligned(tokens: list[Surface], text: str) -> list[Surface] | None:
         aligned.append(token if spaced == token.spaced else token._replace(spaced=spaced))
         at += spaced
     return aligned if at >= len(text) else None
-
-
-def _with_end(sentence: Written, spaced: bool) -> Written:
-    *tokens, last = sentence.tokens
-    return replace(sentence, tokens=[*tokens, last._replace(spaced=spaced)])
 
 
 def _with_close_punctuation(sentence: Written) -> Written:

@@ -68,7 +68,9 @@ class TrainedCutter:
     has_inner_spaces = True
 
     def __init__(self, settings: Mapping[str, Any], tensors: Tensors) -> None:
-        self._atomiser = segmenter.Atomiser(tensors["habits"], settings["keeps_invisible"])
+        self._atomiser = segmenter.Atomiser(
+            tensors["habits"], settings["wholes"], settings["keeps_invisible"]
+        )
         self._joins = Classifier(within(tensors, "joins"))
         self._model = SentenceModel(settings, tensors)
         self._expansion = None

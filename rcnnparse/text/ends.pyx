@@ -5,8 +5,8 @@ from libc.stdint cimport uint32_t
 from rcnnparse.decoders.weights cimport MAX_FEATURES, Features, add1, add2, add3, add4
 from rcnnparse.text.linear cimport Classifier, Evidence, Examples, Table, look_up
 from rcnnparse.text.tokens cimport (
-    ABBREVIATION, ALWAYS, CLOSING, DIGIT, EDGE, ELLIPSIS, LOWER, NEVER, NO_CASE, OPENING, QUOTE,
-    STOP, SYMBOL, Token, Tokens, at, count, is_closer, is_just, length, mix,
+    ABBREVIATION, ALWAYS, CASELESS, CLOSING, DIGIT, EDGE, ELLIPSIS, LOWER, NEVER, NO_CASE, OPENING,
+    QUOTE, STOP, SYMBOL, Token, Tokens, at, count, is_closer, is_just, length, mix,
 )
 
 cdef enum:
@@ -17,6 +17,8 @@ cdef enum:
     HAS_CAPITAL = 1  # inside a sentence
     STARTS  # a sentence, as it is written here
     ENDS
+    LETTER_ENDS  # its last letter does
+    SUFFIX_ENDS
 
 # The rules for any language.
 cdef enum:
@@ -108,6 +110,8 @@ cdef void describe(Features* out, Tokens tokens, Py_ssize_t i, Table counts) noe
     cdef uint32_t capital = look_up(counts, mix(HAS_CAPITAL, opening.hash))
     cdef uint32_t starts = look_up(counts, mix(STARTS, cased(opening)))
     cdef uint32_t ends = look_up(counts, mix(ENDS, closing.hash))
+    cdef uint32_t letter_ends = look_up(counts, mix(LETTER_ENDS, closing.last))
+    cdef uint32_t suffix_ends = look_up(counts, mix(SUFFIX_ENDS, closing.suffix))
     cdef uint32_t before = scale(back), after = scale(ahead)
 
     out.count = 0
@@ -148,6 +152,10 @@ cdef void describe(Features* out, Tokens tokens, Py_ssize_t i, Table counts) noe
     add3(out, place, closing == left, ends)
     add4(out, place, sort(left), starts, sort(y))
     add4(out, place, sort(left), ends, starts)
+    add3(out, place, closing == left, letter_ends)
+    add3(out, place, closing == left, suffix_ends)
+    add4(out, place, sort(right), letter_ends, suffix_ends)
+    add4(out, place, closing == left, letter_ends, starts)
     add3(out, place, left.flags, right.flags)
 
     add3(out, place, before, has_small)
@@ -197,6 +205,9 @@ def observe(Tokens tokens not None, Evidence evidence not None):
             evidence.add(mix(HAS_CAPITAL, token.hash), token.casing != LOWER, True)
         evidence.add(mix(STARTS, cased(token)), starts, starts or token.casing != LOWER)
         evidence.add(mix(ENDS, token.hash), ends, True)
+        if token.category == CASELESS:  # with no capitals to go by, endings count for more
+            evidence.add(mix(LETTER_ENDS, token.last), ends, True)
+            evidence.add(mix(SUFFIX_ENDS, token.suffix), ends, True)
 
 
 def add_examples(Tokens tokens not None, Table counts not None, Examples examples not None):

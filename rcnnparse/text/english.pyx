@@ -188,9 +188,10 @@ cdef bint abbreviates(Tokens tokens, Py_ssize_t index, Py_ssize_t following) exc
         return True
     if length(word) > 6 or word.has_apostrophe or not (before.spaced or before.category == OPENING):
         return False
-    if is_just(before, "(") and word.casing == LOWER:
+    if is_just(before, "(") and (word.casing == LOWER or word.flags & BEFORE_WORD):
         if after.kind == WORD or after.kind == NUMBER:
             return True
+    cdef bint starts_phrase = is_just(before, ",") or is_just(before, ";") or is_just(before, ":")
     cdef bint is_odd = word.casing != UPPER and not (
         word.flags & IS_SHORT_WORD or has_vowel(tokens.text, word)
     )
@@ -198,12 +199,20 @@ cdef bint abbreviates(Tokens tokens, Py_ssize_t index, Py_ssize_t following) exc
         return word.flags & BEFORE_NUMBER or is_odd or names_number(word, after, then)
     if after.casing == TITLE and after.flags & IS_MONTH:
         return word.flags & BEFORE_NUMBER != 0
+    if after.casing == TITLE and not after.flags & (IS_OPENER | IS_FUNCTION_WORD):
+        if word.casing == TITLE:
+            return is_odd
+        return word.flags & BEFORE_WORD and (starts_phrase or before.casing == TITLE)
     if is_just(after, ",") or is_just(after, ";"):
         return is_odd or word.flags & BEFORE_WORD
     if after.casing != LOWER or after.kind != WORD or not at(tokens, following - 1).spaced:
         return False
     if is_odd or word.flags & BEFORE_WORD:
         return after.first != c"i" or length(after) > 1
+    if word.casing == TITLE and after.hash == OF:
+        return True
+    if starts_phrase and (length(word) == 1 or word.first == word.last == c"i"):
+        return True  # a list's item
     # Where sentences start with capitals, a short word that is none of the usual ones.
     return (
         length(word) <= 3

@@ -11,14 +11,15 @@ from rcnnparse.text.english cimport (
     IS_STARTER, IS_TIME_WORD, IS_TITLE,
 )
 from rcnnparse.text.tokens cimport (
-    ABBREVIATION, ALWAYS, CLOSING, ELLIPSIS, INITIALS, LINK, LOWER, NEVER, NUMBER, OPENING, QUOTE,
-    SMILEY, STAMP, STOP, SYMBOL, TITLE, UPPER, WORD, Token, Tokens, at, count, hash_of,
+    ABBREVIATION, ALWAYS, CLOSING, DASH, ELLIPSIS, INITIALS, LINK, LOWER, NEVER, NUMBER, OPENING,
+    QUOTE, SMILEY, STAMP, STOP, SYMBOL, TITLE, UPPER, WORD, Token, Tokens, at, count, hash_of,
     is_closer, is_just, length,
 )
 
 cdef enum:
     MOST_CLOSERS = 16  # quotes, brackets and parts of footnote marks after a final mark
     REACH = 40  # tokens that are searched for a bracket or a list's next item
+    LONGEST = 100  # and for the end of a sentence of prose
 
 # Saved models know the rules by these numbers.
 cdef enum Rule:
@@ -44,6 +45,7 @@ cdef uint32_t hashed(str word) except? 0:
 cdef uint32_t THE = hashed("the"), AM = hashed("am"), PM = hashed("pm"), ETC = hashed("etc.")
 cdef uint32_t A_M = hashed("a.m."), P_M = hashed("p.m."), ST = hashed("st."), DR = hashed("dr.")
 cdef uint32_t TIME_ = hashed("time")
+cdef tuple COMPANIES = tuple([hashed(word) for word in ("inc.", "ltd.", "corp.", "co.")])
 
 
 cdef inline int open_to_doubt(Rule rule, bint ends) noexcept:
@@ -165,6 +167,8 @@ cdef int verdict(Tokens tokens, Py_ssize_t first, Py_ssize_t i) except -1:
     if mark.kind == STOP:
         return after_stop(tokens, first, k, i)
     if mark.kind == ELLIPSIS:
+        if after.casing == LOWER:
+            return NEVER
         return open_to_doubt(AFTER_ELLIPSIS, has_capital(after))
     if (mark.kind == ABBREVIATION or mark.kind == INITIALS) and mark.last == c".":
         return after_abbreviation(tokens, k, i)
@@ -191,6 +195,8 @@ cdef int without_space(Tokens tokens, Py_ssize_t i) noexcept:
                 return ALWAYS
             if word.kind == NUMBER or (word.casing == LOWER and at(tokens, i - 2).spaced):
                 return ALWAYS
+    if after.casing == LOWER and mark.last == c"." and mark.kind == STOP:
+        return NEVER
     return open_to_doubt(NO_SPACE, False)
 
 
@@ -202,6 +208,10 @@ cdef int after_stop(Tokens tokens, Py_ssize_t first, Py_ssize_t k, Py_ssize_t i)
     if is_just(at(tokens, k - 1), ".") and k > first:
         return open_to_doubt(SPACED_DOTS, after.casing != LOWER)
     if is_inner and after.casing == LOWER and mark.last != c".":
+        return NEVER
+    if after.category == DASH and is_inner and at(tokens, i + 2).casing == LOWER:
+        return NEVER
+    if k == i and opens_inside(tokens, first, k) and closes_soon(tokens, i + 1):
         return NEVER
     if is_inner and mark.last != c"." and not after.flags & IS_STARTER:
         if names_speaker(tokens, i + 1):
@@ -238,12 +248,23 @@ cdef bint opens_inside(Tokens tokens, Py_ssize_t first, Py_ssize_t i) noexcept:
     """Whether a bracket opens before `i`, after the first token of the sentence."""
     cdef Py_ssize_t k
     for k in range(i, max(first, i - REACH), -1):
-        if is_just(at(tokens, k), "("):
+        if is_just(at(tokens, k), "(") or is_just(at(tokens, k), ")"):
+            return is_just(at(tokens, k), "(")
+    return False
+
+
+cdef bint closes_soon(Tokens tokens, Py_ssize_t i) noexcept:
+    """Whether a bracket closes before any final mark, so that no whole sentence lies inside it."""
+    cdef Py_ssize_t k
+    for k in range(i, i + 12):
+        if at(tokens, k).kind == STOP or is_just(at(tokens, k), "("):
+            return False
+        if is_just(at(tokens, k), ")"):
             return True
     return False
 
 
-cdef int after_abbreviation(Tokens tokens, Py_ssize_t k, Py_ssize_t i) noexcept:
+cdef int after_abbreviation(Tokens tokens, Py_ssize_t k, Py_ssize_t i) except -1:
     cdef Token* before = at(tokens, k - 1)
     cdef Token* mark = at(tokens, k)
     cdef Token* after = at(tokens, i + 1)
@@ -262,6 +283,10 @@ cdef int after_abbreviation(Tokens tokens, Py_ssize_t k, Py_ssize_t i) noexcept:
             if at(tokens, j).hash == TIME_ and j > i + 1 and has_capital(at(tokens, j - 1)):
                 return NEVER
         return NEVER if after.flags & IS_TIME_WORD else ALWAYS
+    if after.casing == TITLE and at(tokens, i + 2).casing == LOWER and not is_i(after):
+        is_unit = before.kind == NUMBER and mark.casing == LOWER and mark.kind == ABBREVIATION
+        if (is_unit or mark.hash in COMPANIES) and not after.flags & IS_TIME_WORD:
+            return ALWAYS
     return open_to_doubt(AFTER_ABBREVIATION, False) if is_i(after) or k < i else NEVER
 
 
@@ -290,7 +315,43 @@ cdef int without_mark(Tokens tokens, Py_ssize_t first, Py_ssize_t i) except -1:
         return open_to_doubt(AFTER_COMMA, after.flags & IS_STARTER != 0)
     if last.flags & IS_DANGLING and last.casing == LOWER:
         return NEVER
+    if after.casing == LOWER and after.kind == WORD:
+        return NEVER
+    if reaches_stop(tokens, i + 1) and not may_start_prose(tokens, first, i):
+        return NEVER
     # "The" is left out because it starts so many names and titles.
     if after.flags & IS_STARTER and after.hash != THE:
         return open_to_doubt(BEFORE_STARTER, last.casing == LOWER)
-    return NEVER if after.casing == LOWER and after.kind == WORD else open_to_doubt(NO_MARK, False)
+    return open_to_doubt(NO_MARK, False)
+
+
+cdef bint reaches_stop(Tokens tokens, Py_ssize_t i) noexcept:
+    """Whether the text from here runs to a final mark, as prose does and a signature does not."""
+    cdef Py_ssize_t k
+    cdef Token* token
+    for k in range(i, min(i + LONGEST, count(tokens))):
+        token = at(tokens, k)
+        if token.kind == STOP or (token.last == c"." and k == count(tokens) - 1):
+            return True
+        if token.kind == STAMP or is_ruled(token) or (token.kind == LINK and token.spaced):
+            return False
+    return i + LONGEST < count(tokens)
+
+
+cdef bint may_start_prose(Tokens tokens, Py_ssize_t first, Py_ssize_t i) noexcept:
+    """Whether what starts after token `i` may be a sentence, and not a name or a title."""
+    cdef Token* last = at(tokens, i)
+    cdef Token* after = at(tokens, i + 1)
+    cdef Py_ssize_t k
+    if last.category == QUOTE or last.category == CLOSING:  # speech that breaks off
+        return at(tokens, i - 1).category == DASH and has_capital(after)
+    if is_just(last, ":") or not (after.flags & IS_OPENER or is_i(after)):
+        return False
+    if at(tokens, i + 2).casing != LOWER:
+        return False
+    if last.casing == LOWER:
+        return True
+    for k in range(max(first, i - REACH), i):  # else only after a heading or a name
+        if at(tokens, k).casing == LOWER:
+            return False
+    return True

@@ -15,7 +15,10 @@ from rcnnparse.text.linear import Evidence, Examples, Table
 from rcnnparse.text.tokens import Tokens
 
 _FOLDS = 10
-_EPOCHS = 10
+_EPOCHS = 8
+_RATE = 0.1
+_DROPOUT = 0.15
+_SMALLEST_STEP = 0.02
 _RATES = [1e-9, 0.15, 0.4, 0.65, 0.9]  # with these five steps there are six, as `linear` expects
 _COUNTS = [2, 4, 16]
 _LARGEST_BITS = 20
@@ -50,7 +53,7 @@ def fit(
         for text in fold:
             add_examples(text, counts, examples)
     bits = min(_LARGEST_BITS, max(12, (32 * len(examples)).bit_length()))
-    weights = examples.fit(bits, _EPOCHS, np.random.default_rng(seed))
+    weights = examples.fit(bits, _EPOCHS, _RATE, _DROPOUT, _SMALLEST_STEP, np.random.default_rng(seed))
     keys, values = _scaled(keys, total, fewest)
     return {"keys": keys, "counts": values, **_sparse(weights, most_weights)}
 
@@ -71,7 +74,7 @@ def _scaled(keys: Array, tally: Array, fewest: int) -> tuple[Array, Array]:
 
 def _sparse(weights: Array, most: int) -> dict[str, Array]:
     size = np.abs(weights)
-    smallest = max(1 / UNIT, np.sort(size)[-most] if most < len(size) else 0)
+    smallest = max(2 / UNIT, np.sort(size)[-most] if most < len(size) else 0)
     values = np.where(size > smallest, np.clip(np.rint(weights * UNIT), -127, 127), 0)
     stored = values != 0
     stored[::255] = stored[-1] = True  # so that every gap fits a byte

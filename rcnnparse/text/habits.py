@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.text import segmenter
+from rcnnparse.text import segmenter, wholes
 from rcnnparse.text.corpus import Passage, Written
 from rcnnparse.text.linear import Evidence
 from rcnnparse.text.multiwords import Expander, lowered
@@ -43,6 +43,21 @@ def _counted(evidence: Evidence) -> tuple[Array, Array, Array]:
     events, outcomes, _ = evidence.arrays()
     keys, seen = np.unique(events, return_counts=True)
     return keys, seen, np.bincount(keys.searchsorted(events[outcomes]), minlength=len(keys))
+
+
+def kept_whole(passages: Sequence[Passage]) -> list[str]:
+    """The names of the patterns whose matches the treebank makes one token."""
+    names = []
+    for name in wholes.PATTERNS:
+        find = wholes.finder([name])
+        agreement: Counter[bool] = Counter()
+        for passage in passages:
+            if found := [match.span() for match in find(passage.text)]:
+                agreement.update(map(set(passage.spans).__contains__, found))
+        benefit_of_doubt = 3 if name in wholes.USUAL else -3
+        if agreement[True] + benefit_of_doubt > 2 * agreement[False]:
+            names.append(name)
+    return names
 
 
 def multiword_rules(passages: Iterable[Passage]) -> dict[str, Edits] | None:

@@ -61,7 +61,7 @@ def train_tokenizer(
 
 
 def score(tokenizer: Tokenizer, texts: Sequence[Passage]) -> Scores:
-    """F1 for words, each known by its token's place if it has no place of its own, and sentences."""
+    """F1 for words and sentences. A word with no place of its own is known by its token's."""
     tallies = {"words": [0, 0], "sentences": [0, 0]}
     for passage in texts:
         tokens = tokenizer.cutter.cut(passage.text)
@@ -124,7 +124,8 @@ def _fit_all(
     gold = [passage.gold() for passage in texts]
     keeps_invisible = any(_INVISIBLE.search(passage.text) for passage in texts + held_out)
     tensors = {"habits": habits.cutting_habits(gold)}
-    atomiser = segmenter.Atomiser(tensors["habits"], keeps_invisible)
+    wholes = habits.kept_whole(texts + held_out)
+    atomiser = segmenter.Atomiser(tensors["habits"], wholes, keeps_invisible)
     atoms = [atomiser.atoms(passage.text) for passage in texts]
     for passage, text in zip(texts, atoms, strict=True):
         segmenter.mark_cuts(text, {end for _, end in passage.spans})
@@ -143,7 +144,7 @@ def _fit_all(
         fitted = fit(gold, expander.observe, expander.add_examples, seed, most_weights=100_000)
         tensors |= grouped("multiwords", fitted)
     settings = {"kind": "trained", "keeps_invisible": keeps_invisible, "multiwords": rules}
-    return settings | habits.line_cues(written), tensors
+    return settings | {"wholes": wholes} | habits.line_cues(written), tensors
 
 
 def _fit_ends(texts: list[Passage], judged: Callable[[str], Tokens], seed: int) -> dict[str, Array]:

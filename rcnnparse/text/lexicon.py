@@ -8,7 +8,8 @@ def _words(text: str) -> frozenset[str]:
 # Abbreviations that lead into something, and so never end a sentence.
 TITLES = _words(
     "mr mrs ms messrs dr drs prof rev fr hon pres gov sen rep reps gen col maj capt cpt lt sgt "
-    "cpl pvt adm cmdr supt mt ft st vs v cf viz mme mlle e.g i.e eg ie a.k.a p.s p.p.s ps attn approx esp"
+    "cpl pvt adm cmdr supt mt ft st vs v cf viz mme mlle e.g i.e eg ie a.k.a p.s p.p.s ps "
+    "attn approx esp insp det brig amb atty asst assoc msgr"
 )
 ABBREVIATIONS = TITLES | _words(
     "etc et al jr sr esq inc corp co ltd bros dept univ assn govt ave blvd rd hwy apt ste ph.d "
@@ -24,7 +25,9 @@ BEFORE_NUMBER = _words(
 # And these only before a word in lower case, or as the first thing in brackets.
 BEFORE_WORD = _words(
     "feat orig ed eds trans lit abbr var ssp sp aff syn est max min avg vol resp temp prev viz "
-    "fig sec dir prod arr illus comp pron acc ann approx equiv excl"
+    "fig sec dir prod arr illus comp pron acc ann equiv excl conc anhyd aq dil mol prob "
+    "fam subg auth adj adv obs elev diam doz pkg suppl appt attrib cont contd ea hosp intl natl "
+    "reprod transl coll introd sect alt def diff exp neg pos rel"
 )
 # Short words that end sentences, and so are no unknown abbreviation. Most other words are told by
 # their length.
@@ -105,13 +108,9 @@ DANGLING = _words(
     "a an the and or but nor of to with from into than my our your their its whose which because"
 )
 # With those, the words that follow a number that names something, or start careless sentences.
-FUNCTION_WORDS = (
-    DANGLING
-    | {word.lower() for word in OPENERS}
-    | _words(
-        "i im ive near toward towards past via over across along north south east west great good very "
-        "highly love hope never always best well ok okay oh lol"
-    )
-)
+FUNCTION_WORDS = _words(
+    "i im ive near toward towards past via over across along north south east west great good very "
+    "highly love hope never always best well ok okay oh lol"
+).union(DANGLING, map(str.lower, OPENERS))
 GREETINGS = _words("hi hello hey dear greetings")
 SIGN_OFFS = _words("regards sincerely cheers respectfully thanks wishes")

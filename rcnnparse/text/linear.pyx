@@ -7,10 +7,6 @@ from libc.stdint cimport int64_t, uint64_t
 
 import numpy as np
 
-cdef double RATE = 0.1
-cdef double SMALLEST_STEP = 0.005  # a choice that is this sure teaches nothing, and adds no weights
-cdef uint32_t DROPPED = 38  # of 256 features in each step, so that none is leant on alone
-
 
 @cython.final
 cdef class Table:
@@ -102,8 +98,9 @@ cdef class Examples:
         self.add_option(features)
         return self.end_choice(answer)
 
-    def fit(self, int bits, int epochs, generator):
-        """2 ** bits weights, by AdaGrad with dropout."""
+    def fit(self, int bits, int epochs, double rate, double dropout, double smallest_step,
+            generator):
+        """2 ** bits weights, by AdaGrad with dropout. A smaller gradient adds no weights."""
         if not 1 <= bits <= 24:
             raise ValueError("the weight table has an impossible size")
         table = np.zeros((1 << bits, 2), np.float32)  # each weight, and its squared gradients
@@ -113,7 +110,7 @@ cdef class Examples:
         cdef vector[uint32_t] slots
         cdef vector[size_t] ends
         cdef uint64_t noise = int(generator.integers(1, 1 << 62))
-        cdef uint32_t slot, mask = (1 << bits) - 1
+        cdef uint32_t slot, mask = (1 << bits) - 1, dropped = int(256 * dropout)
         cdef size_t choice, first, options, option, k
         cdef Py_ssize_t step
         cdef double best, total, gradient
@@ -132,7 +129,7 @@ cdef class Examples:
                     for k in range(self.option_ends[first + option],
                                    self.option_ends[first + option + 1]):
                         noise = noise * 6364136223846793005ULL + 1442695040888963407ULL
-                        if noise >> 56 >= DROPPED:
+                        if noise >> 56 >= dropped:
                             slots.push_back(self.hashes[k] & mask)
                     ends[option + 1] = slots.size()
                     for k in range(ends[option], ends[option + 1]):
@@ -143,10 +140,10 @@ cdef class Examples:
                     total += scores[option]
                 for option in range(options):
                     gradient = (<int>option == self.answers[choice]) - scores[option] / total
-                    if fabs(gradient) < SMALLEST_STEP:
+                    if fabs(gradient) < smallest_step:
                         continue
                     for k in range(ends[option], ends[option + 1]):
                         slot = slots[k]
                         state[slot, 1] += gradient * gradient
-                        state[slot, 0] += RATE * gradient / sqrt(state[slot, 1] + 0.1)
-        return table[:, 0] * (1 - DROPPED / 256.0)
+                        state[slot, 0] += rate * gradient / sqrt(state[slot, 1] + 0.1)
+        return table[:, 0] * (1 - dropout)

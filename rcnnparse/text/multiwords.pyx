@@ -7,7 +7,7 @@ the analyses listed for it, and whatever an edit of its front and one of its bac
 
 from libc.stdint cimport uint32_t
 
-from rcnnparse.decoders.weights cimport MAX_FEATURES, Features, add1, add2, add3, add4
+from rcnnparse.decoders.weights cimport MAX_FEATURES, Features, add1, add2, add3
 from rcnnparse.text.linear cimport RATES, Classifier, Evidence, Examples, Table, look_up
 from rcnnparse.text.tokens cimport LINK, Token, Tokens, at, count, hash_of, length, mix
 
@@ -119,7 +119,7 @@ cdef class Expander:
         if len(form.split()) > 1:  # UD allows no space in a multiword token
             return None
         cdef list found = self.edited(form)
-        for analysis, key in self.listed.get(form, ()):
+        for analysis, _ in self.listed.get(form, ()):
             # In training, the counts hide the forms that only the text in hand has.
             if look_up(counts, mix(mix(HAS_ANALYSIS, token.hash), hashed(analysis))):
                 found.append((analysis, 1, 1, 0, 0, len(form)))

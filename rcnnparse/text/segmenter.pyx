@@ -2,7 +2,7 @@
 
 Text is first cut into atoms: runs of characters that the treebank almost never parts. They are
 whole words in Portuguese, syllables in Vietnamese and a letter or two in Thai. A classifier then
-decides each join between two atoms that is in doubt. An atom has `flags` if its join to the next is.
+decides each join between two atoms that is in doubt. Such a join is flagged on its first atom.
 """
 
 from libc.stdint cimport uint8_t, uint32_t
@@ -15,7 +15,7 @@ from rcnnparse.text.tokens cimport (
     character, count, length, mix,
 )
 
-import re
+from rcnnparse.text.wholes import finder
 
 cdef enum:
     LONGEST = 10  # atoms in a word that is looked up
@@ -32,13 +32,6 @@ cdef enum Join:
     JOIN
     CUT
     ASK
-
-# Few treebanks have enough of these to learn from. Repeats that can fail are bounded.
-cdef object LINKS = re.compile(
-    r"(?<![A-Za-z0-9])(?:(?:https?://|www\.)[A-Za-z0-9](?:[!#-&*-;=?-Z_a-z~]|\([\w-]{0,80}\))*"
-    r"(?<![.,;:!?*])|[A-Za-z0-9][\w+.-]{0,63}@[\w-]{1,63}(?:\.[A-Za-z0-9-]{1,63})+)",
-    re.ASCII,
-)
 
 
 cdef inline uint32_t class_of(const Character* found) noexcept:
@@ -86,12 +79,17 @@ def observe_habits(Tokens gold not None, Evidence pairs not None, Evidence lette
 
 
 cdef class Atomiser:
-    """`habits` holds the pairs of classes that are in doubt, and the letters that never are."""
+    """`habits` holds the pairs of classes that are in doubt, and the letters that never are.
 
+    Whatever fits one of the patterns named in `wholes` is one token.
+    """
+
+    cdef object find_wholes
     cdef Table habits
     cdef int first_space  # the categories from this one on separate words
 
-    def __init__(self, habits, bint keeps_invisible):
+    def __init__(self, habits, wholes, bint keeps_invisible):
+        self.find_wholes = finder(wholes)
         self.habits = Table(habits, [1] * len(habits))
         self.first_space = SPACE if keeps_invisible else INVISIBLE
 
@@ -111,13 +109,14 @@ cdef class Atomiser:
     def atoms(self, str text not None):
         cdef Tokens atoms = Tokens(text)
         cdef Py_ssize_t done = 0
-        if "@" in text or "://" in text or "www." in text:
-            for link in LINKS.finditer(text):
-                self.add_atoms(atoms, done, link.start())
-                done = link.end()
-                while done < len(text) and character(text[done]).category in (MARK, IGNORED):
-                    done += 1
-                atoms.add(link.start(), done, LINK)
+        for whole in self.find_wholes(text):
+            if whole.start() < done or (whole.start() and text[whole.start() - 1] == "\u200d"):
+                continue
+            self.add_atoms(atoms, done, whole.start())
+            done = whole.end()
+            while done < len(text) and character(text[done]).category in (MARK, IGNORED):
+                done += 1
+            atoms.add(whole.start(), done, LINK if whole.lastgroup in ("link", "handle") else 0)
         self.add_atoms(atoms, done, len(text))
         return atoms
 
