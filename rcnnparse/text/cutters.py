@@ -68,6 +68,9 @@ class TrainedCutter:
     has_inner_spaces = True
 
     def __init__(self, settings: Mapping[str, Any], tensors: Tensors) -> None:
+        for names, kind in ((CUE_LISTS, list), (("keeps_invisible", "is_punctuated"), bool)):
+            if not all(isinstance(settings[name], kind) for name in names):
+                raise TypeError("the tokenizer's settings are damaged")
         self._atomiser = segmenter.Atomiser(
             tensors["habits"], settings["wholes"], settings["keeps_invisible"]
         )

@@ -20,6 +20,7 @@ cdef enum:
     MOST_CLOSERS = 16  # quotes, brackets and parts of footnote marks after a final mark
     REACH = 40  # tokens that are searched for a bracket or a list's next item
     LONGEST = 100  # and for the end of a sentence of prose
+    HEADLINE = 16  # tokens, at most
 
 # Saved models know the rules by these numbers.
 cdef enum Rule:
@@ -195,9 +196,7 @@ cdef int without_space(Tokens tokens, Py_ssize_t i) noexcept:
                 return ALWAYS
             if word.kind == NUMBER or (word.casing == LOWER and at(tokens, i - 2).spaced):
                 return ALWAYS
-    if after.casing == LOWER and mark.last == c"." and mark.kind == STOP:
-        return NEVER
-    return open_to_doubt(NO_SPACE, False)
+    return NEVER if is_just(mark, ".") else open_to_doubt(NO_SPACE, False)
 
 
 cdef int after_stop(Tokens tokens, Py_ssize_t first, Py_ssize_t k, Py_ssize_t i) noexcept:
@@ -300,6 +299,8 @@ cdef int without_mark(Tokens tokens, Py_ssize_t first, Py_ssize_t i) except -1:
         return open_to_doubt(RULED_LINE, True)
     if after.kind == STAMP:
         return open_to_doubt(BEFORE_STAMP, last.kind == LINK or (has_capital(last) and size > 1))
+    if after.casing == LOWER and after.kind == WORD:
+        return NEVER
     if last.kind == LINK:
         has_path = "/" in tokens.text[last.start:last.end]
         return open_to_doubt(
@@ -312,12 +313,15 @@ cdef int without_mark(Tokens tokens, Py_ssize_t first, Py_ssize_t i) except -1:
             return ALWAYS
         if at(tokens, i - 1).flags & IS_SIGN_OFF and not is_i(after):
             return ALWAYS
+        if at(tokens, first).flags & IS_OPENER and not after.flags & IS_STARTER:
+            return NEVER
+        if not (after.flags & IS_OPENER or is_i(after)) and reaches_stop(tokens, i + 1):
+            return NEVER
         return open_to_doubt(AFTER_COMMA, after.flags & IS_STARTER != 0)
-    if last.flags & IS_DANGLING and last.casing == LOWER:
+    if (last.flags & IS_DANGLING and last.casing == LOWER) or (size == 1 and last.kind == SYMBOL):
         return NEVER
-    if after.casing == LOWER and after.kind == WORD:
-        return NEVER
-    if reaches_stop(tokens, i + 1) and not may_start_prose(tokens, first, i):
+    cdef bint is_headline = first == 0 and count(tokens) <= HEADLINE
+    if (is_headline or reaches_stop(tokens, i + 1)) and not may_start_prose(tokens, first, i):
         return NEVER
     # "The" is left out because it starts so many names and titles.
     if after.flags & IS_STARTER and after.hash != THE:

@@ -25,7 +25,7 @@ _UNBROKEN = re.compile(rf"[{WIDE}]|[^\s{WIDE}]*")
 _WIDE = re.compile(f"[{WIDE}]")
 _NOTES = re.compile(r"(?:\[\w{1,3}\])+$")
 _INITIALS = re.compile(r"(?:[^\W\d]\.)+[^\W\d]|[^\W\dI]|[b-df-hj-np-tv-xzB-DF-HJ-NP-TV-XZ]{2,4}")
-_INNER_STOP = re.compile(r"[^\sA-Z.]{2}[.!?][\"'”’)]*\s|[" + FINAL_MARKS[3:] + "]")
+_INNER_STOP = re.compile(rf"[{FINAL_MARKS}](?:(?<![.!?])|(?<=[^\sA-Z.]{{2}}.)[\"'”’)]*\s)")
 _DIGITS = re.compile(r"\d")
 
 

@@ -157,5 +157,7 @@ def _fit_ends(texts: list[Passage], judged: Callable[[str], Tokens], seed: int) 
 
 def _tuned(settings: dict[str, Any], tensors: dict[str, Array], dev: list[Passage]) -> Tokenizer:
     """With the threshold for sentence ends that is best on dev."""
-    options = [Tokenizer(settings | {"threshold": value}, tensors) for value in _THRESHOLDS]
+    # The rules leave to a model only what is rare in edited text, where eagerness would harm.
+    thresholds = [value for value in _THRESHOLDS if value >= 0 or settings["kind"] == "trained"]
+    options = [Tokenizer(settings | {"threshold": value}, tensors) for value in thresholds]
     return max(options, key=lambda option: score(option, dev)["sentences"]) if dev else options[0]

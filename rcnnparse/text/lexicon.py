@@ -73,7 +73,7 @@ OPENERS = STARTERS | _words(
     "Though Once And Or So Yet Then Thus Therefore Hence Instead Meanwhile Otherwise Finally Later "
     "Now Still Even Only Just Not No Yes Nobody Nothing None Everyone Everybody Everything Someone "
     "Somebody Something Anyone Each Every All Both Some Many Most Few Several Such Another Other "
-    "Others One Which Whether Is Are Was Were Do Does Did Has Have Had Can Could Would Should Let "
+    "Others Which Whether Is Are Was Were Do Does Did Has Have Had Can Could Would Should Let "
     "Bring Take Make Give Use Try See Note Ask Tell Send Keep Put Get Come Go Add Check Remember "
     "According Despite Among Between Through Under About Today Tomorrow Yesterday Maybe Perhaps"
 )
