@@ -18,9 +18,10 @@ from raw_text_checks import check_spans, rebuild, texts
 from rcnnparse.errors import InputError
 from rcnnparse.formats import Skipped, write
 from rcnnparse.limits import MAX_LINE_BYTES
-from rcnnparse.text.reader import split_text
 from rcnnparse.text.tokenizer import ENGLISH_RULES
 from rcnnparse.tree import Tree
+
+split_text = ENGLISH_RULES.split
 
 FAMILY = "👨\u200d👩\u200d👧"
 PROSE = [

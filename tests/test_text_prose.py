@@ -1,7 +1,6 @@
 """English prose, Markdown and white space, by the rules alone and with a model of sentence ends."""
 
 import json
-import random
 import re
 import tracemalloc
 from pathlib import Path
@@ -12,9 +11,10 @@ from raw_text_checks import check_spans, rebuild, texts
 import rcnnparse
 from rcnnparse.errors import InputError
 from rcnnparse.formats import Skipped
+from rcnnparse.sentence import Sentence
 from rcnnparse.text.learning import train_tokenizer
 from rcnnparse.text.spacing import MAX_SPACE
-from rcnnparse.text.tokenizer import ENGLISH_RULES
+from rcnnparse.text.tokenizer import ENGLISH_RULES, Tokenizer
 from rcnnparse.tree import Tree
 
 INPUTS = Path(__file__).parent / "inputs" / "english"
@@ -52,22 +52,16 @@ WORDS = [
 
 @pytest.fixture(scope="module")
 def eager():
-    """Rules with a model that has learnt to end a sentence before any capital."""
-    generator = random.Random(0)
-    words = ["cats", "like", "The", "Earl", "They", "4th", ":", "…", "(", ")", "Of", "it"]
-    sentences = []
-    for _ in range(300):
-        rest = [word for word in generator.choices(words, k=6) if not word[0].isupper()]
-        text = " ".join([generator.choice(["They", "Earl", "It", "Just"]), *rest]) + ", too"
-        sentences += ENGLISH_RULES.split(text + generator.choice(["", ":", ")"]))[:1]
-    for sentence in sentences:
-        object.__setattr__(sentence, "comments", sentence.comments[1:])
-    # In dev, only the rules can find the words.
-    dev = sentences[:50] + ENGLISH_RULES.split("I can't go. " * 9)
-    tokenizer, _ = train_tokenizer(sentences, dev, "en", seed=0)
+    """Rules with a model that ends a sentence wherever the rules leave any doubt."""
+    sentences = ENGLISH_RULES.split("Cats sleep. They do, now.")
+    # Only the rules know "can't", and only a model can learn to go on after "so."
+    train = [Sentence.from_words(["so", ".", "on"], misc=["SpaceAfter=No", "_", "_"])] * 50
+    dev = train[:1] + ENGLISH_RULES.split("We can't go. " * 3)
+    tokenizer, _ = train_tokenizer(train + sentences, dev, "en", seed=0)
     assert tokenizer.description == "English rules, with trained sentence ends"
-    assert len(tokenizer.split("They like it, too Earl cats, too")) == 2
-    return tokenizer
+    eager = Tokenizer(tokenizer.settings | {"threshold": -10_000}, tokenizer.tensors)
+    assert len(eager.split("it rained I think")) == 2
+    return eager
 
 
 @pytest.fixture(params=["rules", "eager"])
@@ -93,8 +87,6 @@ def test_reported_files():
 def test_sentences_of_the_same_kinds(split, case):
     text = case.replace(" | ", " ").replace("|", "")
     expected = re.split(r" ?\| ?", case)
-    if "28 people" in case and split != ENGLISH_RULES.split:  # that end is the model's to decide
-        text, expected = " ".join(expected[:2]), expected[:2]
     assert texts(split(text)) == expected
 
 
@@ -159,12 +151,21 @@ def test_many_blank_lines_give_output_that_reads_back(tmp_path):
     assert (second.line, second.spans[0][0]) == (550_002, 550_005)
     assert second.misc[0].count("\\n") == MAX_SPACE
     tags = ("X", "X")
-    trees = [Tree(s.tokens, tags, tags, (0, 1), tags, 0, 0, None, source=s) for s in (first, second)]
+    trees = [
+        Tree(s.tokens, tags, tags, (0, 1), tags, 0, 0, None, source=s) for s in (first, second)
+    ]
     rcnnparse.write(trees, tmp_path / "out.conllu")
-    assert [s.tokens for s in rcnnparse.read(tmp_path / "out.conllu")] == [("One", "."), ("Two", ".")]
+    assert [s.tokens for s in rcnnparse.read(tmp_path / "out.conllu")] == [
+        ("One", "."),
+        ("Two", "."),
+    ]
 
 
-@pytest.mark.parametrize("unit", ["\n" * 300_000, "z" * 300_000 + " and\n", "z" * 300_000 + "\n\n"], ids=["blank", "one sentence", "many"])
+@pytest.mark.parametrize(
+    "unit",
+    ["\n" * 300_000, "z" * 300_000 + " and\n", "z" * 300_000 + "\n\n"],
+    ids=["blank", "one sentence", "many"],
+)
 def test_memory_is_flat_for_blank_lines_and_huge_tokens(tmp_path, unit):
     (tmp_path / "in.txt").write_text("One\n" + unit * 16)
     tracemalloc.start()

@@ -109,7 +109,7 @@ def test_multiword_tokens_unseen_and_in_context(tokenizers):
 
 def test_decomposed_letters_and_curly_quotes_change_no_cut(tokenizers):
     tokenizer = tokenizers[romance][0]
-    plain = "Béla d'água \"bala\" bélaê-lo bala. Bala do béla."
+    plain = 'Béla d\'água "bala" bélaê-lo bala. Bala do béla.'
     for text in (unicodedata.normalize("NFD", plain), plain.replace("'", "’").replace('"b', "“b")):
         found = tokenizer.split(text)
         assert list(map(len, found)) == list(map(len, tokenizer.split(plain))) == [10, 5]
@@ -118,7 +118,14 @@ def test_decomposed_letters_and_curly_quotes_change_no_cut(tokenizers):
 
 
 def test_what_the_treebank_never_shows(tokenizers):
-    tokens = ["Bala", "https://a.example/x?y=1", "jo@example.org", "@jo_1", "👨\u200d👩\u200d👧", "🇳🇿"]
+    tokens = [
+        "Bala",
+        "https://a.example/x?y=1",
+        "jo@example.org",
+        "@jo_1",
+        "👨\u200d👩\u200d👧",
+        "🇳🇿",
+    ]
     assert tokenizers[romance][0].split(" ".join(tokens))[0].tokens == tuple(tokens)
     # Its text has a space before each mark.
     assert words(tokenizers[syllabic][0].split("Ông bala. Ông bale.")) == [
@@ -129,8 +136,22 @@ def test_what_the_treebank_never_shows(tokenizers):
 
 @pytest.mark.parametrize("language", [romance, unspaced, syllabic])
 def test_any_text_can_be_rebuilt(tokenizers, language):
-    pieces = [*" \n\r\t\xa0\u2029\u200b\u200d\ufeff\x1b\u0301\u1161ᄀ.?'“|\\#@😀🇳İ\u0958。", *HAN[:2]]
-    pieces += [" ", " ", "do", "bélaê-lo", "www.a.b", "|--|", STEMS[20], STEMS[40], HAN[10], HAN[35]]
+    pieces = [
+        *" \n\r\t\xa0\u2029\u200b\u200d\ufeff\x1b\u0301\u1161ᄀ.?'“|\\#@😀🇳İ\u0958。",
+        *HAN[:2],
+    ]
+    pieces += [
+        " ",
+        " ",
+        "do",
+        "bélaê-lo",
+        "www.a.b",
+        "|--|",
+        STEMS[20],
+        STEMS[40],
+        HAN[10],
+        HAN[35],
+    ]
     generator = random.Random(0)
     for _ in range(500):
         text = "".join(generator.choices(pieces, k=generator.randrange(25))) + "x"
@@ -185,12 +206,14 @@ def test_a_profile_knows_only_what_is_plainly_foreign():
     def prose(letters, count):
         vocabulary = ["".join(word) for word in itertools.product(letters, repeat=4)]
         weights = [1 / rank for rank in range(1, len(vocabulary) + 1)]
-        return generator.choices(vocabulary, weights, k=count)
+        words = generator.choices(vocabulary, weights, k=count)
+        return [token for at in range(0, count, 10) for token in ("Ab", *words[at : at + 10], ".")]
 
     profile = LanguageProfile.of([Sentence.from_words(prose("abcdefgh", 30_000))])
     is_foreign = LanguageProfile(profile.tensors).is_foreign
     assert not is_foreign(prose("abcdefgh", 300))
     assert is_foreign(prose("mnopqrst", 60)) and is_foreign(["".join(HAN)])
     assert not is_foreign([]) and not is_foreign(prose("mnopqrst", 8))
+    assert not is_foreign([word for word in prose("mnopqrst", 300) if word != "."])
     assert not is_foreign([word.title() for word in prose("mnopqrst", 300)])
     assert not is_foreign([part for word in prose("mnopqrst", 99) for part in (word, "(", ")")])

@@ -1,6 +1,9 @@
-"""Raw English text to sentences of Universal Dependencies words.
+"""Raw text to sentences of Universal Dependencies words. A model offers this as its `tokenizer`.
 
-`tokens` cuts a line into tokens, `layout` decides which line breaks end a sentence, and
-`boundaries` finds the other ends. `splitter` joins the three, and `reader` feeds it a string or
-a file. A model offers all this as its `tokenizer`.
+`reader` feeds a string or a file to `splitter`, which asks `layout` which lines belong together.
+One of the `cutters` finds the `tokens` of each such run, and `building` makes sentences of them.
+
+- English is cut by rules: `english`, `patterns`, `lexicon` and `english_ends`.
+- Any language is cut by three `linear` classifiers: `segmenter`, `multiwords` and `ends`.
+- `learning` trains those, from `corpus`, with `habits` and `fitting`.
 """

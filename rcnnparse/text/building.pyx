@@ -1,9 +1,27 @@
 """Make sentences of tokens, with the comments and MISC that let the text be rebuilt."""
 
+from cpython.object cimport PyObject_GenericSetAttr
+
 from rcnnparse.text.tokens cimport SPACE, Token, Tokens, at, character, count
+
+from dataclasses import fields
+from functools import lru_cache
 
 from rcnnparse.sentence import Multiword, Sentence
 from rcnnparse.text.spacing import Refused, inner_spacing, is_too_long, spacing, word_spans
+
+cdef tuple FIELDS = tuple([field.name for field in fields(Sentence)])
+cdef tuple DEFAULTS = tuple([field.default for field in fields(Sentence)])
+cdef object kept_spacing = lru_cache(256)(spacing)
+
+
+cdef object new_sentence(tuple values):
+    """`Sentence(*values)`, whose frozen `__init__` would take a quarter of all the time here."""
+    sentence = Sentence.__new__(Sentence)
+    cdef Py_ssize_t i
+    for i in range(len(FIELDS)):
+        PyObject_GenericSetAttr(sentence, FIELDS[i], values[i] if i < len(values) else DEFAULTS[i])
+    return sentence
 
 
 cdef inline Py_ssize_t line_ends(str text, Py_ssize_t start, Py_ssize_t end) noexcept:
@@ -62,6 +80,10 @@ cdef class Builder:
             first, before, starts_paragraph = i + 1, "", False
         return found
 
+    cdef str cell(self, str before, str after, str default, str inner):
+        is_short = len(before) + len(after) + len(inner) < 100
+        return (kept_spacing if is_short else spacing)(before, after, default, inner, self.is_file)
+
     cdef object sentence(self, Tokens tokens, Py_ssize_t first, Py_ssize_t stop,
                          Py_ssize_t offset, Py_ssize_t line, str before, bint starts_paragraph,
                          str closing):
@@ -82,14 +104,14 @@ cdef class Builder:
             if i + 1 == count(tokens) and closing is not None:
                 # No mark at the very end: UD forbids SpaceAfter=No before a new paragraph.
                 after = text[token.end:end] + closing
-                cell = spacing(before, after, "", inner, self.is_file)
+                cell = self.cell(before, after, "", inner)
             elif end == token.end and not (before or inner):
                 cell = "SpaceAfter=No"
             elif end == token.end + 1 and text[token.end] == " " and not (before or inner):
                 cell = "_"
             else:
                 after = text[token.end:end]
-                cell = spacing(before, after, " ", inner, self.is_file)
+                cell = self.cell(before, after, " ", inner)
                 is_plain &= i + 1 == stop or after in ("", " ")
             before = ""
             parts = tokens.words.get(token.start) if has_multiword else None
@@ -113,8 +135,8 @@ cdef class Builder:
                     forms[i - first] += " "
             comment = "# text = " + "".join(forms)
         untagged, blank = (None,) * len(words), ("_",) * len(words)
-        return Sentence(
+        return new_sentence((
             tuple(words), untagged, untagged, blank, blank, blank, blank, tuple(misc),
             ("# newpar", comment) if starts_paragraph else (comment,), tuple(multiword), False,
             self.file, line, (), tuple(spans),
-        )
+        ))

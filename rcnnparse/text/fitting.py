@@ -53,7 +53,9 @@ def fit(
         for text in fold:
             add_examples(text, counts, examples)
     bits = min(_LARGEST_BITS, max(12, (32 * len(examples)).bit_length()))
-    weights = examples.fit(bits, _EPOCHS, _RATE, _DROPOUT, _SMALLEST_STEP, np.random.default_rng(seed))
+    weights = examples.fit(
+        bits, _EPOCHS, _RATE, _DROPOUT, _SMALLEST_STEP, np.random.default_rng(seed)
+    )
     keys, values = _scaled(keys, total, fewest)
     return {"keys": keys, "counts": values, **_sparse(weights, most_weights)}
 

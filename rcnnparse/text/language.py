@@ -6,12 +6,13 @@ import unicodedata
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from rcnnparse.rerank.arrays import Tensors
 from rcnnparse.sentence import Sentence
-from rcnnparse.text.characters import script_of
+from rcnnparse.text.characters import FINAL_MARKS, script_of
 
 _SAMPLE = 400  # tokens that are looked at
 _KEPT_WORDS = 8000
@@ -20,7 +21,9 @@ _COMMON_WORDS = 50
 _FEWEST_KEPT = 2000
 # Less input than this proves nothing.
 _FEWEST_LETTERS = 20
-_FEWEST_WORDS = 15
+_FEWEST_WORDS = 12
+_FEWEST_DISTINCT = 5
+_LONGEST_SENTENCE = 80  # tokens, on average, in prose
 
 
 class LanguageProfile:
@@ -69,8 +72,10 @@ class LanguageProfile:
         ranked = self.tensors["words"].tolist()
         words = _plain_words(tokens)
         distinct = set(words)
-        # Code, tables and lists of names are no language's prose.
-        is_prose = len(distinct) >= _FEWEST_WORDS and len(words) >= 0.45 * len(tokens)
+        if len(words) < _FEWEST_WORDS or len(distinct) < _FEWEST_DISTINCT:
+            return False
+        # Code, commands, tables and lists of names are no language's prose.
+        is_prose = len(words) >= 0.45 * len(tokens) and _has_sentences(tokens)
         if not is_prose or len(ranked) < _FEWEST_KEPT:
             return False
         known_rate, common_rate = self.tensors["rates"].tolist()
@@ -78,6 +83,14 @@ class LanguageProfile:
         return len(distinct.intersection(ranked)) < 0.4 * known_rate * len(distinct) and sum(
             word in common for word in words
         ) < 0.3 * common_rate * len(words)
+
+
+def _has_sentences(tokens: Sequence[str]) -> bool:
+    ends = sum(
+        token != "" and token[-1] in FINAL_MARKS and not following[:1].islower()
+        for token, following in pairwise([*tokens, ""])
+    )
+    return ends * _LONGEST_SENTENCE >= len(tokens)
 
 
 def _scripts(tokens: Iterable[str]) -> Counter[str]:

@@ -17,12 +17,6 @@ from rcnnparse.text.building import Builder
 from rcnnparse.text.cutters import Cutter
 from rcnnparse.text.spacing import Refused, with_lf
 from rcnnparse.text.splitter import NOT_TEXT, Splitter, too_long
-from rcnnparse.text.tokenizer import ENGLISH_RULES
-
-
-def split_text(text: str, *, max_words: int = MAX_WORDS) -> list[Sentence]:
-    """The sentences of English text, by the rules alone."""
-    return ENGLISH_RULES.split(text, max_words)
 
 
 def split_string(cutter: Cutter, text: str, max_words: int, file: str, line: int) -> list[Sentence]:

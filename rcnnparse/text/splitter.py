@@ -27,11 +27,13 @@ _WINDOW_CHARACTERS = 1 << 15
 _LONG_RUN = 1 << 13  # characters, past which a run gives up its finished sentences
 _LOOK_AHEAD = 8  # tokens that must follow a sentence end before it is trusted
 
-BREAKS = r"\n\r\x0b\u2028\u2029"
+_BREAKS = r"\n\r\x0b\u2028\u2029"
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")
-_LINE = re.compile(rf"([^{SPACES}][^{BREAKS}]*)(?:\r\n|[{BREAKS}])?")
-_BREAK = re.compile(f"[{BREAKS}]")
+_LINE = re.compile(rf"([^{SPACES}][^{_BREAKS}]*)(?:\r\n|[{_BREAKS}])?")
+_BREAK = re.compile(f"[{_BREAKS}]")
 _INVISIBLE = "\u200b\ufeff" + "".join(map(chr, [*range(1, 33), *range(0x7F, 0xA1)]))
+# A paragraph of one line needs no layout.
+_WHOLE_PARAGRAPH = Shape(0, 0, "", "", True, True, False, False, False, False)
 
 
 class Line(NamedTuple):
@@ -76,6 +78,7 @@ class Splitter:
         self._cutter, self._max_words, self._file = cutter, max_words, file
         self._is_file, self._encoding = is_file, encoding
         self._builder = Builder(file, max_words, is_file, cutter.has_inner_spaces)
+        self._paragraph_ends = ("\n", "\r") if is_file else ("\n", "\r", "")  # a string comes whole
         self._offset = 0
         self.number = number  # of the next line
         self._space = ""  # since the last line with a token
@@ -96,8 +99,11 @@ class Splitter:
             if self._run and self._run.is_finished:
                 yield from self.flush()
             whole, done = match[0], match.end()
-            body = match[1].rstrip().rstrip(_INVISIBLE).rstrip() or match[1][0]
-            shape = Shape.of(body, indent, self._cutter.cues)
+            if not self._shapes and text[done : done + 1] in self._paragraph_ends:
+                shape = _WHOLE_PARAGRAPH
+            else:
+                body = match[1].rstrip().rstrip(_INVISIBLE).rstrip() or match[1][0]
+                shape = Shape.of(body, indent, self._cutter.cues)
             self._waiting.append(Line(self._space, whole, self._offset + start, self.number, shape))
             self._shapes.append(shape)
             self._space = ""

@@ -1,0 +1,18 @@
+from rcnnparse.sentence import Sentence
+from rcnnparse.text.spacing import Refused
+from rcnnparse.text.tokens import Tokens
+
+class Builder:
+    def __init__(
+        self, file: str, max_words: int, is_file: bool, has_inner_spaces: bool
+    ) -> None: ...
+    def sentences(
+        self,
+        tokens: Tokens,
+        stop: int,
+        offset: int,
+        line: int,
+        before: str,
+        starts_paragraph: bool,
+        closing: str | None,
+    ) -> list[Sentence | Refused]: ...

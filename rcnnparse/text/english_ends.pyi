@@ -1,0 +1,3 @@
+from rcnnparse.text.tokens import Tokens
+
+def judge(tokens: Tokens) -> None: ...

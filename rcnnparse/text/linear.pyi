@@ -1,0 +1,31 @@
+from collections.abc import Sequence
+from typing import final
+
+from numpy.random import Generator
+
+from rcnnparse.rerank.arrays import Array, Tensors
+
+@final
+class Table:
+    def __init__(self, keys: Array | Sequence[int], values: Array | Sequence[int]) -> None: ...
+
+class Evidence:
+    def arrays(self) -> tuple[Array, Array, Array]: ...
+
+class Classifier:
+    def __init__(self, tensors: Tensors) -> None: ...
+    @property
+    def counts(self) -> Table: ...
+
+class Examples:
+    def __init__(self) -> None: ...
+    def __len__(self) -> int: ...
+    def fit(
+        self,
+        bits: int,
+        epochs: int,
+        rate: float,
+        dropout: float,
+        smallest_step: float,
+        generator: Generator,
+    ) -> Array: ...
