@@ -186,7 +186,7 @@ class Finisher:
 
     @cached_property
     def _validator(self) -> Validator | None:
-        return self.model.grammar and Validator(self.model, self.model.grammar)
+        return Validator(self.model, self.model.grammar) if self.model.grammar else None
 
     def _analysed(
         self, requests: Sequence[Request], encoded: Encoded, lists: TreeLists, search: Search

@@ -23,9 +23,12 @@ from rcnnparse.parsing.repair import Repair
 from rcnnparse.parsing.request import Request
 from rcnnparse.parsing.rules import Fault, Mark
 from rcnnparse.rerank.arrays import Array
+from rcnnparse.rerank.labels import LOG_CHANCE
 
 # Makes the perceptron's scores roughly log-probabilities.
 _TAG_UNIT = np.float32(1 / 28)
+# What the label of a word counts for if its head is surely wrong.
+_LEAST_WEIGHT = np.float32(0.05)
 
 # As plain numbers, which combine several times faster than an enum's members.
 _UPOS_GIVEN, _XPOS_GIVEN = int(Mark.UPOS_GIVEN), int(Mark.XPOS_GIVEN)
@@ -107,7 +110,7 @@ class Validator:
                     request,
                     written.heads[entries],
                     analysis.classes[entries],
-                    analysis.label_scores[entries],
+                    _weighed(analysis, entries),
                     faults[entries].tolist(),
                     marks[words],
                     Words(batch.tags[words].copy(), cells.lemmas[words], cells.feats[words]),
@@ -238,6 +241,14 @@ class Validator:
             is_loose = self.checker.grammar.loose_external_tags
             fitted = tag if tag and is_loose and self.checker.fits(tag, relation) else None
         return feats if fitted == tag else universal.with_feature(feats, "ExtPos", fitted)
+
+
+def _weighed(analysis: Analysis, entries: slice) -> Array:
+    """A fault is often the sign of a wrong head, and that word's label is the one to give up."""
+    scores = analysis.label_scores[entries]
+    if analysis.beliefs is None:
+        return scores
+    return scores * (_LEAST_WEIGHT + np.exp(analysis.beliefs[entries, LOG_CHANCE, None]))
 
 
 def _differences(old: list[int], new: list[int]) -> list[int]:

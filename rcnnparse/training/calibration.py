@@ -23,7 +23,7 @@ Runs = dict[Search, list[tuple[Encoded, TreeLists]]]
 Setting = tuple[bool, Lowering | None]
 
 _COLUMNS = int(Evidence.COLUMNS)
-_USUAL_LOWERING = Lowering(lifted=-1.0, plain=0.5)
+_USUAL_LOWERING = Lowering(lifted=-1.0, plain=0.0)
 _LOWERINGS = [Lowering(*pair) for pair in product((-3.0, -2.0, -1.0, 0.0), (-0.5, 0, 0.5, 1, 2, 4))]
 # What the calibrations are before dev has a say: of the head, and of the label given the head.
 _USUAL_WEIGHTS = (
@@ -50,21 +50,26 @@ def calibrate(model: Model, runs: Runs, dev: DevSet, start: Model | None = None)
 
 
 def _best_lowering(model: Model, runs: Runs, dev: DevSet, start: Model | None) -> Setting:
-    """The setting with the most right heads, if its lead over the one expected is not luck."""
+    """The setting with the most right heads, if its lead over the one expected is not luck.
+
+    A crossing arc that is found counts twice, but no setting may lose more heads than it gains.
+    """
     search = next(search for search in runs if search.mode == "rerank")
     finisher = Finisher(replace(model, lowers_arcs=False))
     analyses = [finisher.analyse(*run, search) for run in runs[search]]
     has_beliefs, free = analyses[0].beliefs is not None, np.zeros(len(dev.heads), np.uint8)
 
-    def right(setting: Setting) -> Array:
+    built = np.array([each.lists.heads for each in analyses])
+
+    def changes(setting: Setting) -> Array:
+        """For each word, the share of the runs in which it gains its head, less that of losses."""
         lowers_arcs, lowering = setting
-        heads = [
+        lowered = [
             finisher.lowerer.lower(each.lists, each.classes, free, each.beliefs, lowering)
-            if lowers_arcs
-            else each.lists.heads
             for each in analyses
         ]
-        return np.mean(np.equal(heads, dev.heads), axis=0)
+        heads = np.array(lowered) if lowers_arcs else built
+        return (heads == dev.heads).mean(axis=0) - (built == dev.heads).mean(axis=0)
 
     expected: Setting = (False, None)
     if start is not None:
@@ -73,9 +78,13 @@ def _best_lowering(model: Model, runs: Runs, dev: DevSet, start: Model | None) -
         expected = True, _USUAL_LOWERING if has_beliefs else None
     settings: list[Setting] = [expected, (False, None), (True, None)]
     settings += [(True, lowering) for lowering in _LOWERINGS if has_beliefs]
-    best = max(settings, key=lambda setting: right(setting).sum())
-    gains = right(best) - right(expected)
+    found = {setting: changes(setting) for setting in settings}
+    merits = {setting: each + np.maximum(each, 0) for setting, each in found.items()}
+    harmless = [setting for setting in settings if found[setting].sum() >= 0]
+    best = max(harmless, key=lambda setting: merits[setting].sum())
     standard_errors = 1 if start is None else 2
+    measure = merits if expected in harmless else found
+    gains = measure[best] - measure[expected]
     return best if gains.sum() > standard_errors * np.linalg.norm(gains) else expected
 
 
@@ -112,7 +121,7 @@ def _prior_means(class_count: int, search: Search, start: Model | None) -> tuple
     for row, weights in zip(means, _USUAL_WEIGHTS, strict=True):
         row[list(weights)] = list(weights.values())
     means[1, _COLUMNS] = _ROOT_LABEL_BIAS
-    stored = start and search.calibration_in(start.calibration)
+    stored = search.calibration_in(start.calibration) if start else None
     if start is None or stored is None:
         return means, 0
     stored, old_count = np.atleast_2d(stored), len(start.inventory.relations)

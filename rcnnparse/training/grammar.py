@@ -52,8 +52,8 @@ def learn_grammar(
     marks_typos = unmarked <= TOLERANCE * len(above_goeswith)
     grammar = Grammar(
         {},
-        _closed_class(auxiliaries, start and start.auxiliaries),
-        _closed_class(copulas, start and start.copulas),
+        _closed_class(auxiliaries, before.auxiliaries),
+        _closed_class(copulas, before.copulas),
         _joined(_grouped(external), before.external_tags),
         before.loose_external_tags or on_fixed < 0.9 * len(external),
         sorted({*typo_tags, *before.typo_tags}) if marks_typos else [],
@@ -107,18 +107,18 @@ def _feats_above(sentences: Sequence[Sentence], relation: str) -> list[str]:
     ]
 
 
-def _closed_class(uses: list[tuple[str, str]], known: Lists | None) -> Lists:
+def _closed_class(uses: list[tuple[str, str]], known: Lists) -> Lists:
     """Lemmas with their forms, or nothing if further text would often bring a new lemma.
 
     The share of lemmas seen just once estimates how often (Good 1953).
     """
     uses = [(lemma, form) for lemma, form in uses if lemma != "_"]
     if not uses:
-        return known or {}
+        return known
     counts = Counter(lemma for lemma, _ in uses)
-    new = sum(count == 1 and lemma not in (known or ()) for lemma, count in counts.items())
+    new = sum(count == 1 and lemma not in known for lemma, count in counts.items())
     is_closed = new + (not known) <= 2 * TOLERANCE * len(uses)
-    return _joined(_grouped(uses), known or {}) if is_closed else {}
+    return _joined(_grouped(uses), known) if is_closed else {}
 
 
 def _grouped(pairs: Iterable[tuple[str, str]]) -> Lists:
