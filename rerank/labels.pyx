@@ -37,9 +37,7 @@ cdef class LabelClassifier:
     def label(self, ContextScorer scorer not None, TreeLists lists not None):
         """For each entry of `lists.heads`, the scores [entries, classes], which are all 0 for a
         root, and the beliefs [entries, BELIEFS]."""
-        scorer.check(lists)
-        if scorer.width != self.unit or scorer.rows.shape[1] < self.row_width:
-            raise ValueError("the scorer belongs to another network")
+        self.check(scorer, lists)
         entries = len(lists.heads)
         results = (np.empty((entries, self.classes), np.float32),
                    np.empty((entries, BELIEFS), np.float32))
@@ -70,16 +68,54 @@ cdef class LabelClassifier:
                         elif known[node] >= 0:
                             memcpy(&scores[at, 0], &scores[known[node], 0], row_size)
                         else:
-                            self.classify(scorer, node, hidden.data(), sums.data())
+                            self.classify(scorer, &scorer.nodes[node], hidden.data(), sums.data())
                             memcpy(&scores[at, 0], sums.data(), row_size)
                             known[node] = at
                         believe(scorer, heads[word - 1], word, &beliefs[at, 0])
                         at += 1
         return results
 
-    cdef void classify(self, ContextScorer scorer, int index, float* hidden,
+    def relabel(
+        self,
+        ContextScorer scorer not None,
+        TreeLists lists not None,
+        TreeLists moved not None,  # the same trees, with other heads for some words
+        float[:, ::1] scores not None,  # in and out: [entries, classes]
+    ):
+        """Scores the labels of those words anew, each as the last child of its new head."""
+        self.check(scorer, lists)
+        if (moved.batch is not lists.batch or moved.first is not lists.first
+                or scores.shape[0] != lists._heads.shape[0] or scores.shape[1] != self.classes):
+            raise ValueError("the trees and scores do not belong together")
+        cdef vector[float] hidden = vector[float](self.size + self.unit)
+        cdef vector[float] sums = vector[float](self.bias.shape[0])
+        cdef int sentence, tree, word, head, begun = -1, walked = -1
+        cdef size_t at = 0
+        cdef Node arc
+        with nogil:
+            for sentence in range(scorer.batch.size):
+                for tree in range(lists._first[sentence], lists._first[sentence + 1]):
+                    for word in range(1, scorer.batch.length(sentence) + 1):
+                        head = moved._heads[at]
+                        if head and head != lists._heads[at]:
+                            if begun != sentence:
+                                scorer.begin(sentence)
+                            if walked != tree:
+                                scorer.walk(lists.tree(sentence, tree))
+                            begun, walked = sentence, tree
+                            arc = Node(head, scorer.nodes[scorer.arcs[head]].child,
+                                       scorer.nodes[scorer.arcs[word]].child, 0)
+                            self.classify(scorer, &arc, hidden.data(), sums.data())
+                            memcpy(&scores[at, 0], sums.data(), self.classes * sizeof(float))
+                        at += 1
+
+    cdef check(self, ContextScorer scorer, TreeLists lists):
+        scorer.check(lists)
+        if scorer.width != self.unit or scorer.rows.shape[1] < self.row_width:
+            raise ValueError("the scorer belongs to another network")
+
+    cdef void classify(self, ContextScorer scorer, const Node* node, float* hidden,
                        float* scores) noexcept nogil:
-        cdef const Node* node = &scorer.nodes[index]
         cdef int outputs = self.bias.shape[0], size = self.size, i
         cdef const float* h = scorer.row(node.word) + self.at.head
         cdef const float* c = scorer.row(scorer.nodes[node.child].word) + self.at.child

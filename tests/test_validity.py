@@ -5,7 +5,16 @@ from itertools import product
 
 import numpy as np
 import pytest
-from invented_ud import INVENTORY, LABELS, TEXTS, TREEBANK, random_model, random_sentences, sentence
+from invented_ud import (
+    INVENTORY,
+    LABELS,
+    TEXTS,
+    TREEBANK,
+    WORDS,
+    random_model,
+    random_sentences,
+    sentence,
+)
 from random_models import lists_of
 
 from bench.validity import rejections
@@ -15,6 +24,7 @@ from rcnnparse.model.inventory import Inventory, Relation, batch_of
 from rcnnparse.model.sections import from_sections, to_sections
 from rcnnparse.parsing.checker import Checker
 from rcnnparse.parsing.pipeline import Pipeline
+from rcnnparse.parsing.projective import lift
 from rcnnparse.parsing.repair import Repair
 from rcnnparse.parsing.rules import Fault, Mark
 from rcnnparse.parsing.universal import TAGS
@@ -181,3 +191,18 @@ def test_a_small_treebank_does_not_close_the_auxiliaries_but_adds_to_an_old_list
     grown = learn_grammar(few, INVENTORY, random_model().grammar)
     assert set(grown.auxiliaries) == {"may", "be", "will", "have"}
     assert (grown.copulas, grown.typo_tags) == ({"be": ["is"]}, ["PRON"])
+
+
+def test_a_crossing_arc_is_labelled_for_its_own_head():
+    heads = [2, 4, 4, 0, 7, 7, 2, 4]
+
+    def label_scores(parser):
+        request = parser.requests.from_item(WORDS[:8])._replace(arcs=dict(enumerate(heads, 1)))
+        encoded = parser.engine.encode([request], "rerank")
+        lifted = lists_of(encoded.batch, [lift(heads)])
+        return parser.engine.finisher.analyse(
+            encoded, lifted, parser.search, 1, [request]
+        ).label_scores
+
+    differs = label_scores(pipeline()) != label_scores(pipeline(lowering=None))
+    assert differs.any(axis=1).tolist() == [word == 7 for word in range(1, 9)]

@@ -198,18 +198,32 @@ class Finisher:
             heads = lists.heads.copy()
             for request, entries in constrained:
                 heads[entries] = with_required(heads[entries].tolist(), request.arcs)
-                for word, label in request.labels.items():
-                    entry = entries.start + word - 1
-                    if heads[entry]:
-                        classes[entry] = self._class_of(label) or classes[entry]
             for request, start in zip(requests, encoded.batch.offsets.tolist(), strict=False):
                 pinned[[start + word - 1 for word in (*request.arcs, *request.labels)]] = True
             written = _with_heads(lists, heads)
+            self._take_labels(constrained, heads, classes)
         if self.model.lowers_arcs:
             stays = pinned.view(np.uint8)
             heads = self.lowerer.lower(written, classes, stays, beliefs, self.model.lowering)
             written = _with_heads(lists, heads)
+        network, scorer = self.model.network, encoded.scorer
+        if self.model.lowering and not search.base_labels and isinstance(scorer, ContextScorer):
+            # A word that has moved was labelled for another head.
+            moved = (written.heads != lists.heads).nonzero()[0]
+            if len(moved) and isinstance(network, ContextNetwork):
+                network.labeller.relabel(scorer, lists, written, scores)
+                classes[moved] = best_classes(scores[moved], written.heads[moved])
+                self._take_labels(constrained, written.heads, classes)
         return Analysis(lists, written, classes, scores, beliefs)
+
+    def _take_labels(
+        self, constrained: list[tuple[Request, slice]], heads: Array, classes: Array
+    ) -> None:
+        for request, entries in constrained:
+            for word, label in request.labels.items():
+                entry = entries.start + word - 1
+                if heads[entry]:
+                    classes[entry] = self._class_of(label) or classes[entry]
 
     def _class_of(self, label: str) -> int:
         """The label's class, or that of its relation without the subtype, or else 0."""
