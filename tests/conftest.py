@@ -1,7 +1,6 @@
 """Tiny models, each trained once, when a test first asks for it."""
 
 import os
-from functools import cache
 
 import pytest
 
@@ -14,10 +13,16 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 def tiny_model(tmp_path_factory):
     """Gives the file of a model with the named network, trained on `tiny_treebank`."""
     import tiny_treebank
+    from filelock import FileLock
 
-    @cache
+    root = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:  # whose folders lie side by side
+        root = root.parent
+
     def trained(network):
-        return tiny_treebank.train(tmp_path_factory.mktemp(network), network=network)
+        model = root / f"tiny-{network}" / "model.safetensors"
+        with FileLock(root / f"tiny-{network}.lock"):
+            return model if model.exists() else tiny_treebank.train(model.parent, network=network)
 
     return trained
 

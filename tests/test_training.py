@@ -57,7 +57,7 @@ def test_a_model_describes_itself_and_leaves_no_checkpoint(any_model):
 
 @every_network
 def test_a_seed_fixes_the_bytes_even_across_interruptions(network, tmp_path, monkeypatch):
-    options = {"treebank": FEW, "network": network, "epochs": 3}
+    options = {"treebank": FEW, "network": network, "epochs": 3, "tuned": True}
     unbroken = train(tmp_path / "unbroken", **options).read_bytes()
     other = load_model(train(tmp_path / "other", seed=1, **options))
     for stage in ("parser", "network", "network"):
@@ -120,7 +120,7 @@ def test_a_treebank_with_columns_missing(network, without, tmp_path):
 @every_network
 @pytest.mark.parametrize("words", [FEW[0], [Word("Go", "VERB", "VB", 0, "root")]], ids=len)
 def test_one_sentence_is_enough(network, words, tmp_path):
-    model = train(tmp_path, [words], network=network, epochs=1)
+    model = train(tmp_path, [words], network=network, epochs=1, tuned=True)
     assert accuracy(model, "head", [words], mode="base") == 1
     for mode in MODES:
         assert Parser.load(model, mode=mode).parse(["new", "words"]).labels.count("root") == 1

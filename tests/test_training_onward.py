@@ -41,7 +41,7 @@ def share_right(model, treebank, mode="rerank"):
 
 def test_a_model_goes_on_to_new_words_tags_and_labels(any_model, tmp_path, capsys):
     unseen = new_domain(10, 5)
-    model = train(tmp_path, new_domain(30, 3), dev=False, init=any_model, epochs=8)
+    model = train(tmp_path, new_domain(30, 3), dev=False, init=any_model, epochs=8, tuned=True)
     assert share_right(any_model, unseen) < 0.92
     for mode in ("base", "rerank", "in-beam"):
         assert share_right(model, unseen, mode) > 0.97, mode

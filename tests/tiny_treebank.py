@@ -1,6 +1,7 @@
 """A toy grammar's invented treebank, and models small enough to train on it in seconds."""
 
 import random
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -90,13 +91,14 @@ def write(path, treebank, without=()):
     return Path(path)
 
 
-def train(folder, treebank=None, dev=None, without=(), **options) -> Path:
+def train(folder, treebank=None, dev=None, without=(), tuned=False, **options) -> Path:
     """`rcnnparse.train` with tiny sizes. Returns the model file, which is in `folder`.
 
-    `dev=False` gives no dev file.
+    `dev=False` gives no dev file. The perceptrons alone are perfect on this grammar, so tuning
+    would leave the network nothing to do. Unless `tuned`, it keeps all its jobs.
     """
     from rcnnparse.rerank.twins.context import Dropout, Sizes
-    from rcnnparse.training import recipes
+    from rcnnparse.training import recipes, tuning
     from rcnnparse.training.objectives import BeamTraining
 
     sizes = Sizes(
@@ -108,7 +110,12 @@ def train(folder, treebank=None, dev=None, without=(), **options) -> Path:
     )
     folder = Path(folder)
     folder.mkdir(exist_ok=True)
+    untuned = {
+        "_falls_back": lambda *_: False,
+        "_tuned": lambda _model, _trials, search, *_: search,
+    }
     with (
+        nullcontext() if tuned else mock.patch.multiple(tuning, **untuned),
         mock.patch.dict(recipes.RECIPES, context=context),
         mock.patch.object(recipes, "ENCODER_RECIPE", context),
         mock.patch.object(recipes.PaperRecipe, "word_size", 8),
