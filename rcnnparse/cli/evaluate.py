@@ -82,6 +82,8 @@ def evaluate(
     scores = score_streams(
         noting_columns(), found, display_name(gold), display_name(system), punct=not no_punct
     )
+    if "lemmas" not in lacking:  # in a file with morphology, "_" says that a word has no features
+        lacking.discard("feats")
     figures = scores.as_dict() | dict.fromkeys(lacking)
     if as_json:
         click.echo(json.dumps(figures))
