@@ -15,6 +15,7 @@ from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
 
@@ -40,6 +41,12 @@ CHECKED_SHARE = 0.1
 TIMED_LENGTH, TIMED_SENTENCES = 40, 15
 _REPORTED_SHARES = (0, 0.01, 0.02, 0.05, CHECKED_SHARE)
 _WIDTH = 1000
+_STYLE: dict[Any, Any] = {
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "rcnnparse",
+}
 _OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 _IDLE = 'body[aria-busy="false"]'
 # Sets `redrawn` to the milliseconds from the next Enter to the frame after the new drawing.
@@ -119,8 +126,7 @@ def draw(curves: dict[str, list[float]], words: int, split: str, path: Path) -> 
     import matplotlib
     from matplotlib.figure import Figure
 
-    style = {"axes.spines.right": False, "axes.spines.top": False, "svg.hashsalt": "rcnnparse"}
-    with matplotlib.rc_context(style | {"svg.fonttype": "none"}):
+    with matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=(6, 3.6), layout="constrained")
         axes = figure.subplots()
         for (name, curve), line in zip(curves.items(), ("-", "--"), strict=True):

@@ -236,6 +236,24 @@ def test_untouched_sentences_keep_their_bytes(path, name):
     assert path.read_bytes() == original
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["_ _ _ _ dep", "_ _ _ _ dep"],
+        ["_ _ _ _ root", "_ _ _ _ root"],
+        ["_ _ _ 2 root", "_ _ _ 0 obj"],
+        ["Q1 Q2 _ 0 _", "Q3 Q4 _ 1 _"],
+        ["_ _ _ x obj", "_ _ _ 9 obj"],
+    ],
+)
+def test_odd_cells_do_not_stop_a_sentence_being_corrected(path, rows):
+    lines = (f"{n} word _ {cells} _ _\n" for n, cells in enumerate(rows, 1))
+    session = session_of(path, conllu(*lines))
+    assert annotation(session).is_complete
+    corrected = do(session, "head", 2, 1)
+    assert corrected.column("head") == (0, 1) and corrected.column("label").count("root") == 1
+
+
 def test_comments_after_the_last_sentence_are_kept(path):
     do(session_of(path, conllu(DOGS) + "# the end\n"), "accept")
     assert path.read_text().endswith("15\n\n# the end\n")

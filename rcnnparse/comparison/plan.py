@@ -24,9 +24,9 @@ class Plan:
     """Every search comes from `choose_search`, so `parse` can repeat it."""
 
     def __init__(self, tuned: Sequence[Search], beams: Sequence[int], can_guide: bool) -> None:
-        def chosen(kind: str, *settings: Any, **named: Any) -> Search:
+        def chosen(kind: str, decoder: str | None = None, **sizes: Any) -> Search:
             mode = "rerank" if kind == "guided" else kind
-            return choose_search(tuned, mode, *settings, guided=kind == "guided", **named)
+            return choose_search(tuned, mode, decoder, guided=kind == "guided", **sizes)
 
         self.defaults = {kind: chosen(kind) for kind in KINDS if can_guide or kind != "guided"}
         self.paper = chosen("rerank", "dp", k=PAPER_K)
@@ -34,7 +34,7 @@ class Plan:
         widths = {*beams, self.defaults["rerank"].beam}
         self.by_width = _ordered(
             {
-                chosen(kind, decoder, beam)
+                chosen(kind, decoder, beam=beam)
                 for kind in self.defaults
                 for decoder in (("beam",) if kind == "in-beam" else DECODERS)
                 for beam in widths

@@ -47,10 +47,8 @@ class Reparser:
         A file does not say which of its tags a person gave. So those of a finished tree count as
         its `own`, and outlast re-parsing, where the model would have chosen others.
         """
-        requests = [
-            self._request(each, _pinned if each.is_complete else _filled) for each in annotations
-        ]
-        return list(map(_examined, annotations, self.pipeline.best(requests)))
+        sound, requests = zip(*map(self._first_request, annotations), strict=True)
+        return list(map(_examined, sound, self.pipeline.best(requests)))
 
     def reparsed(self, annotations: Sequence[Annotation]) -> list[Annotation]:
         """The best trees around the pins."""
@@ -95,6 +93,16 @@ class Reparser:
         chances.update((head, rest * weight / total) for head, weight in weights.items())
         return dict(sorted(chances.items(), key=lambda item: -item[1]))
 
+    def _first_request(self, annotation: Annotation) -> tuple[Annotation, Request]:
+        """Arcs that contradict each other are set aside, or nobody could correct them."""
+        try:
+            held = _pinned if annotation.is_complete else _filled
+            return annotation, self._request(annotation, held)
+        except InputError as error:
+            words = tuple(word.without_arc() for word in annotation.words)
+            annotation = replace(annotation, words=words, fault=f"In the file, {error}")
+            return annotation, self._request(annotation, _filled)
+
     def _request(self, annotation: Annotation, held: Held) -> Request:
         """Tags and labels that the model lacks are withheld from it; `_adopted` puts them back."""
         columns: dict[str, list[Any]] = {field: ["_"] * len(annotation) for field in PINS}
@@ -130,7 +138,7 @@ def _words_of(tree: Tree) -> list[Word]:
     columns = tree.tokens, tree.lemmas, tree.upos, tree.xpos, tree.feats, tree.heads, tree.labels
     chances = tree.confidence or unknown, tree.label_confidence or unknown
     return [
-        Word(*cells, head_chance=head_chance, label_chance=label_chance)
+        Word(*cells)._replace(head_chance=head_chance, label_chance=label_chance)
         for *cells, head_chance, label_chance in zip(*columns, *chances, strict=True)
     ]
 

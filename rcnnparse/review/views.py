@@ -62,7 +62,7 @@ def sentence(
     annotation = record.annotation
     before = change.old[0].annotation if change else annotation
     moved = differences(before, annotation)
-    words = [
+    words: list[Json] = [
         {field: getattr(word, field) for field in ("form", *PINS)}
         | {"pins": sorted(word.pins), "chance": chance, "doubtful": chance < DOUBTFUL, "was": {}}
         for word, chance in zip(annotation.words, _chances(annotation), strict=True)
