@@ -126,6 +126,7 @@ def test_tags_lemmas_and_features_follow_given_labels(mode):
     assert kept(TEXTS[3], mode, ["feats"]).feats[0] == "ExtPos=ADV"
     misspelled = kept("wil/_/AUX/2/aux wait/_/VERB/0/root", mode)
     assert misspelled.lemmas[0] == "will"
+    assert kept("this/_/AUX/2/aux wait/_/VERB/0/root", mode).lemmas[0] != "be"
 
 
 def test_a_repair_of_one_fault_is_the_cheapest_that_enumeration_finds():

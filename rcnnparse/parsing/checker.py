@@ -52,7 +52,11 @@ class ClosedClass:
     def lemma_of(self, word: str) -> str | None:
         """That of the same form, or of one spelled much like it."""
         form = plain(word.lower())
-        alike = [form] if form in self.forms else get_close_matches(form, self.forms, 1, _SIMILAR)
+        if form in self.forms:
+            return self.forms[form]
+        # Misspellings keep their first letter: "wil" is "will", but "dare" is not "are".
+        same_start = [known for known in self.forms if known[:1] == form[:1]]
+        alike = get_close_matches(form, same_start, 1, _SIMILAR)
         return self.forms[alike[0]] if alike else None
 
 
