@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import tiny_encoder
 import torch
-from random_models import random_batch, random_lists, random_network
+from random_models import TAGSET, random_batch, random_lists, random_network
 from tiny_treebank import column, sentences, train
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
@@ -22,8 +22,8 @@ from rcnnparse.rerank.dag import Dag
 from rcnnparse.rerank.networks import NETWORKS
 from rcnnparse.rerank.twins import device, twin_of
 from rcnnparse.rerank.twins.device import TorchNetwork
+from rcnnparse.training.examples import CASINGS, Examples
 from rcnnparse.training.objectives import BeamTraining, MaxMargin, ThroughTheBeam
-from rcnnparse.training.treebank import Examples
 
 aten = torch.ops.aten
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
@@ -167,9 +167,12 @@ def test_parsing_leaves_no_tensor_on_the_cpu(network):
 def test_a_training_step_leaves_no_tensor_on_the_cpu(network):
     batch = random_batch([3, 1, 4]).with_vectors(np.ones((8, 5), np.float16))
     twin = twin_of(random_network(network, 0, 5)).to("meta").train()
-    examples = Examples(batch, random_lists(batch, 1).heads, np.ones(8, np.int32))
+    heads, ones = random_lists(batch, 1).heads, np.ones(8, np.int32)
+    true_heads = np.where(heads, 1 + (np.arange(8) + 1) % 3, 0)  # as if some were lifted
+    shapes = np.zeros((8, len(CASINGS)), np.uint32)
+    examples = Examples(batch, heads, true_heads, ones, {}, shapes, ones[:3])
     if network == "context":
-        objective = ThroughTheBeam(twin, examples, BeamTraining(), 10)
+        objective = ThroughTheBeam(twin, examples, TAGSET, BeamTraining(), 10, lambda batch: batch)
     else:
         objective = MaxMargin(twin, examples, list(map(random_lists(batch, 3, 1).of, range(3))))
     with LikeAGpu():
