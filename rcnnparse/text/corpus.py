@@ -39,7 +39,7 @@ class Written:
 
     @classmethod
     def of(cls, sentence: Sentence) -> Written:
-        cells = [
+        cells: list[tuple[str, tuple[str, ...], str]] = [
             (form, (form,), misc) for form, misc in zip(sentence.tokens, sentence.misc, strict=True)
         ]
         for token in reversed(sentence.multiword):
