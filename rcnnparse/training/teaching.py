@@ -24,7 +24,7 @@ from rcnnparse.training.treebank import GoldTree
 CHECKPOINT_WORDS = 20_000
 LONGEST_TAUGHT = 100  # words; what is longer is mostly a list, or several sentences
 # Gold trees are repeated in an epoch until they make up about this share of it.
-GOLD_SHARE, MOST_GOLD_REPEATS = 0.2, 4
+GOLD_SHARE, MOST_GOLD_REPEATS = 0.25, 4
 
 
 @dataclass(frozen=True)
