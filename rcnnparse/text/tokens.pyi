@@ -1,5 +1,7 @@
 from collections.abc import Iterable, Sequence
 
+from rcnnparse.text.characters import FINAL_MARKS as FINAL_MARKS
+
 class Tokens:
     def __init__(self, text: str) -> None: ...
     @property
