@@ -119,7 +119,8 @@ def test_train_checks_before_it_starts(tmp_path):
 def test_info_shows_the_default_settings_and_scores():
     facts = json.loads(succeed("info", "--json").stdout)
     search = next(search for search in facts["settings"] if search["mode"] == "rerank")
-    assert all(f"{name}={value!r}" in repr(Parser.load()) for name, value in search.items())
+    for name in ("decoder", "beam", "k", "alpha", "guided"):
+        assert f"{name}={search[name]!r}" in repr(Parser.load())
     own = facts["dev_scores"][Search(**search).name]["own_tags"]
     assert f"{own['uas']:.2f} / {own['las']:.2f}" in succeed("info").stdout
     assert "not a model" in refusal("info", CLEAN)

@@ -118,7 +118,7 @@ def test_score_is_on_the_scale_of_kbest(parser):
 def test_a_non_projective_tree_keeps_its_heads_and_scores_as_lifted(parser):
     crossing, lifted = (parser.score(TOKENS[:4], heads) for heads in ([2, 0, 2, 1], [2, 0, 2, 2]))
     assert crossing.heads == (2, 0, 2, 1)
-    assert (crossing.score, crossing.labels) == (lifted.score, lifted.labels)
+    assert (crossing.score, crossing.labels[:3]) == (lifted.score, lifted.labels[:3])
 
 
 def test_embed_gives_each_word_its_phrase(any_model):

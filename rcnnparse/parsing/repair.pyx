@@ -19,9 +19,11 @@ from rcnnparse.parsing.rules cimport (
 )
 
 cdef int MAX_CHANGES = 8  # for one fault
-# How often the tree may be checked, for one fault and in all. So time is linear in its length.
+# How often the tree may be checked, for one fault and in all. A check reads every word, so a very
+# long sentence gets fewer, and its time is bounded.
 cdef int CHECKS_PER_FAULT = 1000
 cdef int CHECKS_PER_TREE = 50_000
+cdef int WORD_CHECKS_PER_TREE = 4_000_000
 cdef float CHANGE_COST = 0.1  # so that no change is made in vain
 
 cdef enum:
@@ -88,7 +90,7 @@ cdef class Repair:
 
     def run(self):
         """Changes the labels and tags in place. Returns the cost, and how many faults are left."""
-        cdef int word, allowed, checks = CHECKS_PER_TREE
+        cdef int word, allowed, checks = min(CHECKS_PER_TREE, WORD_CHECKS_PER_TREE // self.length)
         cdef uint32_t fault
         cdef float cost = 0
         with nogil:

@@ -6,7 +6,8 @@ Until α is tuned, these values of it serve to compare epochs.
 from rcnnparse.model.search import Search
 
 _PURE = (Search("rerank", "dp", 16, 64, 0.5), Search("rerank", "beam", 32, 32, 0.5))
-_BASE = (Search("base", "beam", 8, 8, 0.0, 4.0), Search("base", "dp", 16, 16, 0.0, 4.0))
+# The base score's scale is fitted on dev, so only a dev set can say what threshold is safe.
+_BASE = (Search("base", "beam", 8, 8, 0.0), Search("base", "dp", 16, 16, 0.0))
 
 
 def _context_searches(width: int, threshold: float) -> tuple[Search, ...]:
@@ -19,6 +20,6 @@ def _context_searches(width: int, threshold: float) -> tuple[Search, ...]:
     )
 
 
-PAPER_SEARCHES = (*_PURE, Search("in-beam", "beam", 8, 8, 0.5, 6.0), *_BASE)
+PAPER_SEARCHES = (*_PURE, Search("in-beam", "beam", 8, 8, 0.5), *_BASE)
 CONTEXT_SEARCHES = _context_searches(8, 4.0)
 ENCODER_SEARCHES = _context_searches(32, 8.0)  # beside a transformer, any search is cheap
