@@ -74,7 +74,7 @@ cdef class Classifier:
 cdef class Examples:
     """Choices to learn from. Each has options, which are lists of features, and a right one."""
 
-    def __init__(self):
+    def __cinit__(self):
         self.option_ends.push_back(0)
         self.choice_ends.push_back(0)
 
