@@ -151,3 +151,6 @@ def test_any_text_is_readable_and_stays_text(opened):
         assert layouts[name]["fits"] and not layouts[name]["overlaps"]
     assert len(layouts["u2"]["words"]) == 60
     assert layouts["u3"]["words"] == sorted(layouts["u3"]["words"], reverse=True)
+    tab.page.fill("#search", "")
+    tab.type("\n\n\n\n")  # ends the search, and accepts three in a row
+    assert tab.text("#counts") == "3 of 4 accepted"

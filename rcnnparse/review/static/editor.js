@@ -69,7 +69,7 @@ export class Editor {
   /** After the search or the order changed. */
   async relist({ stay }) {
     await this.list.load();
-    if (stay || !this.list.keys.length) this.list.select(this.sentence.key);
+    if (stay || !this.list.keys.length) this.list.reveal();
     else await this.open(this.list.keys[0]);
   }
 
@@ -209,10 +209,11 @@ export class Editor {
   #show(sentence, word) {
     picker.close();
     this.sentence = sentence;
+    this.list.current = sentence.key; // now, since the next key may come before the next frame
     view.showSentence(sentence);
     this.select(word);
     this.#offer("trees", () => this.#treeChoices());
-    afterPaint(() => this.list.select(this.sentence.key));
+    afterPaint(() => this.list.reveal());
   }
 
   /** Fills a side panel once the tree is on the screen, unless it is outdated by then. */

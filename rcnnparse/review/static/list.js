@@ -43,10 +43,10 @@ export class SentenceList {
       .flatMap((key) => (key === oldKeys[0] ? newKeys : key));
   }
 
-  select(key) {
-    this.current = key;
+  /** Scrolls to the current sentence. */
+  reveal() {
     const list = byId("list");
-    const top = this.keys.indexOf(key) * ROW_HEIGHT;
+    const top = this.keys.indexOf(this.current) * ROW_HEIGHT;
     this.#resize();
     if (top >= 0) {
       const least = top + 2 * ROW_HEIGHT - list.clientHeight;
