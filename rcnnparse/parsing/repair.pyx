@@ -97,7 +97,7 @@ cdef class Repair:
             self.take_stock()
             for word in range(1, self.length + 1):
                 fault = 1
-                while fault <= self.known[word]:
+                while fault <= self.known[word] and checks > 0:
                     if self.known[word] & fault:
                         allowed = self.checks_left = min(checks, CHECKS_PER_FAULT)
                         cost += self.mend(word, fault)
