@@ -86,7 +86,7 @@ def test_ctrl_c_is_taken_inside_compiled_code(tiny_model, mode, decoder):
 
     def interrupt(_number, frame):
         # Python would run this only after the search, unless the search asks for it.
-        if frame.f_code.co_name == "candidates":
+        if frame.f_code.co_name == "decode":
             signal.setitimer(signal.ITIMER_VIRTUAL, 0)
             raise KeyboardInterrupt
 

@@ -133,7 +133,8 @@ def test_settings_given_by_hand_turn_pruning_off():
     for setting in ({"beam": 64}, {"k": 64}, {"alpha": 0.25}):
         chosen = choose_search(CONTEXT_SEARCHES, "rerank", **setting)
         assert chosen == replace(default, threshold=None, **setting)
-    assert choose_search(CONTEXT_SEARCHES, "base", alpha=0.3).threshold == 4
+    pruned = [replace(search, threshold=4.0) for search in CONTEXT_SEARCHES]
+    assert choose_search(pruned, "base", alpha=0.3).threshold == 4
     assert choose_search(CONTEXT_SEARCHES, "rerank", "beam").name == "guided/beam"
     assert choose_search(CONTEXT_SEARCHES, "rerank", guided=False).name == "rerank/dp"
     assert len({search.name for search in CONTEXT_SEARCHES}) == len(CONTEXT_SEARCHES)

@@ -37,7 +37,7 @@ WIDENING_GAIN, PRUNED_WIDENING_GAIN = 0.3, 0.1
 WIDEST_DEFAULT = 64
 THRESHOLDS = (12.0, 9.0, 6.0, 4.0, 3.0)  # any lower, and lists say too little for confidence
 PRUNING_LOSS = 0.05  # the UAS that a lower threshold may cost
-WORDS_TO_PRUNE = 4000  # a smaller dev set cannot show so small a loss
+WORDS_TO_PRUNE = 4000  # a smaller dev set cannot show so small a loss, and gets the highest
 
 
 def base_unit(weights: Weights, dev: Examples) -> float:
@@ -231,7 +231,7 @@ def _pruned(trials: Trials, search: Search) -> Search:
     """The search with the lowest threshold that costs next to nothing."""
     cheapest = search
     if trials.word_count < WORDS_TO_PRUNE:
-        return search
+        return replace(search, threshold=search.threshold and max(search.threshold, THRESHOLDS[0]))
     for threshold in THRESHOLDS:
         if search.threshold is None or threshold < search.threshold:
             trial = replace(search, threshold=threshold)
