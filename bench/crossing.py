@@ -27,11 +27,22 @@ def main(file: Path, model: str) -> None:
     given = crossing_arcs(tree.heads for tree in trees)
     found = len(expected & given)
     f1 = f"{200 * found / (len(expected) + len(given)):.1f}" if expected or given else ""
+    # An arc with the right head may cross in one tree only, because of a mistake beside it.
+    recall = _share(trees[at].heads[word - 1] == head for at, word, head in expected)
+    precision = _share(gold[at].gold()[0][word - 1] == head for at, word, head in given)
+    by_head = f"{200 * recall * precision / (recall + precision or 1):.1f}" if f1 else ""
     counts = (f"{count:,}" for count in (len(expected), len(given), found))
     print_table(
         "Crossing arcs, with own tags:",
-        ["In gold", "In the output", "In both", "F1", "LAS, all words"],
-        [[*counts, f1, f"{evaluate(gold, trees).las or 0:.2f}"]],
+        [
+            "In gold",
+            "In the output",
+            "In both",
+            "F1, crossing in both",
+            "F1, head right",
+            "LAS, all words",
+        ],
+        [[*counts, f1, by_head, f"{evaluate(gold, trees).las or 0:.2f}"]],
         text_columns=0,
     )
 
@@ -44,6 +55,11 @@ def crossing_arcs(trees: Iterable[Sequence[int]]) -> set[Arc]:
         for between in range(min(word, head) + 1, max(word, head))
         if not _descends(between, head, heads)
     }
+
+
+def _share(rights: Iterable[bool]) -> float:
+    counted = list(rights)
+    return sum(counted) / max(len(counted), 1)
 
 
 def _descends(word: int, ancestor: int, heads: Sequence[int]) -> bool:

@@ -18,4 +18,5 @@ cdef class LinearModel:
                    vector[uint32_t]& hashes, vector[ActionScores]& scores) except -1 nogil
 
 
-cdef int replay(const vector[char]& actions, TokenTable sentence, vector[View]& views) except -1 nogil
+cdef int replay(const vector[char]& actions, TokenTable sentence,
+                vector[View]& views) except -1 nogil

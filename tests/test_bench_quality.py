@@ -43,7 +43,13 @@ def test_crossing_arcs_count_in_gold_and_in_the_output(tmp_path):
     (gold := tmp_path / "gold.conllu").write_text(QUESTION * 3)
     # The right tree, a projective one, and one with two crossing arcs of which one is right.
     trees = iter([(2, 0, 1, 2), (2, 0, 2, 2), (2, 0, 1, 1)])
-    assert run_with(crossing, gold, lambda _: next(trees)) == [["3", "3", "2", "66.7", "83.33"]]
+    assert run_with(crossing, gold, lambda _: next(trees)) == [
+        ["3", "3", "2", "66.7", "66.7", "83.33"]
+    ]
+    # The arc is right, but with "talks" under "What" it no longer crosses.
+    assert run_with(crossing, gold, lambda _: (0, 1, 1, 1))[0][:5] == ["3", "0", "0", "0.0", "0.0"]
+    trees = iter([(0, 1, 1, 1), (2, 0, 1, 2), (2, 0, 1, 2)])
+    assert run_with(crossing, gold, lambda _: next(trees))[0][3:5] == ["80.0", "100.0"]
 
 
 def test_each_case_is_scored_against_the_text_as_written(tmp_path):

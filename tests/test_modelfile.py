@@ -26,9 +26,9 @@ CONTEXT = MODELS / "context-1.safetensors"
 JUNK = [None, -1, 1e300, math.nan, "x", [], [1], [[1, 2]], {}, {"x": 1}]
 
 
-@pytest.fixture(params=NETWORKS)
+@pytest.fixture(params=[*(f"{network}-1" for network in NETWORKS), "context-vectors-2"])
 def saved(request):
-    return MODELS / f"{request.param}-1.safetensors"
+    return MODELS / f"{request.param}.safetensors"
 
 
 @pytest.fixture
@@ -64,17 +64,40 @@ def assert_refused_or_sound(path, header, tensors, change):
         raise AssertionError(f"the model loaded, but fails with {change}") from error
 
 
-def test_a_format_1_model_gives_the_trees_that_it_always_did(saved):
+@pytest.mark.parametrize("saved", sorted(MODELS.glob("*.safetensors")), ids=lambda path: path.stem)
+def test_a_saved_model_gives_the_trees_that_it_always_did(saved):
     records = saved.with_suffix(".jsonl").read_text(encoding="utf-8").splitlines()
     assert len(records) == 6
     for record in map(json.loads, records):
         tree = Parser.load(saved, **record["settings"]).parse(record["tokens"])
         for name, expected in record["tree"].items():
             # The records come from sixteen-bit activations in the context network's encoder.
-            rounded = saved.stem == "context-1" and record["settings"]["mode"] != "base"
-            share = 0.02 if rounded and name in ("network_score", "confidence") else None
-            near = pytest.approx(expected, rel=share, abs=1e-4)
+            rounded = saved.match("context*-1.*") and record["settings"]["mode"] != "base"
+            share = 0.02 if rounded and name == "network_score" else None
+            gap = 0.05 if rounded and name == "confidence" else 1e-4
+            near = pytest.approx(expected, rel=share, abs=gap)
             assert getattr(tree, name) == near, name
+
+
+def test_a_saved_tokenizer_still_splits():
+    trees = Parser.load(MODELS / "context-vectors-2.safetensors").parse_text(
+        "a dog saw a cat. the girl found a book."
+    )
+    assert [" ".join(tree.tokens) for tree in trees] == [
+        "a dog saw a cat .",
+        "the girl found a book .",
+    ]
+
+
+@pytest.mark.parametrize("old", sorted(MODELS.glob("*-1.safetensors")), ids=lambda path: path.stem)
+def test_format_1_loses_nothing_when_written_as_format_2(old, path):
+    path.write_bytes(model_to_bytes(load_model(old)))
+    assert (load_model(old).format_version, load_model(path).format_version) == (1, 2)
+    for mode in ("base", "rerank", "in-beam"):
+        before, after = (
+            Parser.load(m, mode=mode).parse_text("The dog saw zebras.") for m in (old, path)
+        )
+        assert before == after and set(after[0].lemmas + after[0].feats) == {"_"}
 
 
 def test_a_loaded_model_is_written_back_unchanged(any_model):

@@ -65,7 +65,7 @@ def test_a_seed_fixes_the_bytes_even_across_interruptions(network, tmp_path, mon
             interrupt_after(patch, stage)
             train(tmp_path, resume=True, **options)
         assert not (tmp_path / "model.safetensors").exists()
-    monkeypatch.delattr(base, "train_tagger")  # finished stages are not run again
+    monkeypatch.setattr(base, "Tagger", None)  # finished stages are not run again
     resumed = train(tmp_path, resume=True, **options)
     assert resumed.read_bytes() == unbroken
     scores = (model.network.tensors["score"] for model in (load_model(resumed), other))

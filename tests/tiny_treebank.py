@@ -79,19 +79,27 @@ def column(words, name):
     return tuple(getattr(word, name) for word in words)
 
 
-def write(path, treebank, without=()):
-    """As CoNLL-U, with the fields of `Word` named in `without` left blank."""
+def write(path, treebank, without=(), spaced=False):
+    """As CoNLL-U, with the fields of `Word` named in `without` left blank.
+
+    `spaced` adds the text, in which the full stop follows its word at once.
+    """
     lines = []
     for words in treebank:
+        if spaced:
+            lines.append(f"# text = {' '.join(column(words, 'form'))[:-2]}.\n")
         for number, word in enumerate(words, 1):
+            misc = "SpaceAfter=No" if spaced and number == len(words) - 1 else "_"
             cells = ["_" if name in without else str(getattr(word, name)) for name in COLUMNS]
-            lines.append("\t".join([str(number), *cells, "_", "_\n"]))
+            lines.append("\t".join([str(number), *cells, "_", misc + "\n"]))
         lines.append("\n")
     Path(path).write_text("".join(lines), encoding="utf-8")
     return Path(path)
 
 
-def train(folder, treebank=None, dev=None, without=(), tuned=False, **options) -> Path:
+def train(
+    folder, treebank=None, dev=None, without=(), tuned=False, spaced=False, **options
+) -> Path:
     """`rcnnparse.train` with tiny sizes. Returns the model file, which is in `folder`.
 
     `dev=False` gives no dev file. The perceptrons alone are perfect on this grammar, so tuning
@@ -122,10 +130,10 @@ def train(folder, treebank=None, dev=None, without=(), tuned=False, **options) -
         mock.patch.object(recipes.BinaryRecipe, "word_size", 8),
     ):
         rcnnparse.train(
-            write(folder / "train.conllu", treebank or sentences(60), without),
+            write(folder / "train.conllu", treebank or sentences(60), without, spaced),
             None
             if dev is False
-            else write(folder / "dev.conllu", dev or sentences(10, seed=1), without),
+            else write(folder / "dev.conllu", dev or sentences(10, seed=1), without, spaced),
             folder / "model.safetensors",
             **{"epochs": 14, **options},
         )

@@ -50,7 +50,8 @@ cdef class Rule:
     cdef str edited(self, str form):
         if not self.edits:
             return form
-        return self.add_start + form[len(self.cut_start):len(form) - len(self.cut_end)] + self.add_end
+        stem = form[len(self.cut_start):len(form) - len(self.cut_end)]
+        return self.add_start + stem + self.add_end
 
     cpdef str apply(self, str form, str lowered):
         if self.case == BLANK:

@@ -124,7 +124,7 @@ class Checker:
 
     def _class(self, label: str) -> dict[str, int]:
         relation = universal.relation_of(label)
-        traits = sum(trait for trait, relations in _TRAITS.items() if relation in relations)
+        traits: int = sum(trait for trait, relations in _TRAITS.items() if relation in relations)
         if relation in universal.SUBJECTS:
             traits |= Trait.IS_OUTER_SUBJECT if label.endswith(":outer") else Trait.IS_SUBJECT
         tags = _bits(universal.tags_of(relation)) | _OTHER_TAG

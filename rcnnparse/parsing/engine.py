@@ -154,7 +154,7 @@ class Engine:
         lists = self.candidates(encoded, search)
         scores = encoded.ranking(lists, search.alpha)
         weights = np.exp(scores - scores.max())
-        chances = np.bincount(lists.of(0)[:, word - 1], weights / weights.sum(), length + 1)
+        chances: Array = np.bincount(lists.of(0)[:, word - 1], weights / weights.sum(), length + 1)
         if isinstance(encoded.scorer, ContextScorer):
             chances += np.exp(encoded.scorer.head_chances(0, word))
         chances += 1e-9 / (1 + abs(np.arange(length + 1) - word))  # nearer heads first

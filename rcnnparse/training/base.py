@@ -59,7 +59,7 @@ class Budget:
 
     def averaged(self, weights: Weights, examples: Examples, start: Weights | None) -> Weights:
         room = min(self.weights_per_word * examples.batch.word_count, self.most_weights)
-        kept = 0 if start is None else np.count_nonzero(start.table)
+        kept = 0 if start is None else int(np.count_nonzero(start.table))
         return weights.averaged(kept + max(int(room), 20_000))
 
 

@@ -42,7 +42,9 @@ class Examples:
         offsets = np.cumsum(np.append(0, tensors["lengths"]), dtype=np.int32)
         return cls(
             Batch(tensors["words"], tensors["tags"], offsets),
-            *(tensors[name] for name in ("heads", "true_heads", "classes")),
+            tensors["heads"],
+            tensors["true_heads"],
+            tensors["classes"],
             within(tensors, "outputs"),
             tensors["shapes"],
             tensors["repeats"],

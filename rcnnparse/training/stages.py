@@ -76,12 +76,13 @@ class Stages:
         self.as_examples = partial(examples_of, inventory=self.inventory, outputs=self.outputs)
         self.gold, self.dev = self.as_examples(job.train), self.as_examples(job.dev)
         self.tagset = tagset_of(self.gold.batch, start.tagset if start else None)
-        self.old_tagger = start and grown_tagger(start.tagger, start.tagset, self.tagset)
+        self.old_tagger = grown_tagger(start.tagger, start.tagset, self.tagset) if start else None
         if job.embeddings:
             job.embeddings.report_coverage(self.gold.batch)
         named = start.vectors if start else job.encoder
-        is_encoder = isinstance(named, str | EncoderVectors)
-        self.encoder = vectors.open_encoder(named, str(device)) if is_encoder else None
+        self.encoder = None
+        if isinstance(named, str | EncoderVectors):
+            self.encoder = vectors.open_encoder(named, str(device))
 
     def fingerprint(self) -> str:
         job = self.job
@@ -150,13 +151,18 @@ class Stages:
     def _parser(self, train: Examples, tags: Array) -> LinearModel:
         old = self.start.linear if self.start else None
         learn = partial(
-            base.train_parser, self._completed(train), tags, self.job.seed, old and old.weights
+            base.train_parser,
+            self._completed(train),
+            tags,
+            self.job.seed,
+            old.weights if old else None,
         )
         weights = self._weights("parser", ACTION_COUNT, learn)
         return LinearModel(weights, old.unit if old else base_unit(weights, self.dev))
 
     def _labeller(self, train: Examples, tags: Array) -> Labeller:
-        classes, old = len(self.inventory.relations), self.start and self.start.labeller.weights
+        classes = len(self.inventory.relations)
+        old = self.start.labeller.weights if self.start else None
         learn = partial(
             base.train_labeller, self._completed(train), tags, classes, self.job.seed, old
         )
@@ -199,7 +205,7 @@ class Stages:
             for fold, (held_out, rest) in enumerate(base.folds(train)):
                 compute = partial(base.held_out_lists, train, tags, held_out, rest, self.job.seed)
                 parts.append((held_out, dict(self.checkpoints.stage(f"lists{fold}", compute))))
-        lists = []
+        lists: list[Array] = []
         for sentences, saved in parts:
             trees = TreeLists(train.batch.select(sentences), saved["heads"], saved["first"])
             lists += map(trees.of, range(len(sentences)))

@@ -134,7 +134,7 @@ def _takes_base_tags(model: Model, dev: DevSet, old: Search | None) -> bool:
     base, network = (
         per_sentence(gold, ((tags != gold.tags) & (gold.tags > 0)).sum(axis=1)) for tags in guesses
     )
-    return _falls_back("tags, lemmas and features", base, network, old and old.base_tags)
+    return _falls_back("tags, lemmas and features", base, network, old.base_tags if old else None)
 
 
 def _takes_base_labels(model: Model, trials: Trials, old: Search | None) -> bool:
@@ -143,7 +143,7 @@ def _takes_base_labels(model: Model, trials: Trials, old: Search | None) -> bool
     base, network = (
         trials.wrong_labels(replace(model.searches[0], base_labels=on)) for on in (True, False)
     )
-    return _falls_back("labels", base, network, old and old.base_labels)
+    return _falls_back("labels", base, network, old.base_labels if old else None)
 
 
 def _falls_back(what: str, base: Array, network: Array, did_before: bool | None) -> bool:

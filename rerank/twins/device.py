@@ -54,8 +54,8 @@ class TorchNetwork(Network):
     def label(self, lists: TreeLists, rows: Array) -> tuple[Array, Array] | None:
         return self._compiled.label(lists, rows)
 
-    def choose(self, output: str, rows: Array, choices: Choices) -> Array | None:
-        return self._compiled.choose(output, rows, choices)
+    def choice_scores(self, output: str, rows: Array, choices: Choices) -> Array | None:
+        return self._compiled.choice_scores(output, rows, choices)
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
