@@ -1,21 +1,39 @@
 #!/bin/sh
-# Rebuilds the bundled models: sh recipes/build_models.sh EN_EWT_FOLDER WORK_FOLDER
-# Needs the `transformers` extra. docs/training.md explains the steps.
+# Rebuilds a bundled model: sh recipes/build_models.sh NAME TREEBANKS_FOLDER WORK_FOLDER [TEXT_FOLDER]
+# `en` needs the text and the `transformers` extra. docs/training.md explains the steps.
 set -eu
-treebank=$1 work=$2
+name=$1 treebanks=$2 work=$3
 recipes=$(dirname "$0")
-models=$recipes/../rcnnparse/model/bundled
-licence="CC BY-SA 4.0. Trained on UD English-EWT (Silveira et al. 2014), annotations © Stanford University."
+ewt="CC BY-SA 4.0. Trained on UD English-EWT (Silveira et al. 2014), annotations © Stanford University"
 mkdir -p "$work"
 
-rcnnparse train "$treebank/train.conllu" --dev "$treebank/dev.conllu" --licence "$licence" \
-    --encoder FacebookAI/roberta-base --resume -o "$work/en-accurate.safetensors"
+train() {
+    treebank=$treebanks/$1 model=$work/$2
+    shift 2
+    rcnnparse train "$treebank/train.conllu" --dev "$treebank/dev.conllu" --resume -o "$model" "$@"
+}
 
-python "$recipes/make_vectors.py" "$work/vectors.txt"
-python "$recipes/generate_text.py" "$treebank/train.conllu" "$work/generated.txt"
-python "$recipes/teach.py" "$work/en-accurate.safetensors" "$work/generated.txt" "$work/taught.conllu"
-cat "$treebank/train.conllu" "$work/taught.conllu" > "$work/both.conllu"
-rcnnparse train "$work/both.conllu" --dev "$treebank/dev.conllu" --licence "$licence" \
-    --embeddings "$work/vectors.txt" --epochs 20 --resume -o "$work/en.safetensors"
-
-cp "$work/en.safetensors" "$work/en-accurate.safetensors" "$models"
+case $name in
+en)
+    [ -e "$work/teacher" ] || train en_ewt teacher --language en --epochs 8 \
+        --encoder FacebookAI/roberta-base --licence "$ewt."
+    python "$recipes/make_vectors.py" "$work/vectors.txt"
+    python "$recipes/sample_text.py" "$4" "$work/sample.txt" --words 980000
+    train en_ewt en --language en --epochs 6 --embeddings "$work/vectors.txt" \
+        --teacher "$work/teacher" --unlabelled "$work/sample.txt" \
+        --licence "$ewt, and on model-labelled text; see NOTICE.md."
+    ;;
+pt)
+    train pt_bosque pt --language pt --epochs 8 \
+        --licence "CC BY-SA 4.0. Trained on UD Portuguese-Bosque (Rademaker et al. 2017)."
+    ;;
+ko)
+    train ko_gsd ko --language ko --epochs 20 \
+        --licence "CC BY-SA 4.0. Trained on UD Korean-GSD (McDonald et al. 2013; Chun et al. 2018)."
+    ;;
+*)
+    echo "$name: choose en, pt or ko. For en-accurate, run this script as of commit d99a9fc." >&2
+    exit 2
+    ;;
+esac
+cp "$work/$name" "$recipes/../rcnnparse/model/bundled/$name.safetensors"

@@ -1,3 +1,5 @@
+from typing import final
+
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.layout import RowLayout
@@ -16,6 +18,7 @@ class ContextUnit:
         distance_bias: Array,
     ) -> None: ...
 
+@final
 class ContextScorer(NetworkScorer):
     def __init__(self, unit: ContextUnit, batch: Batch, rows: Array) -> None: ...
     def head_chances(self, sentence: int, word: int) -> Array: ...

@@ -22,6 +22,8 @@ from rcnnparse.rerank.paper_unit import PaperScorer, PaperUnit
 from rcnnparse.rerank.subtrees import NetworkScorer
 from rcnnparse.rerank.vocabulary import Vocabulary
 
+_COLUMN_KEYS = np.arange(Column.COLUMNS, dtype=np.uint32) * np.uint32(0x9E3779B1)
+
 
 class Network(ABC):
     kind: ClassVar[str]
@@ -104,7 +106,7 @@ class BinaryNetwork(WordNetwork):
 
 def feature_keys(words: Array) -> Array:
     """The words' hashes, made distinct by column: "a" as a suffix is not "a" as a word."""
-    return words + np.arange(Column.COLUMNS, dtype=np.uint32) * np.uint32(0x9E3779B1)
+    return words + _COLUMN_KEYS
 
 
 class ContextNetwork(Network):
@@ -158,11 +160,15 @@ class ContextNetwork(Network):
             for name in self.factored
         }
 
+    @cached_property
+    def _tag_rows(self) -> Array:
+        """Where the UPOS and the XPOS start in the embedding table."""
+        first = len(self.tensors["keys"]) + 1
+        return np.array([first, first + self.upos_count + 1], np.int32)
+
     def embedding_rows(self, batch: Batch) -> Array:
-        first_tag = len(self.tensors["keys"]) + 1
-        starts = np.array([first_tag, first_tag + self.upos_count + 1], np.int32)
         features = self.vocabulary.rows(feature_keys(batch.words))
-        return np.concatenate([features, batch.tags + starts], axis=1)
+        return np.concatenate([features, batch.tags + self._tag_rows], axis=1)
 
     def encode(self, batch: Batch) -> Array:
         rows = np.empty((batch.word_count + 1, self.layout.width), np.float32)

@@ -166,7 +166,7 @@ def test_confidence_goes_into_misc():
 
 
 def annotated(*arcs):
-    forms = ["She", "eats", "fish", "daily"]
+    forms = ["She", "eats", "them", "today"]
     rows = enumerate(zip(forms, arcs, strict=True), 1)
     return "".join(f"{i}\t{w}\t_\t_\t_\t_\t{h}\t{r}\t_\t_\n" for i, (w, (h, r)) in rows) + "\n"
 
@@ -262,7 +262,7 @@ def test_the_model_is_not_overwritten(tmp_path, changed_model):
 
 
 def test_unknown_tags_and_labels_get_a_few_notes():
-    text = annotated((2, "nsbuj"), FREE, FREE, FREE).replace("fish\t_\t_", "fish\t_\tNUON")
+    text = annotated((2, "nsbuj"), FREE, FREE, FREE).replace("them\t_\t_", "them\t_\tNUON")
     text = text.replace("eats\t_\t_", "eats\t_\tverb")
     tag, label = succeed(
         "parse", "--keep-arcs", "--mode=base", input=text * 600

@@ -114,7 +114,7 @@ for model in sys.argv[1:]:
         tree.to_conllu()
 print(len(sys.argv[1:]), sorted({{"torch", "networkx", "transformers"}} & set(sys.modules)))
 """
-    models = (Path(__file__).parent / "models").resolve().glob("*.safetensors")
+    models = list((Path(__file__).parent / "models").resolve().glob("*.safetensors"))
     root = Path(rcnnparse.__file__).parent.parent
     output = subprocess.check_output([sys.executable, "-c", program, *models], cwd=root, text=True)
-    assert output == "3 []\n"
+    assert output == f"{len(models)} []\n" and models

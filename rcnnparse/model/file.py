@@ -15,7 +15,7 @@ from rcnnparse.model.model import FORMAT_VERSION, Model
 from rcnnparse.model.sections import from_sections, to_sections
 from rcnnparse.rerank.arrays import Array, Tensors
 
-BUNDLED = ("en", "en-accurate")
+BUNDLED = ("en", "en-accurate", "pt", "ko")
 
 # One metadata entry holds everything: safetensors writes several in no fixed order.
 _ENTRY = "rcnnparse"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import accumulate, chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -75,5 +75,5 @@ def batch_of(
     words = hash_words(list(chain.from_iterable(sentences)))
     tags = np.empty((len(words), 2), np.int32)
     tags[:, 0], tags[:, 1] = upos, xpos
-    offsets = np.cumsum([0, *map(len, sentences)], dtype=np.int32)
+    offsets = np.array([0, *accumulate(map(len, sentences))], np.int32)
     return Batch(words, tags, offsets, required, vectors)

@@ -1,0 +1,67 @@
+"""What users meet first: the bundled models, on invented sentences."""
+
+from pathlib import Path
+
+import pytest
+
+import rcnnparse.model.file
+from rcnnparse import Parser, read
+from rcnnparse.model.search import MODES
+
+ENGLISH = Path(__file__).parent / "inputs" / "english"
+TELESCOPE = ["She", "saw", "the", "man", "with", "a", "telescope"]
+
+
+@pytest.fixture(scope="module")
+def en():
+    return Parser.load()
+
+
+def test_the_models_stay_small():
+    folder = Path(rcnnparse.model.file.__file__).with_name("bundled")
+    sizes = {path.stem: path.stat().st_size / 1e6 for path in folder.glob("*.safetensors")}
+    assert set(sizes) == set(rcnnparse.model.file.BUNDLED)
+    assert sum(sizes.values()) < 40 and sizes["en"] <= 12 and max(sizes["pt"], sizes["ko"]) <= 8
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_english_fills_every_column(mode):
+    [tree] = Parser.load(mode=mode).parse_text("The children took two boxes.")
+    assert tree.lemmas == ("the", "child", "take", "two", "box", ".")
+    assert tree.feats[1] == "Number=Plur" and "Tense=Past" in tree.feats[2]
+    assert tree.labels == ("det", "nsubj", "root", "nummod", "obj", "punct")
+    assert all(
+        0.5 < both <= head
+        for both, head in zip(tree.label_confidence, tree.confidence, strict=True)
+    )
+
+
+@pytest.mark.parametrize("case", ["all-caps", "headline-verb", "two-subjects"])
+def test_headlines_capitals_and_dislocations(en, case):
+    [gold] = read(ENGLISH / f"{case}.conllu")
+    tree, root = en.parse(gold.tokens), gold.gold()[0].index(0)
+    assert (tree.heads[root], tree.upos[root]) == (0, gold.upos[root])
+    assert sum(label.startswith("nsubj") for label in tree.labels) == 1
+    if case == "all-caps":
+        assert "PROPN" not in tree.upos
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_label_chooses_its_head(mode):
+    parser = Parser.load(mode=mode)
+    assert parser.parse(TELESCOPE, labels={7: "nmod"}).heads[6] == 4
+    assert parser.parse(TELESCOPE, labels={7: "obl"}).heads[6] == 2
+
+
+def test_portuguese_from_raw_text():
+    [tree] = Parser.load("pt").parse_text("Os alunos gostaram do livro.")
+    assert tree.tokens == ("Os", "alunos", "gostaram", "de", "o", "livro", ".")
+    assert tree.lemmas[:3] == ("o", "aluno", "gostar")
+    assert tree.heads == (2, 3, 0, 6, 6, 3, 3)
+    assert tree.spans[3:5] == ((19, 21), (20, 21))  # "de" is no part of "do", but "o" is
+
+
+def test_korean_from_raw_text():
+    [tree] = Parser.load("ko").parse_text("학생이 학교에서 책을 읽었다.")
+    assert tree.lemmas[:3] == ("학생+이", "학교+에서", "책+을")
+    assert tree.heads == (4, 4, 4, 0, 4)
