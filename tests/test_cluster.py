@@ -124,11 +124,13 @@ def test_a_local_cluster_stays_on_loopback_and_ends(tmp_path, monkeypatch):
     shutil.copy(CLEAN, "in")
     us = psutil.Process()
     earlier, workers, hosts = set(us.children(recursive=True)), [], set()
+    left_open = {connection.laddr for connection in us.net_connections()}  # by other tests
 
     def look():
         workers.extend(set(us.children(recursive=True)) - earlier)
         for process in (us, *workers):
-            hosts.update(connection.laddr.ip for connection in process.net_connections())
+            addresses = {connection.laddr for connection in process.net_connections()}
+            hosts.update(address.ip for address in addresses - left_open)
 
     at_output(monkeypatch, 1, look)
     succeed("parse", "in", "-o", "out", "--scheduler", "local", "--threads", 1)

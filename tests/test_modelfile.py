@@ -73,10 +73,12 @@ def test_a_saved_model_gives_the_trees_that_it_always_did(saved):
         for name, expected in record["tree"].items():
             # The records come from sixteen-bit activations in the context network's encoder.
             rounded = saved.match("context*-1.*") and record["settings"]["mode"] != "base"
+            if rounded and name == "confidence":  # which rounding moves far in so tiny a model
+                exact = Parser.load(saved, device="torch-cpu", **record["settings"])
+                assert exact.parse(record["tokens"]).confidence == pytest.approx(expected, abs=0.01)
+                continue
             share = 0.02 if rounded and name == "network_score" else None
-            gap = 0.05 if rounded and name == "confidence" else 1e-4
-            near = pytest.approx(expected, rel=share, abs=gap)
-            assert getattr(tree, name) == near, name
+            assert getattr(tree, name) == pytest.approx(expected, rel=share, abs=1e-4), name
 
 
 def test_a_saved_tokenizer_still_splits():
