@@ -50,21 +50,23 @@ class Morphology:
     ) -> Columns:
         """For a batch with its final tags. `rows` are the network's, or None in base mode."""
 
-        def choose(name: str, choices: Choices, priors: Array) -> Array:
+        def choose(name: str, choices: Choices, priors: Array | None) -> Array:
             scores = None if rows is None else network.choice_scores(name, rows, choices)
             if scores is not None:
-                priors = priors + NETWORK_WEIGHTS[name] * scores
+                scores *= NETWORK_WEIGHTS[name]
+                priors = scores if priors is None else priors + scores
             return self.choosers[name].choose(batch, choices, priors)
 
         def choose_rule(choices: Choices, lemma_keys: Array) -> Array:
+            if len(lemma_keys) == choices.word_count:  # no word has a choice to make
+                return choices.classes
             return choose("lemma", choices, KNOWN_LEMMA * (self._lemmas.rows(lemma_keys) > 0))
 
         lemmas = feats = None
         if "lemma" in self.classes:
             lemmas = self.lemmatiser.lemmatise(words, main_tags(batch), choose_rule)
         if "feats" in self.classes:
-            choices = self.feats_choices(batch)
-            chosen = choose("feats", choices, np.zeros(len(choices.classes), np.float32))
+            chosen = choose("feats", self.feats_choices(batch), None)
             feats = list(map(self.classes["feats"].__getitem__, chosen.tolist()))
         return Columns(lemmas, feats)
 
