@@ -70,6 +70,16 @@ class Morphology:
             feats = list(map(self.classes["feats"].__getitem__, chosen.tolist()))
         return Columns(lemmas, feats)
 
+    def check_fit(self, batch: Batch, network: Network, rows: Array) -> None:
+        """Try every part on a batch of one word, which may itself leave no choice to make."""
+        self.predict(["word"], batch, network, rows)
+        for name, classes in self.classes.items():
+            count = len(classes)
+            every = Choices(np.array([0, count], np.int32), np.arange(count, dtype=np.int32), count)
+            self.choosers[name].choose(batch, every, network.choice_scores(name, rows, every))
+        if "lemma" in self.classes:
+            self._lemmas.rows(np.zeros(1, np.uint32))
+
     @cached_property
     def lemmatiser(self) -> Lemmatiser:
         parts = (self.tensors[f"lemma_{part}"] for part in ("keys", "known", "open"))

@@ -191,4 +191,4 @@ def _check_fit(model: Model) -> None:
     if (tag_scores := network.tag_scores(rows)) is not None:
         tagset.completed(batch, tag_scores)
         require_shape("the label bias", network.tensors["label_bias"], len(inventory.relations))
-    model.morphology.predict(["word"], batch, network, rows)
+    model.morphology.check_fit(batch, network, rows)
