@@ -10,7 +10,6 @@ import hashlib
 import json
 import os
 import shutil
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,6 +17,7 @@ from pathlib import Path
 from rcnnparse.errors import InputError
 from rcnnparse.formats import open_output
 from rcnnparse.formats.atomic import replace_on_success
+from rcnnparse.formats.locks import lock_or_refuse
 from rcnnparse.jobs.job import Output, ParseJob
 
 LEDGER_FOLDER = ".rcnnparse"
@@ -116,15 +116,7 @@ def open_ledger(folder: Path, job: ParseJob) -> Iterator[Ledger]:
     except OSError as error:
         raise InputError(f"{folder}: cannot write: {error.strerror}") from None
     with open(folder / LEDGER_FOLDER / "lock", "ab") as lock:
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"{folder}: another run is writing to this folder") from None
-            except OSError:
-                pass  # some network file systems have no locks
+        lock_or_refuse(lock.fileno(), f"{folder}: another run is writing to this folder")
         yield Ledger(folder, job)
 
 

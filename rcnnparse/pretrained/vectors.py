@@ -8,11 +8,9 @@ from typing import Protocol
 
 import numpy as np
 
-from rcnnparse.decoders.batch import Column
-from rcnnparse.decoders.wordforms import hash_words
 from rcnnparse.errors import ModelError
 from rcnnparse.pretrained.spacing import Spaces
-from rcnnparse.rerank.arrays import SCALES, Array, Tensors, quantised
+from rcnnparse.rerank.arrays import SCALES, Array, Tensors
 from rcnnparse.rerank.kernels import require_shape
 from rcnnparse.rerank.vocabulary import Vocabulary, scaled_rows
 
@@ -29,13 +27,6 @@ class StaticVectors:
         self._scales = require_shape("their scales", tensors["table" + SCALES], len(self._table))
         if (self._table.dtype, self._scales.dtype) != (np.int8, np.float32):
             raise ValueError("the word vectors have the wrong type")
-
-    @classmethod
-    def of(cls, words: list[str], vectors: Array) -> StaticVectors:
-        """Of words that differ only in case or digits, the first gives the vector."""
-        keys, first = np.unique(hash_words(words)[:, Column.FORM], return_index=True)
-        table = np.ascontiguousarray(np.vstack([np.zeros_like(vectors[:1]), vectors[first]]))
-        return cls({"keys": keys, **quantised("table", table)})
 
     def for_keys(self, keys: Array) -> Array:
         return scaled_rows(self._table, self._scales, self._vocabulary.rows(keys))

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from rcnnparse.sentence import Sentence
+from rcnnparse.sentence import Sentence, is_spaced
 from rcnnparse.text.characters import FINAL_MARKS, script_of
 from rcnnparse.text.tokens import Tokens
 
@@ -46,7 +46,7 @@ class Written:
             covered = slice(token.first - 1, token.last)
             cells[covered] = [(token.form, sentence.tokens[covered], token.misc)]
         tokens = [
-            Surface(_clean(form), tuple(map(_clean, words)), "SpaceAfter=No" not in misc.split("|"))
+            Surface(_clean(form), tuple(map(_clean, words)), is_spaced(misc))
             for form, words, misc in cells
         ]
         tokens = [token for token in tokens if token.form]
