@@ -172,7 +172,7 @@ def test_a_training_step_leaves_no_tensor_on_the_cpu(network):
     shapes = np.zeros((8, len(CASINGS)), np.uint32)
     examples = Examples(batch, heads, true_heads, ones, {}, shapes, ones[:3])
     if network == "context":
-        objective = ThroughTheBeam(twin, examples, TAGSET, BeamTraining(), 10, lambda batch: batch)
+        objective = ThroughTheBeam(twin, examples, TAGSET, BeamTraining(), 10, None)
     else:
         objective = MaxMargin(twin, examples, list(map(random_lists(batch, 3, 1).of, range(3))))
     with LikeAGpu():

@@ -46,18 +46,20 @@ def load(name: str, layers: int | None, revision: str | None) -> Loaded:
         return Loaded(*_load_folder(folder, name, layers), Path(folder).name)
 
 
+def weight_digest(weight: Any) -> str:
+    """Each row of a matrix is first summed as integers, at the speed of memory."""
+    bits = np.atleast_1d(weight.detach().float().numpy()).view(np.uint32)
+    sums = bits.sum(axis=-1, dtype=np.uint32) if bits.ndim > 1 else bits
+    return hashlib.sha256(sums.astype("<u4").tobytes()).hexdigest()
+
+
 def fingerprint(tokenizer: Any, model: Any) -> str:
     """A digest of the vocabulary and of every weight that is run.
 
-    Each row of a matrix is first summed as integers, at the speed of memory. The weights' names
-    and order stay out of it, because they change between versions of transformers.
+    The weights' names and order stay out of it: they change between versions of transformers.
+    The pooler is not run, and may be random.
     """
-    parts = []
-    for name, weight in model.named_parameters():
-        if "pooler" not in name:  # It is not run, and may be random.
-            bits = np.atleast_1d(weight.detach().float().numpy()).view(np.uint32)
-            sums = bits.sum(axis=-1, dtype=np.uint32) if bits.ndim > 1 else bits
-            parts.append(hashlib.sha256(sums.astype("<u4").tobytes()).hexdigest())
+    parts = [weight_digest(w) for name, w in model.named_parameters() if "pooler" not in name]
     vocabulary = tokenizer.get_vocab()
     whole = [model.config.num_hidden_layers, sorted(parts), sorted(vocabulary, key=vocabulary.get)]
     return hashlib.sha256(json.dumps(whole).encode()).hexdigest()[:32]

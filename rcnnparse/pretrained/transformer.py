@@ -1,4 +1,4 @@
-"""Word vectors in context, from a frozen Hugging Face encoder."""
+"""Word vectors in context, from a Hugging Face encoder."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,7 +21,9 @@ from rcnnparse.extras import require
 from rcnnparse.formats.atomic import replace_on_success
 from rcnnparse.parsing.devices import device_errors, survive_forks
 from rcnnparse.pretrained import hub
+from rcnnparse.pretrained.adapters import dense_layers, merge_adapters
 from rcnnparse.pretrained.spacing import Spaces, spaced_texts
+from rcnnparse.rerank.arrays import Tensors
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -46,12 +48,13 @@ class _Window(NamedTuple):
 
 
 class TransformerVectors:
-    """A frozen encoder, from a hub name or a folder, that gives each word one vector.
+    """An encoder, from a hub name or a folder, that gives each word one vector.
 
     The layers are split into a lower, a middle and an upper group. A word's vector joins the
     three groups' means over their normalised layers and over the word's subwords.
 
-    Only the lowest `layers` layers are loaded, and `revision` names a commit on the hub.
+    Only the lowest `layers` layers are loaded, and `revision` names a commit on the hub. The
+    `digest` is that of the encoder as downloaded, before any `adapters` change it.
     """
 
     def __init__(
@@ -60,6 +63,7 @@ class TransformerVectors:
         device: str = "cpu",
         layers: int | None = None,
         revision: str | None = None,
+        adapters: Tensors | None = None,
     ) -> None:
         self.name = os.fspath(name)
         try:
@@ -70,6 +74,9 @@ class TransformerVectors:
         survive_forks()
         tokenizer, self._model, self.revision = hub.load(self.name, layers, revision)
         self.digest = hub.fingerprint(tokenizer, self._model)
+        self._layers = dense_layers(self._model)
+        self._adapters = adapters or {}
+        self.adapters_fit = merge_adapters(self._layers, self._adapters)
         self._place_on(device)
         self._running = threading.Lock()
 
@@ -110,7 +117,8 @@ class TransformerVectors:
     ) -> NDArray[np.float16]:
         """Return the vectors, less precisely, mapped from a file that the first call writes."""
         texts, joins = spaced_texts(sentences, spaces), spaces is not None
-        key = json.dumps([CACHE_VERSION, self._identity(), self.digest, joins, texts])
+        changes = [hashlib.sha256(a.tobytes()).hexdigest() for _, a in sorted(self._adapters.items())]
+        key = json.dumps([CACHE_VERSION, self._identity(), self.digest, *changes, joins, texts])
         path = Path(folder) / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npy"
         with suppress(OSError, ValueError, EOFError):  # Absent or damaged: write it anew.
             return np.load(path, mmap_mode="r")
@@ -121,6 +129,19 @@ class TransformerVectors:
         except OSError as error:
             raise InputError(f"{folder}: cannot cache the encoder's vectors: {error}") from error
         return np.load(path, mmap_mode="r")
+
+    def trainable_layers(self) -> dict[str, Any]:
+        """The `dense_layers`, from now on in float32, as gradients need."""
+        self._model.float()
+        return self._layers
+
+    def differentiable(self, sentences: Sequence[Sequence[str]], spaces: Spaces | None) -> Tensor:
+        """The vectors as a tensor on the device, with gradients for whatever hooks are set."""
+        texts = spaced_texts(sentences, spaces)
+        vectors = self._torch.zeros(sum(map(len, texts)), self.width, device=self._device)
+        for words, sums in self._pooled(texts, spaces is not None):
+            vectors = vectors.index_add(0, self._torch.from_numpy(words).to(self._device), sums)
+        return vectors
 
     def _identity(self) -> list[object]:
         """The name, and for a folder its files' ages, since fine-tuning rewrites them in place."""
@@ -161,19 +182,24 @@ class TransformerVectors:
     ) -> NDArray[np.float32]:
         """The words come with their spaces. `joins` is as in `_subwords`."""
         torch = self._torch
+        vectors = np.zeros((sum(map(len, sentences)), self.width), np.float32)
+        precision = torch.autocast("cpu", torch.bfloat16, enabled=bfloat16)
+        with device_errors(self._device), torch.inference_mode(), precision:
+            for words, sums in self._pooled(sentences, joins):
+                vectors[words] += sums.cpu().numpy()
+        return vectors
+
+    def _pooled(
+        self, sentences: list[list[str]], joins: bool
+    ) -> Iterator[tuple[NDArray[np.int64], Tensor]]:
         windows: list[_Window] = []
         total = 0
         for sentence in sentences:
             windows += self._windows(sentence, total, joins)
             total += len(sentence)
         budget = BATCH_SUBWORDS.get(self._device.type, BATCH_SUBWORDS["cpu"])
-        vectors = np.zeros((total, self.width), np.float32)
-        precision = torch.autocast("cpu", torch.bfloat16, enabled=bfloat16)
-        with device_errors(self._device), torch.inference_mode(), precision:
-            for batch in _batches(windows, budget):
-                words, sums = self._pool(batch, self._run(batch))
-                vectors[words] += sums
-        return vectors
+        for batch in _batches(windows, budget):
+            yield self._pool(batch, self._run(batch))
 
     def _subwords(self, text: str, joins: bool = False) -> list[int]:
         """Between one and MAX_SUBWORDS_PER_WORD ids, none of them a control token.
@@ -224,7 +250,7 @@ class TransformerVectors:
 
     def _pool(
         self, batch: list[_Window], states: Sequence[Tensor]
-    ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    ) -> tuple[NDArray[np.int64], Tensor]:
         """The words of a batch, and what the batch adds to the vector of each."""
         torch = self._torch
         _, longest, hidden = states[0].shape
@@ -243,7 +269,7 @@ class TransformerVectors:
         words, slots = np.unique(owners, return_inverse=True)
         sums = subwords.new_zeros(len(words), self.width)
         sums.index_add_(0, torch.from_numpy(slots).to(self._device), subwords * shares[:, None])
-        return words, sums.cpu().numpy()
+        return words, sums
 
 
 def _window_length(positions: int | None, tokenizer_limit: int | None) -> int:
@@ -282,8 +308,9 @@ def _enter_onednn(_module: object, inputs: tuple[Tensor]) -> Tensor:
     """Send a float32 product to oneDNN: torch's default, MKL, is half as fast on AMD."""
     import torch
 
-    # Autocast reaches oneDNN by itself.
-    return inputs[0] if torch.is_autocast_enabled("cpu") else inputs[0].to_mkldnn()
+    # Autocast reaches oneDNN by itself, and adapters in training need plain tensors.
+    is_plain = torch.is_autocast_enabled("cpu") or torch.is_grad_enabled()
+    return inputs[0] if is_plain else inputs[0].to_mkldnn()
 
 
 def _leave_onednn(_module: object, _inputs: object, output: Tensor) -> Tensor:

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from rcnnparse.errors import ModelError
+from rcnnparse.pretrained.adapters import check_adapters
 from rcnnparse.pretrained.spacing import Spaces
-from rcnnparse.rerank.arrays import SCALES, Array, Tensors
+from rcnnparse.rerank.arrays import SCALES, Array, Tensors, within
 from rcnnparse.rerank.kernels import require_shape
 from rcnnparse.rerank.vocabulary import Vocabulary, scaled_rows
+
+if TYPE_CHECKING:
+    from rcnnparse.pretrained.transformer import TransformerVectors
 
 
 class StaticVectors:
@@ -42,7 +46,8 @@ class EncoderVectors:
     """Names a Hugging Face encoder, and standardises each dimension of its vectors.
 
     `layers`, `revision` and `digest` are those of the `TransformerVectors` that the model was
-    trained on, and `reads_spacing` says whether that was given the text's spaces.
+    trained on, and `reads_spacing` says whether that was given the text's spaces. The tensors are
+    `mean` and `deviation`, and the group `adapters` if training changed the encoder.
     """
 
     name: str
@@ -52,6 +57,13 @@ class EncoderVectors:
     digest: str | None = None
     reads_spacing: bool = False
 
+    def __post_init__(self) -> None:
+        check_adapters(self.adapters)
+
+    @property
+    def adapters(self) -> Tensors:
+        return within(self.tensors, "adapters")
+
     @property
     def width(self) -> int:
         return len(self.tensors["mean"])
@@ -59,20 +71,25 @@ class EncoderVectors:
     def standardised(self, vectors: Array) -> Array:
         return (vectors - self.tensors["mean"]) / self.tensors["deviation"]
 
-    def open(self, device: str) -> OpenEncoder:
+    def load(self, device: str) -> TransformerVectors:
+        """The very encoder that the model was trained on, adapted as it was then."""
         from rcnnparse.pretrained.transformer import TransformerVectors
 
-        encoder = TransformerVectors(self.name, device, self.layers, self.revision)
+        encoder = TransformerVectors(self.name, device, self.layers, self.revision, self.adapters)
         if encoder.width != self.width:
             raise ModelError(
                 f"{self.name}: the encoder gives {encoder.width} numbers a word, "
                 f"but the model was trained on {self.width}"
             )
-        if self.digest not in (None, encoder.digest):
+        if self.digest not in (None, encoder.digest) or not encoder.adapters_fit:
             raise ModelError(
                 f"{self.name}: the encoder's weights or vocabulary have changed since the model "
                 "was trained on it. Restore that encoder, or train the model again."
             )
+        return encoder
+
+    def open(self, device: str) -> OpenEncoder:
+        encoder = self.load(device)
 
         def encode(sentences: Sequence[Sequence[str]], spaces: Spaces | None = None) -> Array:
             if not self.reads_spacing:

@@ -19,7 +19,7 @@ from rcnnparse.rerank.arrays import Array, Tensors
 _MARK = "fingerprint"
 # Stages, and an encoder's cached vectors. Nothing else in the folder is ever deleted.
 _OWN_FILE = re.compile(
-    r"(tagger|tags|parser|labeller|feats|lemma|network|lists\d|taught\d+)\.safetensors"
+    r"(tagger|tags|parser|labeller|feats|lemma|network|adapted|lists\d|taught\d+)\.safetensors"
     r"|[0-9a-f]{32}\.npy"
 )
 

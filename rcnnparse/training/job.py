@@ -30,6 +30,7 @@ class TrainingJob:
     lessons: Lessons | None = None
     start: Start | None = None
     epochs: int | None = None
+    adapt: int = 0  # further epochs, which change the encoder too
     seed: int = 0
     language: str | None = None
     licence: str | None = None

@@ -19,12 +19,13 @@ def fit(
     seed: int,
     judge: Callable[[Network, int], float],
     checkpoints: Checkpoints,
+    stage: str = "network",
 ) -> Network:
     """Train, and return the network of the epoch that `judge` scores highest."""
     twin, optimiser = objective.twin.train(), objective.optimiser()
     done, best_score = 0, -np.inf
     best: Tensors = {}
-    if saved := checkpoints.load("network"):
+    if saved := checkpoints.load(stage):
         done, best_score, best = int(saved["done"]), float(saved["score"]), within(saved, "best")
         _restore(twin, optimiser, saved)
     for epoch in range(done, epochs):
@@ -53,7 +54,7 @@ def fit(
         if score >= best_score:
             best, best_score = network.tensors, score
         progress = {"done": np.array(epoch + 1), "score": np.array(best_score)}
-        checkpoints.save("network", progress | grouped("best", best) | _state(twin, optimiser))
+        checkpoints.save(stage, progress | grouped("best", best) | _state(twin, optimiser))
     return type(twin.network)(best)
 
 

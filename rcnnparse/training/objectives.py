@@ -5,7 +5,7 @@ torch twin scores the gold tree and those rivals over their shared DAG.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,6 +20,7 @@ from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.decoders.weights import Weights
+from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.dag import Dag
 from rcnnparse.rerank.subtrees import bucket_of
@@ -28,6 +29,7 @@ from rcnnparse.rerank.twins.context import ContextTwin, Parts
 from rcnnparse.training.examples import Examples
 from rcnnparse.training.inventories import tag_targets
 from rcnnparse.training.optimiser import RotatedAdamW
+from rcnnparse.training.vectors import with_static_vectors
 
 
 class Objective(ABC):
@@ -121,10 +123,10 @@ class ThroughTheBeam(Objective):
 
     def __init__(
         self, twin: ContextTwin, examples: Examples, tagset: Tagset, settings: BeamTraining,
-        batch_words: int, with_vectors: Callable[[Batch], Batch],
+        batch_words: int, source: StaticVectors | EncoderVectors | None,
     ) -> None:  # fmt: skip
         self.twin, self.examples, self.tagset = twin, examples, tagset
-        self.settings, self.batch_words, self._with_vectors = settings, batch_words, with_vectors
+        self.settings, self.batch_words, self._table = settings, batch_words, source
         self._no_base = LinearModel(Weights(2, ACTION_COUNT))
         # Emulated bfloat16 is slower than float32. Torch has no public test in all its versions.
         self._bfloat16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
@@ -155,16 +157,17 @@ class ThroughTheBeam(Objective):
     def before_step(self, optimiser: torch.optim.Optimizer, progress: float) -> None:
         torch.nn.utils.clip_grad_norm_(self.twin.parameters(), 2.0, foreach=True)
         for group in optimiser.param_groups:
-            group["lr"] = self.settings.rate * min(progress / self.WARM_UP + 0.01, 1.01 - progress)
+            full_rate = group.get("full_rate", self.settings.rate)
+            group["lr"] = full_rate * min(progress / self.WARM_UP + 0.01, 1.01 - progress)
 
     def loss(self, sentences: Array, rng: np.random.Generator) -> Tensor:
         twin, examples = self.twin, self.examples.select(sentences).recased(rng)
         tags, lengths = examples.batch.tags, examples.batch.lengths
         shown = rng.choice(self.SHOWN_TAGS, len(sentences), p=self.SHOWN_CHANCES).repeat(lengths, 0)
         shown &= (rng.random((len(tags), 1)) > self.STRAY_BLANKS) & (tags > 0)
-        batch = self._with_vectors(examples.batch.with_tags(tags * shown))
+        batch = examples.batch.with_tags(tags * shown)
         with torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16):
-            rows = twin.encode(batch)
+            rows = twin.encode(batch, self._vectors(sentences, batch, rng))
         parts = twin.parts(rows)
         total = self._tree_loss(replace(examples, batch=batch), rows, parts)
         hidden_tags = np.where(shown, -1, tag_targets(tags, self.tagset))
@@ -174,6 +177,10 @@ class ThroughTheBeam(Objective):
             scores = twin.output_scores(name, parts)
             total += self.OUTPUT_WEIGHT * self._cross_entropy(scores, targets)
         return total / self.batch_words
+
+    def _vectors(self, sentences: Array, batch: Batch, rng: np.random.Generator) -> Tensor | None:
+        vectors = with_static_vectors(batch, self._table).vectors
+        return None if vectors is None else self.twin.put(vectors)
 
     def _tree_loss(self, examples: Examples, rows: Tensor, parts: Parts) -> Tensor:
         twin, batch = self.twin, examples.batch

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, field, replace
-from functools import partial
 
 import numpy as np
 import torch
@@ -22,7 +21,7 @@ from rcnnparse.training.examples import Examples
 from rcnnparse.training.growing import grown_context_network, grown_word_network
 from rcnnparse.training.objectives import BeamTraining, MaxMargin, Objective, ThroughTheBeam
 from rcnnparse.training.searches import CONTEXT_SEARCHES, ENCODER_SEARCHES, PAPER_SEARCHES
-from rcnnparse.training.vectors import Embeddings, with_static_vectors
+from rcnnparse.training.vectors import Embeddings
 
 # Rarer forms and affixes share one embedding, which training thereby learns for unseen ones.
 MIN_FORM_COUNT, MIN_AFFIX_COUNT = 2, 5
@@ -83,8 +82,9 @@ class ContextRecipe:
         batch_words = (
             int(np.clip(7 * words**0.4, 50, 2000)) if words > 5000 else max(words // 25, 50)
         )
-        prepare = partial(with_static_vectors, vectors=materials.vectors)
-        return ThroughTheBeam(twin, examples, materials.tagset, training, batch_words, prepare)
+        return ThroughTheBeam(
+            twin, examples, materials.tagset, training, batch_words, materials.vectors
+        )
 
     def _network(self, materials: Materials) -> ContextNetwork:
         words, start = materials.examples.batch.words, materials.start

@@ -51,12 +51,14 @@ def train(
     unlabelled: StrPath | None = None,
     language: str | None = None,
     skip_bad: bool = False,
+    adapt: int | None = None,
 ) -> dict[str, Any]:
     """Train a model on one treebank file, tune it on another, and save it. Returns dev scores.
 
     If `dev` is None, part of `train` is set aside. `network` is "context", "paper" or "binary",
     and `epochs` counts its passes. `embeddings` is a word2vec or GloVe text file, or a bundled
     model's name; `encoder` is a Hugging Face name or folder. `init` is a model to go on from.
+    `adapt` counts further epochs, in which the encoder learns too.
     The model `teacher` parses the raw text in the file or folder `unlabelled`, to learn from too.
     `language` and `licence` are stored in the model. `skip_bad` passes over broken sentences.
     Checkpoints go to the folder `output` + ".checkpoint", from which `resume` goes on.
@@ -73,6 +75,8 @@ def train(
         raise InputError("a teacher and unlabelled text go together: give both or neither")
     if epochs is not None:
         epochs = checked_width("epochs", epochs, 10_000)
+    if adapt is not None:
+        adapt = checked_width("adapt", adapt, 10_000)
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}")
     language = _checked_language(language)
@@ -91,6 +95,8 @@ def train(
         if network not in ("context", kind := start.model.network.kind):
             raise InputError(f"{start.name}: this model's network is {kind}, not {network}")
         network, has_encoder = kind, isinstance(start.model.vectors, EncoderVectors)
+    if adapt and not has_encoder:
+        raise InputError("adapting is for a Hugging Face encoder: give one, or a model that has one")
     if has_encoder and teacher is not None:
         raise InputError("a teacher is for a model with no Hugging Face encoder of its own")
 
@@ -111,6 +117,7 @@ def train(
         lessons=_lessons(teacher, unlabelled, Path(output), device, encoding),
         start=start,
         epochs=epochs,
+        adapt=adapt or 0,
         seed=seed,
         language=language,
         licence=licence,

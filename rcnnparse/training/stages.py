@@ -26,10 +26,12 @@ from rcnnparse.model.morphology import NO_MORPHOLOGY, Morphology, main_tags
 from rcnnparse.model.sections import dense, sparse
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array
+from rcnnparse.rerank.networks import Network
 from rcnnparse.sentence import digest_of
 from rcnnparse.text.language import LanguageProfile
 from rcnnparse.text.learning import train_tokenizer
 from rcnnparse.training import base, progress, vectors
+from rcnnparse.training.adapting import WithAdapters
 from rcnnparse.training.checkpoints import Checkpoints, open_checkpoints
 from rcnnparse.training.dev import DevSet
 from rcnnparse.training.examples import Examples, examples_of
@@ -40,6 +42,7 @@ from rcnnparse.training.job import TrainingJob
 from rcnnparse.training.log import counted, note
 from rcnnparse.training.loop import fit
 from rcnnparse.training.morphology import OutputClasses
+from rcnnparse.training.objectives import ThroughTheBeam
 from rcnnparse.training.recipes import Materials
 from rcnnparse.training.teaching import with_lessons
 from rcnnparse.training.tuning import base_unit, tune
@@ -88,7 +91,7 @@ class Stages:
         job = self.job
         digest = hashlib.sha256()
         encoder, start = self.encoder and self.encoder.digest, job.start and job.start.digest
-        options = job.recipe, encoder, start, job.epochs, job.seed
+        options = job.recipe, encoder, start, job.epochs, job.adapt, job.seed
         digest.update(repr((options, self.inventory, self.outputs.classes)).encode())
         arrays = [*self.gold.tensors().values(), *self.dev.tensors().values()]
         if job.embeddings:
@@ -128,7 +131,11 @@ class Stages:
         judge = progress.EpochJudge(model, dev, job.recipe.judged_in, epochs)
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
             network = fit(objective, epochs, job.seed, judge, checkpoints)
-        model = tune(replace(model, network=network), dev, start)
+            model = replace(model, network=network)
+            if job.adapt:
+                assert isinstance(objective, ThroughTheBeam)
+                model, dev = self._adapted(model, objective)
+        model = tune(model, dev, start)
         progress.report(model)
         if job.start:
             model = progress.better_of(job.start, model, self.dev_sentences)
@@ -227,6 +234,27 @@ class Stages:
         dev = replace(self.dev, batch=vectors.with_static_vectors(self.dev.batch, source))
         return source, train, DevSet(self.dev_sentences, dev)
 
+    def _adapted(self, model: Model, frozen: ThroughTheBeam) -> tuple[Model, DevSet]:
+        """The model after the epochs that change its encoder, and dev as that encoder sees it."""
+        job, folder = self.job, self.checkpoints.folder
+        assert isinstance(model.vectors, EncoderVectors)
+        rng = np.random.default_rng(job.seed)
+        objective = WithAdapters(frozen, self.sentences, model.vectors, rng)
+
+        def current(network: Network) -> tuple[Model, DevSet]:
+            source = objective.source()
+            encoder = source.load(str(self.device))
+            _, (half,) = vectors.encoded(encoder, [self.dev_sentences], folder, source)
+            dev = DevSet(self.dev_sentences, self.dev.with_vectors(half.astype(np.float32)))
+            return replace(model, network=network, vectors=source), dev
+
+        def judge(network: Network, epoch: int) -> float:
+            progress.EpochJudge(*current(network), job.recipe.judged_in, job.adapt)(network, epoch)
+            return epoch  # only the last network goes with the adapters that are kept
+
+        note(f"Adapting the encoder for {counted(job.adapt, 'epoch')}")
+        return current(fit(objective, job.adapt, job.seed + 1, judge, self.checkpoints, "adapted"))
+
     def _with_language(self, model: Model) -> Model:
         """With its language, profile and tokenizer. A model that is gone on from keeps its own."""
         job, start = self.job, self.start
@@ -253,6 +281,7 @@ class Stages:
                 "sentences": gold.size,
                 "words": gold.word_count,
                 "epochs": epochs,
+                "adapt": job.adapt or None,
                 "seed": job.seed,
                 "embeddings": job.embeddings and job.embeddings.name,
                 "init": job.start and os.path.basename(job.start.name),

@@ -79,8 +79,7 @@ def with_static_vectors(batch: Batch, vectors: StaticVectors | EncoderVectors | 
 def open_encoder(source: str | EncoderVectors, device: str) -> TransformerVectors:
     """The lower layers of a new encoder, or the very encoder that a model has."""
     if isinstance(source, EncoderVectors):
-        source.open(device)  # which refuses one that has changed
-        return TransformerVectors(source.name, device, source.layers, source.revision)
+        return source.load(device)
     depth = TransformerVectors(source).depth
     return TransformerVectors(source, device, math.ceil(ENCODER_DEPTH * depth))
 

@@ -19,6 +19,7 @@ from rcnnparse.rerank.layout import RowLayout
 from rcnnparse.rerank.networks import ContextNetwork
 from rcnnparse.rerank.subtrees import DISTANCES, bucket_of
 from rcnnparse.rerank.twins.base import Composed, TwinOf
+from rcnnparse.rerank.twins.recursion import Recursion
 
 # cuDNN copies the weights at each call, which costs nothing beside a batch.
 warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous chunk")
@@ -116,7 +117,10 @@ class ContextTwin(TwinOf[ContextNetwork]):
     EIGHT_BIT = ("features", "vectors", "lstm", "hidden", "output", "feats_parts", "lemma_parts")
     dropout = Dropout()
 
-    def encode(self, batch: Batch) -> Tensor:
+    def encode(self, batch: Batch, vectors: Tensor | None = None) -> Tensor:
+        """`vectors` stand in for the batch's own, and may carry gradients."""
+        if vectors is None and batch.vectors is not None:
+            vectors = self.put(batch.vectors)
         sentences = self.put(np.repeat(np.arange(batch.size), batch.lengths))
 
         def thinned(x: Tensor, rate: float) -> Tensor:
@@ -126,7 +130,7 @@ class ContextTwin(TwinOf[ContextNetwork]):
             return x * self._mask(x, rate, batch.size, x.shape[1]).index_select(0, sentences)
 
         groups, places = self._padded_layout(batch)
-        x, total = thinned(self._embed(batch), self.dropout.inputs), None
+        x, total = thinned(self._embed(batch, vectors), self.dropout.inputs), None
         for first in range(0, self.network.lstm_count, 2):
             states = [
                 torch.cat([self._lstm(first + side, x, group[side]) for group in groups])
@@ -158,13 +162,9 @@ class ContextTwin(TwinOf[ContextNetwork]):
         H, C = parts["unit_head"], parts["unit_child"]
         fixed = self.rows_at(H, dag.head_word) + self.rows_at(C, dag.child_word)
         fixed = fixed + self.rows_at(self.weights["distance"], dag.distance)
-        W, U = self.weights["from_child"], self.weights["from_head"]
-
-        def unit(x_h: Tensor, x_c: Tensor, fixed: Tensor) -> tuple[Tensor, Tensor]:
-            z = torch.tanh(fixed.addmm(x_c, W).addmm(x_h, U))
-            return z, torch.maximum(x_h, z)
-
-        return self.by_level(dag, torch.full_like(H, -1), [fixed], unit)
+        weights = torch.cat([self.weights["from_head"], self.weights["from_child"]])
+        ends = self.put(np.stack([dag.head, dag.child], axis=1))
+        return Recursion.apply(fixed, weights, ends, len(H), dag.level_sizes)
 
     def label_scores(self, dag: Dag, arcs: Array, parts: Parts, z: Tensor) -> Tensor:
         heads = self.rows_at(parts["label_head"], dag.head_word[arcs])
@@ -207,16 +207,16 @@ class ContextTwin(TwinOf[ContextNetwork]):
         root = children @ heads[-1] + bias[0]
         return torch.cat([band, root[:, None]], dim=1).log_softmax(1)[:, -1].neg() + root
 
-    def _embed(self, batch: Batch) -> Tensor:
+    def _embed(self, batch: Batch, vectors: Tensor | None) -> Tensor:
         rows = self.put(self.network.embedding_rows(batch))
         if self.training:
             rows[:, Column.FORM] *= torch.rand(len(rows), device=rows.device) > self.dropout.word
         x = functional.embedding_bag(rows, self.weights["features"], mode="sum")
-        if batch.vectors is None:
+        if vectors is None:
             return x
-        vectors = self.put(batch.vectors).to(x.dtype)
+        vectors = vectors.to(x.dtype)
         if self.training:
-            vectors *= torch.rand(len(rows), 1, device=rows.device) > self.dropout.vector
+            vectors = vectors * (torch.rand(len(rows), 1, device=x.device) > self.dropout.vector)
         projected = self._linear("vectors", vectors)
         return torch.cat([x.to(projected.dtype), projected], dim=1)
 
