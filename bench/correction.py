@@ -49,13 +49,14 @@ _STYLE: dict[Any, Any] = {
 }
 _OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 _IDLE = 'body[aria-busy="false"]'
-# Sets `redrawn` to the milliseconds from the next Enter to the frame after the new drawing.
+# `stops` gets the milliseconds from the next Enter to the frames after the drawing and the table.
 _STOPWATCH = """() => {
-  window.redrawn = new Promise((resolve) => addEventListener("keydown", ({ timeStamp }) => {
-    const stop = () => setTimeout(() => resolve(performance.now() - timeStamp));
+  const frameAfter = (id) => new Promise((resolve) => addEventListener("keydown", (event) => {
+    const stop = () => setTimeout(() => resolve(performance.now() - event.timeStamp));
     new MutationObserver(() => requestAnimationFrame(stop))
-      .observe(document.getElementById("drawing"), { childList: true });
+      .observe(document.getElementById(id), { childList: true, subtree: true });
   }, { once: true, capture: true }));
+  window.stops = Promise.all(["drawing", "words"].map(frameAfter));
 }"""
 
 # Gives the next word to check as (sentence index, word number), from the trees as they stand.
@@ -187,11 +188,15 @@ def _page_times(path: Path, model: str, corrections: Sequence[Edit]) -> dict[str
                     page.wait_for_selector("#trees:not([inert])", state="attached")
                     page.evaluate(_STOPWATCH)
                     page.keyboard.press("Enter")
-                    times.append(page.evaluate("() => redrawn"))
+                    times.append(page.evaluate("() => stops"))
                     page.keyboard.press("ArrowDown")
             finally:
                 server.terminate()
-    return {"From the key to the redrawn tree": times, "From the command to a tree": [opening]}
+    return {
+        "From the key to the redrawn tree": [drawn for drawn, _ in times],
+        "From the key to the saved file and the new table": [saved for _, saved in times],
+        "From the command to a tree": [opening],
+    }
 
 
 @click.command(help=__doc__)

@@ -126,6 +126,10 @@ def test_the_mouse_and_saves_that_fail(opened, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(document.os, "fsync", lambda _: os.close(-1))
+        drawn = tab.text("#drawing")
+        tab.drawn(7).drag_to(tab.drawn(1))
+        assert "Not saved: " in tab.text("#alarm") and tab.word(7).head == head
+        assert tab.text("#drawing") == drawn  # though the new tree was drawn before the save
         page.click("#accept")
         assert "Not saved: " in tab.text("#alarm") and tab.text("#counts") == "0 of 1 accepted"
     page.click("#alarm button")

@@ -57,6 +57,21 @@ def test_the_first_line_is_the_address_and_a_kill_loses_nothing(tmp_path):
     assert source.read_text() == conllu(TELESCOPE) and "Pinned=Head" in output.read_text()
 
 
+def test_a_foreseen_edit_changes_nothing_until_it_is_made(tmp_path):
+    path = tmp_path / "a.conllu"
+    with served(session_of(path, conllu(TELESCOPE))) as address:
+        [key] = call(address, "keys", query="", order="file")["keys"]
+        version = call(address, "sentence", key=key)["version"]
+        edit = {"key": key, "version": version, "action": "head", "word": 7}
+        for value in ("1", "4"):
+            foreseen = call(address, "foresee", **edit, value=value)
+            assert foreseen["heads"][6] == int(value) and path.read_text() == conllu(TELESCOPE)
+        assert (
+            call(address, "edit", **edit, value="4")["sentence"]["drawing"] == foreseen["drawing"]
+        )
+        assert call(address, "edit", **edit, value="4")["kind"] == "stale"
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [("", "no sentences"), ("Plain words here.\n", "--text"), (conllu(DOGS)[:-30], ":8: ")],

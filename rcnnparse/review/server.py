@@ -8,6 +8,7 @@ from __future__ import annotations
 import asyncio
 import secrets
 import socket
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -37,6 +38,8 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+# Weighing would slow every answer, so it rests for this many seconds after each action.
+_REST = 0.3
 # Each error's HTTP status, and its name for the page. A subclass comes before its base.
 _REFUSALS: dict[type[Exception], tuple[int, str]] = {
     PinConflict: (422, "pins"),
@@ -102,17 +105,25 @@ class _Guard:
 
 
 class _Api:
-    """Each name in `calls` takes a JSON object's members as its arguments."""
+    """Each call takes a JSON object's members as its arguments."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self._weighing: asyncio.Task[None] | None = None
         self._unweighed = 0
+        self._rests_until = 0.0
         calls: list[Callable[..., Any]] = [
             self.start, self.keys, self.rows, self.sentence, self.heads, self.trees,
-            self.edit, self.undo, self.redo, self.reload,
+            self.foresee, self.edit, self.undo, self.redo, self.reload,
         ]  # fmt: skip
-        self.calls = {call.__name__: call for call in calls}
+        self._calls = {call.__name__: call for call in calls}
+
+    def answer(self, name: str, arguments: views.Json) -> Any:
+        try:
+            return self._calls[name](**arguments)
+        finally:
+            if name != "rows":  # which the page asks for by itself, to follow the weighing
+                self._rests_until = time.monotonic() + _REST
 
     def start(self) -> views.Json:
         session = self._session
@@ -143,6 +154,9 @@ class _Api:
     def trees(self, key: int, version: int, width: int | None = None) -> list[views.Json]:
         return views.other_trees(self._session, self._session.record(key, version), width)
 
+    def foresee(self, key: int, version: int, width: int | None = None, **edit: Any) -> views.Json:
+        return views.foreseen(self._session.planned(key, version, Edit(**edit)), width)
+
     def edit(self, key: int, version: int, width: int | None = None, **edit: Any) -> views.Json:
         return views.changed(self._session, self._session.apply(key, version, Edit(**edit)), width)
 
@@ -166,6 +180,8 @@ class _Api:
 
         async def weigh() -> None:
             for records in batches:
+                while (rest := self._rests_until - time.monotonic()) > 0:
+                    await asyncio.sleep(rest)
                 annotations = [record.annotation for record in records]
                 examined = await asyncio.to_thread(self._session.reparser.examined, annotations)
                 for record, annotation in zip(records, examined, strict=True):
@@ -179,8 +195,7 @@ class _Api:
 def _application(api: _Api, secret: str) -> Starlette:
     async def answer(request: Request) -> Response:
         try:
-            call = api.calls[request.path_params["name"]]
-            return JSONResponse(call(**await request.json()))
+            return JSONResponse(api.answer(request.path_params["name"], await request.json()))
         except tuple(_REFUSALS) as error:
             status, kind = next(v for base, v in _REFUSALS.items() if isinstance(error, base))
             message = str(error).encode(errors="replace").decode()

@@ -47,6 +47,7 @@ class Session:
     def __init__(self, path: Path, pipeline: Pipeline) -> None:
         self.reparser = Reparser(pipeline)
         self.revision = 0
+        self._plan: tuple[object, Change] | None = None
         self._open(path)
 
     def _open(self, path: Path) -> None:
@@ -73,10 +74,23 @@ class Session:
     def unweighed(self) -> Iterator[list[Record]]:
         """Batches of the sentences whose doubt is not known yet."""
         waiting = (each for each in self.document.records if each.annotation.least_chance is None)
-        words = self.reparser.pipeline.engine.batch_words
+        words = self.reparser.pipeline.engine.batch_words // 3  # an action may share time with one
         return batched(waiting, lambda record: len(record.annotation), words)
 
     def apply(self, key: int, version: int, edit: Edit) -> Change:
+        change = self._made(self.planned(key, version, edit))
+        self.undoable.append(change)
+        self.redoable.clear()
+        return change
+
+    def planned(self, key: int, version: int, edit: Edit) -> Change:
+        """What an edit would change. The last plan is kept, since `apply` tends to follow."""
+        asked = self.revision, key, version, edit
+        if self._plan is None or self._plan[0] != asked:
+            self._plan = asked, self._worked_out(key, version, edit)
+        return self._plan[1]
+
+    def _worked_out(self, key: int, version: int, edit: Edit) -> Change:
         old = [self.record(key, version)]
         if edit.action == "join-sentence":
             following = self.document.records[self.document.records.index(old[0]) + 1 :][:1]
@@ -97,10 +111,7 @@ class Session:
 
         new = list(map(self.document.record_of, self._named(after, old[0])))
         new[0].key = key
-        change = self._made(Change(old, new, edit, note))
-        self.undoable.append(change)
-        self.redoable.clear()
-        return change
+        return Change(old, new, edit, note)
 
     def undo(self, revision: int) -> Change:
         return self._reverse(revision, self.undoable, self.redoable, "undo")

@@ -96,6 +96,13 @@ def changed(session: Session, change: Change, width: int | None) -> Json:
     }
 
 
+def foreseen(change: Change, width: int | None) -> Json:
+    """The new tree, to be shown while the change is saved."""
+    before, after = change.old[0].annotation, change.new[0].annotation
+    moved = {number for number, field in differences(before, after) if field in ARC}
+    return {"drawing": _drawing(after, width, moved), "heads": after.column("head")}
+
+
 def other_trees(session: Session, record: Record, width: int | None) -> list[Json]:
     annotation, trees = record.annotation, []
     for other in session.reparser.other_trees(annotation, OTHER_TREES):

@@ -21,6 +21,7 @@ const DONE = {
   "split-sentence": "Split the sentence. Its second half is next in the list.",
   "join-sentence": "Joined the sentences.",
 };
+const FORESEEN = [...Object.keys(TITLES), "tree"]; // the edits that redraw the same words
 const HEADS_SHOWN = 4;
 const CANVAS_MARGIN = 30; // its padding, and room for a scroll bar
 
@@ -104,7 +105,9 @@ export class Editor {
     const edit = { action, word, value, unpin, reparse: byId("reparse").checked };
     let change;
     try {
-      change = await this.#changed("edit", { key, version, ...edit });
+      const parameters = { key, version, ...edit };
+      if (FORESEEN.includes(action)) change = await this.#drawnFirst(parameters);
+      else change = await this.#changed("edit", parameters);
     } catch (error) {
       if (error.kind === "pins") {
         const act = () => {
@@ -188,6 +191,17 @@ export class Editor {
 
   #take({ action, value }) {
     this.run(() => this.edit(action, value));
+  }
+
+  /** Saving a large file takes longer than parsing, so the tree does not wait for it. */
+  async #drawnFirst(parameters) {
+    const foreseen = await call("foresee", { ...parameters, width: this.#width() });
+    const saved = this.#changed("edit", parameters);
+    view.showForeseen(foreseen, this.word);
+    return saved.catch((error) => {
+      this.#show(this.sentence, this.word);
+      throw error;
+    });
   }
 
   async #changed(name, parameters) {

@@ -1,6 +1,6 @@
 // Shows a sentence: its heading, its drawing and its table. Nothing here calls the server.
 
-import { byId, isolated, make, percent, wordName } from "./dom.js";
+import { byId, isolated, make, percent, update, wordName } from "./dom.js";
 
 const FIELDS = ["head", "label", "upos", "xpos", "lemma", "feats"];
 const MOST_TOLD = 4;
@@ -12,6 +12,19 @@ export const wordElement = (number) =>
 const parsed = (drawing) =>
   new DOMParser().parseFromString(drawing, "image/svg+xml").documentElement;
 
+let foreseen = null;
+
+/** The tree that a change will give, while it is being saved. */
+export function showForeseen({ drawing, heads }, number) {
+  showPreview(undefined);
+  const svg = parsed(drawing);
+  for (const [word, style] of [[number, "selected"], [heads[number - 1], "head"]]) {
+    for (const each of svg.querySelectorAll(`[data-word="${word}"]`)) each.classList.add(style);
+  }
+  byId("drawing").replaceChildren(svg);
+  foreseen = drawing;
+}
+
 export function showSentence(sentence) {
   const direction = sentence.rightToLeft ? "rtl" : "ltr";
   const isAccepted = sentence.status === "accepted";
@@ -21,16 +34,17 @@ export function showSentence(sentence) {
   byId("status").textContent = isAccepted ? "✓ accepted" : sentence.status;
   byId("status").className = isAccepted ? "accepted" : "quiet";
   byId("reopen").hidden = !isAccepted;
-  byId("text").replaceChildren(...sentence.tokens.flatMap((token) => inText(sentence, token)));
+  update(byId("text"), sentence.tokens.flatMap((token) => inText(sentence, token)));
   byId("text").dir = byId("canvas").dir = direction;
 
   showPreview(undefined);
-  byId("drawing").replaceChildren(parsed(sentence.drawing));
+  if (sentence.drawing !== foreseen) byId("drawing").replaceChildren(parsed(sentence.drawing));
+  foreseen = null;
   sentence.words.forEach(({ was }, index) => {
     if ("upos" in was) wordElement(index + 1).classList.add("moved");
   });
   for (const number of sentence.found ?? []) wordElement(number).classList.add("found");
-  byId("words").replaceChildren(...sentence.words.map((_, index) => row(sentence, index + 1)));
+  update(byId("words"), sentence.words.map((_, index) => row(sentence, index + 1)));
 }
 
 export function showSelection(sentence, number) {
@@ -107,7 +121,7 @@ const tokenOver = (sentence, number) =>
 function inText(sentence, [first, last, form, isSpaced]) {
   const isDoubtful = sentence.words.slice(first - 1, last).some(({ doubtful }) => doubtful);
   const attributes = { class: isDoubtful ? "token unsure" : "token", "data-word": first };
-  return [make("span", attributes, form), isSpaced ? " " : ""];
+  return [make("span", attributes, form), new Text(isSpaced ? " " : "")];
 }
 
 function row(sentence, number) {
