@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from rcnnparse.pretrained.textfile import reduce_width
+from rcnnparse.pretrained.textfile import reduce_width, write_embeddings
 
 WIDTH = 128
 WORD = re.compile(r"[a-z0-9à-öø-ÿ]+")
@@ -93,10 +93,7 @@ def main(output: Path) -> None:
     ]
     words = vocabulary(encoders)
     joined = np.hstack([[encoder.vector(word) for word in words] for encoder in encoders])
-    with output.open("w", encoding="utf-8", newline="\n") as file:
-        print(len(words), WIDTH, file=file)
-        for word, vector in zip(words, reduce_width(joined, WIDTH), strict=True):
-            print(word, *(f"{value:.4f}" for value in vector), file=file)
+    write_embeddings(output, words, reduce_width(joined, WIDTH))
 
 
 if __name__ == "__main__":

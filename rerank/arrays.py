@@ -1,4 +1,4 @@
-"""Array types, and the eight-bit form in which large matrices are kept."""
+"""Array types, and the eight-bit and four-bit forms in which large matrices are kept."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -16,6 +16,19 @@ def quantised(name: str, matrix: Array) -> dict[str, Array]:
     """The matrix as eight-bit rows under `name`, with a scale for each row."""
     scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12).astype(np.float32) / 127
     return {name: np.rint(matrix / scales[:, None]).astype(np.int8), name + SCALES: scales}
+
+
+def packed(matrix: Array) -> tuple[Array, Array]:
+    """A matrix of even width with two numbers to a byte, and a scale for each row."""
+    scales = np.abs(matrix).max(axis=1).astype(np.float32) / 15
+    levels = np.rint((matrix / np.maximum(scales, 1e-12)[:, None] + 15) / 2).astype(np.uint8)
+    return levels[:, ::2] | levels[:, 1::2] << 4, scales
+
+
+def unpacked(nibbles: Array) -> Array:
+    """The eight-bit rows that go with `packed`'s scales: odd numbers from -15 to 15."""
+    levels = np.stack([nibbles & 15, nibbles >> 4], axis=2).reshape(len(nibbles), -1)
+    return 2 * levels.view(np.int8) - np.int8(15)
 
 
 def restored(tensors: Tensors, name: str) -> Array:

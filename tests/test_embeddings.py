@@ -3,8 +3,15 @@ import gzip
 import numpy as np
 import pytest
 
+from rcnnparse.decoders.batch import Column
+from rcnnparse.decoders.tagset import Tagset
+from rcnnparse.decoders.wordforms import hash_words
 from rcnnparse.errors import InputError
-from rcnnparse.pretrained.textfile import read_embeddings, reduce_width
+from rcnnparse.model.inventory import batch_of
+from rcnnparse.pretrained.textfile import read_embeddings, reduce_width, write_embeddings
+from rcnnparse.rerank.arrays import packed, restored, unpacked
+from rcnnparse.rerank.twins.context import ContextTwin, Sizes, new_context_network
+from rcnnparse.training.vectors import Embeddings, compacted
 
 GLOVE = "the 1 2.5\nNew York -3 4e-1\n7 0 1\nApollo 11 5 6\n\u00a0 7 8\n".encode()
 WORD2VEC = b"5 2\n" + GLOVE
@@ -107,3 +114,45 @@ def test_reduction_keeps_the_widest_directions_with_their_signs():
 
 def test_equal_vectors_reduce_to_zeros():
     assert not reduce_width(np.ones((3, 4)), 2).any()
+
+
+def test_written_vectors_read_back(tmp_path):
+    words, vectors = ["é", "New York", "#"], np.random.default_rng(0).normal(size=(3, 4))
+    write_embeddings(tmp_path / "vectors.txt", words, vectors)
+    found, values = read_embeddings(tmp_path / "vectors.txt")
+    assert found == words
+    np.testing.assert_allclose(values, vectors, atol=1e-4)
+
+
+def test_four_bits_keep_each_number_to_half_a_level():
+    matrix = np.random.default_rng(0).normal(size=(20, 8)) * np.arange(20)[:, None]
+    nibbles, scales = packed(matrix)
+    assert nibbles.nbytes == matrix.size // 2
+    assert (abs(unpacked(nibbles) * scales[:, None] - matrix) <= scales[:, None] * 1.001).all()
+
+
+@pytest.mark.parametrize(("text", "by_prefix"), [("학교 학", False), ("학교에 학교 책을", True)])
+def test_prefixes_stand_in_where_whole_words_mostly_lack_vectors(tmp_path, text, by_prefix):
+    (path := tmp_path / "vectors.txt").write_text("학 1 0\n학교 0 1\n책 3 3\n", encoding="utf-8")
+    table = Embeddings.read(str(path)).table_for(batch_of([text.split()], [0], [0]))
+    short, long, inflected, other, unknown = table.for_words(
+        hash_words(["학", "학교", "학교에서는", "학생", "개"])
+    )
+    assert short.any() and (short != long).any() and not unknown.any()
+    assert (inflected == long * by_prefix).all() and (other == short * by_prefix).all()
+
+
+def test_a_compacted_table_gives_the_network_nearly_the_same_input():
+    rng, words = np.random.default_rng(0), list("abcdefgh")
+    keys = np.sort(hash_words(words)[:, Column.FORM])
+    table = Embeddings("", keys, rng.normal(size=(8, 40))).table()
+    tagset, sizes = Tagset(np.ones((1, 2), np.int32)), Sizes(vectors=16)
+    network = ContextTwin(new_context_network(sizes, keys, tagset, 2, 40, rng)).export()
+    small, reader = compacted(table, network)
+    hashes = hash_words([*words, "unknown"])
+    before, after = (
+        vectors.for_words(hashes) @ restored(each.tensors, "vectors").T
+        for vectors, each in ((table, network), (small, reader))
+    )
+    assert small.width == 16 and not after[-1].any()
+    assert np.linalg.norm(after - before) < 0.12 * np.linalg.norm(before)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -13,8 +14,10 @@ from rcnnparse.decoders.weights import Weights
 from rcnnparse.model.file import load_model, model_from_bytes, model_to_bytes
 from rcnnparse.model.morphology import NO_MORPHOLOGY
 from rcnnparse.model.search import Search
+from rcnnparse.parsing.engine import Engine
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.training import tuning
+from rcnnparse.training.base import untagged
 from rcnnparse.training.dev import DevSet
 from rcnnparse.training.examples import examples_of
 from rcnnparse.training.morphology import OutputClasses
@@ -83,6 +86,23 @@ def test_a_network_that_helps_keeps_its_jobs(dev, capsys):
     assert "perceptrons" not in capsys.readouterr().err
     scores = {name: each["own_tags"]["las"] for name, each in model.about["dev_scores"].items()}
     assert scores["guided/dp"] > 90 > scores["base/beam"]
+
+
+def test_the_tagger_joins_a_network_whose_tags_it_mends(dev):
+    network = old_model().network
+    output = network.tensors["output"].copy()
+    output[network.layout.tags][::2] = 0  # it can no longer tell when to give these tags
+    half_blind = type(network)({**network.tensors, "output": output})
+    model = replace(old_model(), network=half_blind, searches=CONTEXT_SEARCHES)
+    wrong = []
+    for weight in (0.0, 0.04):
+        engine = Engine(tuning._with_switches(model, tagger_weight=weight))
+        tags = engine.encode_batch(untagged(dev.examples.batch), "rerank").batch.tags
+        wrong.append(np.count_nonzero(tags != dev.examples.batch.tags))
+    assert wrong[1] < wrong[0] / 2
+    with mock.patch.object(tuning, "is_real_gain", return_value=True):  # the tagger is perfect here
+        assert tuning.tune(model, dev).searches[0].tagger_weight > 0
+    assert tuning.tune(with_bad_base(), dev).searches[0].tagger_weight == 0
 
 
 def test_the_settings_of_the_start_stay_without_a_real_gain(dev):

@@ -27,7 +27,9 @@ from rcnnparse.rerank.networks import NETWORKS
 )
 @click.option("--encoder", metavar="NAME", help="A Hugging Face encoder: a name or a folder.")
 @click.option("--epochs", metavar="N", type=int, help="The network's passes over TRAIN.")
-@click.option("--adapt", metavar="N", type=int, help="Further passes, which change the encoder too.")
+@click.option(
+    "--adapt", metavar="N", type=int, help="Further passes, which change the encoder too."
+)
 @click.option("--seed", metavar="N", type=int, default=0, show_default=True)
 @options.device
 @click.option("--resume", is_flag=True, help="Go on from the checkpoints of a stopped run.")

@@ -32,6 +32,7 @@ class Search:
     # searches that run the network agree on these. Lemmas and features go with the tags.
     base_tags: bool = False
     base_labels: bool = False
+    tagger_weight: float = 0.0  # of the perceptron's scores, added to the network's for tags
 
     @property
     def name(self) -> str:
@@ -123,6 +124,8 @@ def check_searches(searches: Sequence[Search]) -> None:
         checked_width("k", search.k)
         if not 0 <= search.alpha <= 1:
             raise ValueError("an alpha is out of range")
+        if not 0 <= search.tagger_weight <= 1:
+            raise ValueError("a tagger's weight is out of range")
         if search.threshold is not None and not 0 <= search.threshold < inf:
             raise ValueError("a threshold is out of range")
         if {type(search.guided), type(search.base_tags), type(search.base_labels)} != {bool}:

@@ -8,7 +8,7 @@ from itertools import chain
 
 import numpy as np
 
-from rcnnparse.decoders.batch import FREE, Batch, Column
+from rcnnparse.decoders.batch import FREE, Batch
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.decoders.dp import DpDecoder
 from rcnnparse.decoders.trees import TreeLists
@@ -47,6 +47,7 @@ class Engine:
         self.on_gpu = False
         self._default = choose_search(model.searches, "rerank" if uses_network else "base")
         self._base_tags = any(search.base_tags for search in model.searches)
+        self._tagger_weight = np.float32(max(search.tagger_weight for search in model.searches))
         self._base_labels = any(search.base_labels for search in model.searches)
         self._encoder: OpenEncoder | None = None
         if device != "cpu":
@@ -90,7 +91,7 @@ class Engine:
             wishes = [Wishes.of(request, self.model.inventory) for request in requests]
         batch = batch_of(sentences, upos, xpos, _required_heads(sentences, wishes))
         if mode != "base" and isinstance(self.model.vectors, StaticVectors):
-            batch = batch.with_vectors(self.model.vectors.for_keys(batch.words[:, Column.FORM]))
+            batch = batch.with_vectors(self.model.vectors.for_words(batch.words))
         elif mode != "base" and self._encoder:
             spaces = [r.source.known_spaces() if r.source else None for r in requests]
             batch = batch.with_vectors(self._encoder(sentences, spaces))
@@ -107,7 +108,11 @@ class Engine:
         tagged = (batch.tags[:, 0] | batch.tags[:, 1]) > 0
         if scores is None:
             return Encoded(self.model.tagger.tag(batch), rows, tagged, self.network)
-        return Encoded(self.model.tagset.completed(batch, scores), rows, tagged, self.network)
+        completed = self.model.tagset.completed(batch, scores)
+        if self._tagger_weight:  # the perceptron reads the network's tags as the ones before
+            second = self.model.tagger.scores(completed).astype(np.float32, order="C")
+            completed = self.model.tagset.completed(batch, scores + self._tagger_weight * second)
+        return Encoded(completed, rows, tagged, self.network)
 
     def candidates(self, encoded: Encoded, search: Search) -> TreeLists:
         """The decoder's lists, in its own order, with the scores that the mode uses."""

@@ -1,4 +1,4 @@
-"""Pretrained word vectors: reading word2vec and GloVe text files, and changing their width."""
+"""Pretrained word vectors: word2vec and GloVe text files, and changing their width."""
 
 import gzip
 import io
@@ -60,6 +60,16 @@ def read_embeddings(
             f"{path}, line 1: the header promises {promised} words but the file ends after {found}"
         )
     return list(vectors), np.stack(list(vectors.values()))
+
+
+def write_embeddings(
+    path: str | os.PathLike[str], words: list[str], vectors: NDArray[np.floating]
+) -> None:
+    """As a word2vec text file."""
+    with open(path, "w", encoding="utf-8", newline="\n") as file:
+        print(*vectors.shape, file=file)
+        for word, vector in zip(words, vectors.tolist(), strict=True):
+            print(word, *(f"{value:.4f}" for value in vector), file=file)
 
 
 def reduce_width(vectors: NDArray[np.floating], width: int) -> NDArray[np.float32]:

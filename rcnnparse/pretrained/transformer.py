@@ -117,7 +117,9 @@ class TransformerVectors:
     ) -> NDArray[np.float16]:
         """Return the vectors, less precisely, mapped from a file that the first call writes."""
         texts, joins = spaced_texts(sentences, spaces), spaces is not None
-        changes = [hashlib.sha256(a.tobytes()).hexdigest() for _, a in sorted(self._adapters.items())]
+        changes = [
+            hashlib.sha256(a.tobytes()).hexdigest() for _, a in sorted(self._adapters.items())
+        ]
         key = json.dumps([CACHE_VERSION, self._identity(), self.digest, *changes, joins, texts])
         path = Path(folder) / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npy"
         with suppress(OSError, ValueError, EOFError):  # Absent or damaged: write it anew.

@@ -8,25 +8,33 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from rcnnparse.decoders.batch import Column
 from rcnnparse.errors import ModelError
 from rcnnparse.pretrained.adapters import check_adapters
 from rcnnparse.pretrained.spacing import Spaces
-from rcnnparse.rerank.arrays import SCALES, Array, Tensors, within
+from rcnnparse.rerank.arrays import SCALES, Array, Tensors, unpacked, within
 from rcnnparse.rerank.kernels import require_shape
 from rcnnparse.rerank.vocabulary import Vocabulary, scaled_rows
 
 if TYPE_CHECKING:
     from rcnnparse.pretrained.transformer import TransformerVectors
 
+_PREFIXES = Column.PREFIX3, Column.PREFIX2, Column.PREFIX1
+
 
 class StaticVectors:
-    """A fixed table. Its row 0, for words that it lacks, is zero."""
+    """A fixed table. Its row 0, for words that it lacks, is zero.
+
+    The rows are `table` in eight bits, or `nibbles` in four. If there is a tensor `by_prefix`, a
+    word that the table lacks takes the vector of its longest prefix of up to three letters.
+    """
 
     def __init__(self, tensors: Tensors) -> None:
-        self.tensors = tensors
-        self.keys, self._table = tensors["keys"], tensors["table"]
+        self.tensors, self.keys = tensors, tensors["keys"]
+        self._table = unpacked(tensors["nibbles"]) if "nibbles" in tensors else tensors["table"]
         self.width = self._table.shape[1]
         self._vocabulary = Vocabulary(self.keys)
+        self._prefixes = _PREFIXES if "by_prefix" in tensors else ()
         require_shape("the word vectors", self._table, len(self.keys) + 1, self.width)
         self._scales = require_shape("their scales", tensors["table" + SCALES], len(self._table))
         if (self._table.dtype, self._scales.dtype) != (np.int8, np.float32):
@@ -34,6 +42,13 @@ class StaticVectors:
 
     def for_keys(self, keys: Array) -> Array:
         return scaled_rows(self._table, self._scales, self._vocabulary.rows(keys))
+
+    def for_words(self, words: Array) -> Array:
+        """`words` are rows of hashes, in which a prefix has the hash that it has as a form."""
+        rows = self._vocabulary.rows(words[:, Column.FORM])
+        for column in self._prefixes:
+            rows = np.where(rows, rows, self._vocabulary.rows(words[:, column]))
+        return scaled_rows(self._table, self._scales, rows)
 
 
 class OpenEncoder(Protocol):

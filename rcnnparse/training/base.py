@@ -63,7 +63,7 @@ class Budget:
         return weights.averaged(kept + max(int(room), 20_000))
 
 
-PARSER = Budget(64, 23, 10, 1_000_000, 14, 7_000_000)
+PARSER = Budget(64, 23, 10, 800_000, 14, 7_000_000)
 CLASSIFIER = Budget(32, 22, 4, 250_000, 8, 4_000_000)
 CHOOSER = Budget(16, 21, 3, 200_000, 8, 4_000_000)
 

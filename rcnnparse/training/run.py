@@ -96,7 +96,9 @@ def train(
             raise InputError(f"{start.name}: this model's network is {kind}, not {network}")
         network, has_encoder = kind, isinstance(start.model.vectors, EncoderVectors)
     if adapt and not has_encoder:
-        raise InputError("adapting is for a Hugging Face encoder: give one, or a model that has one")
+        raise InputError(
+            "adapting is for a Hugging Face encoder: give one, or a model that has one"
+        )
     if has_encoder and teacher is not None:
         raise InputError("a teacher is for a model with no Hugging Face encoder of its own")
 

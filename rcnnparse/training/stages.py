@@ -26,7 +26,7 @@ from rcnnparse.model.morphology import NO_MORPHOLOGY, Morphology, main_tags
 from rcnnparse.model.sections import dense, sparse
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.rerank.networks import Network
+from rcnnparse.rerank.networks import ContextNetwork, Network
 from rcnnparse.sentence import digest_of
 from rcnnparse.text.language import LanguageProfile
 from rcnnparse.text.learning import train_tokenizer
@@ -135,6 +135,10 @@ class Stages:
             if job.adapt:
                 assert isinstance(objective, ThroughTheBeam)
                 model, dev = self._adapted(model, objective)
+        if job.embeddings and isinstance(source, StaticVectors):
+            assert isinstance(network, ContextNetwork)
+            source, network = vectors.compacted(source, network)
+            model, dev = replace(model, network=network, vectors=source), self._dev_with(source)
         model = tune(model, dev, start)
         progress.report(model)
         if job.start:
@@ -230,9 +234,12 @@ class Stages:
             dev = self.dev.with_vectors(halves[1].astype(np.float32))
             return source, train.with_vectors(halves[0]), DevSet(self.dev_sentences, dev)
         if job.embeddings and job.recipe.takes_vectors:
-            source = job.embeddings.table()
+            source = job.embeddings.table_for(self.gold.batch)
+        return source, train, self._dev_with(source)
+
+    def _dev_with(self, source: StaticVectors | EncoderVectors | None) -> DevSet:
         dev = replace(self.dev, batch=vectors.with_static_vectors(self.dev.batch, source))
-        return source, train, DevSet(self.dev_sentences, dev)
+        return DevSet(self.dev_sentences, dev)
 
     def _adapted(self, model: Model, frozen: ThroughTheBeam) -> tuple[Model, DevSet]:
         """The model after the epochs that change its encoder, and dev as that encoder sees it."""

@@ -37,6 +37,8 @@ WIDENING_GAIN, PRUNED_WIDENING_GAIN = 0.3, 0.1
 WIDEST_DEFAULT = 64
 THRESHOLDS = (12.0, 9.0, 6.0, 4.0, 3.0)  # any lower, and lists say too little for confidence
 PRUNING_LOSS = 0.05  # the UAS that a lower threshold may cost
+TAGGER_WEIGHTS = (0.02, 0.04)
+BLENDING_GAIN = 0.2  # the points of tagging accuracy for which a tenth more time is spent
 WORDS_TO_PRUNE = 4000  # a smaller dev set cannot show so small a loss, and gets the highest
 
 
@@ -95,8 +97,7 @@ def tune(model: Model, dev: DevSet, start: Model | None = None) -> Model:
     """
     old = choose_search(start.searches, "rerank") if start else None
     base_trials = Trials(Engine(model, uses_network=False), dev, "base")
-    base_tags = _takes_base_tags(model, dev, old)
-    model = _with_switches(model, base_tags=base_tags, base_labels=False)
+    model = _with_switches(model, **_tagging(model, dev, old), base_labels=False)
     trials = Trials(Engine(model, uses_network=False), dev, "rerank")
     model = _with_switches(model, base_labels=_takes_base_labels(model, trials, old))
 
@@ -125,16 +126,29 @@ def _with_switches(model: Model, **switches: Any) -> Model:
     return replace(model, searches=tuple(searches))
 
 
-def _takes_base_tags(model: Model, dev: DevSet, old: Search | None) -> bool:
-    if model.network.kind != "context":
-        return False
+def _tagging(model: Model, dev: DevSet, old: Search | None) -> dict[str, Any]:
+    """Whether the perceptron tags, or the network, or both together."""
     gold = dev.examples.batch
-    engine = Engine(_with_switches(model, base_tags=False), uses_network=False)
-    guesses = (engine.encode_batch(untagged(gold), mode).batch.tags for mode in ("base", "rerank"))
-    base, network = (
-        per_sentence(gold, ((tags != gold.tags) & (gold.tags > 0)).sum(axis=1)) for tags in guesses
-    )
-    return _falls_back("tags, lemmas and features", base, network, old.base_tags if old else None)
+
+    def wrong(mode: str, weight: float = 0.0) -> Array:
+        trial = _with_switches(model, base_tags=False, tagger_weight=weight)
+        tags = Engine(trial, uses_network=False).encode_batch(untagged(gold), mode).batch.tags
+        return per_sentence(gold, ((tags != gold.tags) & (gold.tags > 0)).sum(axis=1))
+
+    if model.network.kind != "context":
+        return {"base_tags": False}
+    weight = old.tagger_weight if old else 0.0
+    errors = {each: wrong("rerank", each) for each in dict.fromkeys((weight, *TAGGER_WEIGHTS))}
+    best = min(errors, key=lambda each: errors[each].sum())
+    gain = 100 * (errors[weight] - errors[best]).sum() / max(np.count_nonzero(gold.tags), 1)
+    base = wrong("base")
+    # A blend that is no better than the perceptron would only hide a useless network.
+    is_worthwhile = gain >= BLENDING_GAIN and is_real_gain(base, errors[best], LIKELY)
+    if is_worthwhile and is_real_gain(errors[weight], errors[best]):
+        weight = best
+    did_before = old.base_tags if old else None
+    base_tags = _falls_back("tags, lemmas and features", base, errors[weight], did_before)
+    return {"base_tags": base_tags, "tagger_weight": 0.0 if base_tags else weight}
 
 
 def _takes_base_labels(model: Model, trials: Trials, old: Search | None) -> bool:
@@ -166,7 +180,12 @@ def _inherited(search: Search, start: Model | None) -> Search | None:
         old = replace(search, alpha=choose_search(start.searches, "in-beam").alpha)
     if old.alpha == 0 and old.mode != "base":
         return None
-    return replace(old, base_tags=search.base_tags, base_labels=search.base_labels)
+    return replace(
+        old,
+        base_tags=search.base_tags,
+        base_labels=search.base_labels,
+        tagger_weight=search.tagger_weight,
+    )
 
 
 def _tuned(

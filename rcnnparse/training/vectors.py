@@ -17,11 +17,14 @@ from rcnnparse.model.file import BUNDLED, load_model
 from rcnnparse.pretrained.textfile import read_embeddings, reduce_width
 from rcnnparse.pretrained.transformer import TransformerVectors
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
-from rcnnparse.rerank.arrays import Array, quantised, restored
+from rcnnparse.rerank.arrays import Array, packed, quantised, restored
+from rcnnparse.rerank.networks import ContextNetwork
 from rcnnparse.sentence import Sentence
 from rcnnparse.training.log import note
 
-MAX_VECTOR_WIDTH = 128
+MAX_VECTOR_WIDTH = 300
+# Where a smaller share of the text has a vector, words are mostly stems with endings.
+PREFIXES_BELOW = 0.8
 # An encoder's top layers serve its own task. Syntax is done below them.
 ENCODER_DEPTH = 2 / 3
 # Callers may bring tokens with no spacing, so one training sentence in this many shows none.
@@ -43,7 +46,7 @@ class Embeddings(NamedTuple):
             table = load_model(source).vectors
             if not isinstance(table, StaticVectors):
                 raise InputError(f"{source}: this bundled model has no word vectors")
-            return cls(source, table.keys, restored(table.tensors, "table")[1:])
+            return cls(source, table.keys, table.for_keys(table.keys))
         words, vectors = read_embeddings(source)
         # Of words that differ only in case or digits, the first gives the vector.
         keys, first = np.unique(hash_words(words)[:, Column.FORM], return_index=True)
@@ -55,6 +58,13 @@ class Embeddings(NamedTuple):
         vectors = self.vectors if width is None else reduce_width(self.vectors, width)
         rows = np.vstack([np.zeros_like(vectors[:1]), scale * vectors])
         return StaticVectors({"keys": self.keys, **quantised("table", rows)})
+
+    def table_for(self, batch: Batch) -> StaticVectors:
+        """As an input of the context network, for text like the batch's."""
+        table = self.table()
+        if np.isin(batch.words[:, Column.FORM], self.keys).mean() >= PREFIXES_BELOW:
+            return table
+        return StaticVectors({**table.tensors, "by_prefix": np.ones(1, np.int32)})
 
     def report_coverage(self, batch: Batch) -> None:
         forms, counts = np.unique(batch.words[:, Column.FORM], return_counts=True)
@@ -73,7 +83,22 @@ def with_static_vectors(batch: Batch, vectors: StaticVectors | EncoderVectors | 
     """A table's vectors are looked up batch by batch, since millions of words' would not fit."""
     if not isinstance(vectors, StaticVectors):
         return batch
-    return batch.with_vectors(vectors.for_keys(batch.words[:, Column.FORM]))
+    return batch.with_vectors(vectors.for_words(batch.words))
+
+
+def compacted(
+    table: StaticVectors, network: ContextNetwork
+) -> tuple[StaticVectors, ContextNetwork]:
+    """The table as the trained network projects it, in four bits, and the network that reads it."""
+    rows = table.for_keys(table.keys) @ restored(network.tensors, "vectors").T
+    # Equal columns make the best use of a row's sixteen levels.
+    spreads = np.sqrt(np.square(rows).mean(axis=0)) + 1e-12
+    nibbles, scales = packed(np.vstack([np.zeros_like(rows[:1]), rows / spreads]))
+    kept = {name: array for name, array in table.tensors.items() if name != "table"}
+    return (
+        StaticVectors(kept | {"nibbles": nibbles, "table_scales": scales}),
+        ContextNetwork({**network.tensors, **quantised("vectors", np.diag(spreads))}),
+    )
 
 
 def open_encoder(source: str | EncoderVectors, device: str) -> TransformerVectors:
