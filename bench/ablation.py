@@ -1,7 +1,8 @@
 """What the recursive terms, the base score and pretrained vectors are worth on dev.
 
 TREEBANK holds train.conllu and dev.conllu. Each variant is trained once for each seed, with no
-teacher. The models stay in WORK_FOLDER, so a run that is stopped goes on where it was.
+teacher, and all share one base parser. The models stay in WORK_FOLDER, so a run that is stopped
+loses only the one in hand.
 """
 
 from collections.abc import Sequence
@@ -14,10 +15,13 @@ import click
 import torch
 
 from rcnnparse import Parser, evaluate, read
+from rcnnparse.formats.atomic import replace_on_success
+from rcnnparse.model.file import model_to_bytes
 from rcnnparse.sentence import Sentence
+from rcnnparse.training.checkpoints import Checkpoints
 from rcnnparse.training.job import TrainingJob
 from rcnnparse.training.recipes import RECIPES, ContextRecipe
-from rcnnparse.training.stages import train_and_save
+from rcnnparse.training.stages import Stages
 from rcnnparse.training.treebank import read_gold
 from rcnnparse.training.vectors import Embeddings
 
@@ -39,7 +43,7 @@ _SEARCHES: dict[str, dict[str, Any]] = {
 @click.argument("treebank", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("work_folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--embeddings", default="en", help="As for `rcnnparse train`.")
-@click.option("--epochs", type=click.IntRange(1), default=7)
+@click.option("--epochs", type=click.IntRange(1), default=4)
 @click.option("--seeds", type=click.IntRange(1), default=2)
 @click.option(
     "--variant",
@@ -67,7 +71,8 @@ def main(
         "flat": replace(whole, recipe=replace(recipe, recursive=False)),
         "no-vectors": replace(whole, embeddings=None),
     }
-    work_folder.mkdir(parents=True, exist_ok=True)
+    shared = work_folder / f"{treebank.resolve().name}-perceptrons"
+    shared.mkdir(parents=True, exist_ok=True)
     gold, rows = list(read(dev_file)), []
     for variant in variants:
         # The name holds what differs between runs, so that no other run's model is taken.
@@ -75,7 +80,7 @@ def main(
         models = [work_folder / f"{name}-seed-{seed}.safetensors" for seed in range(seeds)]
         for seed, model in enumerate(models):
             if not model.exists():
-                train_and_save(replace(jobs[variant], seed=seed), model, True, torch.device("cpu"))
+                _train(replace(jobs[variant], seed=seed), shared, model)
         for search, settings in _SEARCHES.items():
             parsers = [Parser.load(model, **settings) for model in models]
             rows.append([VARIANTS[variant], search, *_cells(parsers, gold)])
@@ -85,6 +90,14 @@ def main(
         rows,
         text_columns=2,
     )
+
+
+def _train(job: TrainingJob, shared: Path, output: Path) -> None:
+    """The first run leaves its perceptrons in `shared`, as checkpoints that the others take up."""
+    (shared / "network.safetensors").unlink(missing_ok=True)
+    model = Stages(job, torch.device("cpu")).run(Checkpoints(shared))
+    with replace_on_success(output) as file:
+        file.write(model_to_bytes(model))
 
 
 def _cells(parsers: Sequence[Parser], gold: Sequence[Sentence]) -> list[str]:

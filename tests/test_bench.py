@@ -17,7 +17,8 @@ from rcnnparse.parsing.finishing import Finisher
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.rerank import kernels
 
-# bench is not installed. The checkout goes last, so that an installed rcnnparse still wins.
+# bench is not installed. The checkout goes last, so that an installed rcnnparse still wins.from rcnnparse.model.file import load_model
+
 sys.path.append(str(Path(__file__).parents[1]))
 
 from bench import __main__ as side_by_side
@@ -167,12 +168,12 @@ def test_a_race_takes_turns_and_keeps_each_best_round():
 
 
 def test_the_ablation_trains_each_variant_once(data, tiny_model):
-    def train(job, output, *_):
+    def train(job, _shared, output):
         trained.append((job.recipe.recursive, job.embeddings is not None, job.seed))
         output.symlink_to(tiny_model("context"))
 
     trained, treebank = [], data / "treebanks" / "en_ewt"
-    with mock.patch.object(ablation, "train_and_save", train):
+    with mock.patch.object(ablation, "_train", train):
         run(ablation, treebank, data / "work", "--variant", "flat", "--seeds", 1)
         output = run(ablation, treebank, data / "work")
     variants = (True, True), (False, True), (True, False)
@@ -181,6 +182,14 @@ def test_the_ablation_trains_each_variant_once(data, tiny_model):
     scores = evaluate(gold, Parser.load(tiny_model("context")).parse_many(s.tokens for s in gold))
     expected = [f"{score:.2f}" for score in (scores.uas, scores.las, scores.exact)]
     assert rows(output)[2][:5] == ["Whole", "`rerank`", *expected]
+
+
+def test_the_ablations_variants_share_a_base_parser_and_nothing_else(data):
+    options = "--variant", "whole", "--variant", "flat", "--seeds", 1, "--epochs", 1
+    run(ablation, data / "treebanks" / "en_ewt", data / "work", *options)
+    flat, whole = map(load_model, sorted((data / "work").glob("*.safetensors")))
+    assert (flat.linear.weights.table == whole.linear.weights.table).all()
+    assert whole.network.tensors["from_head"].any() and not flat.network.tensors["from_head"].any()
 
 
 def test_scaling_reports_each_ratio(data, tiny_model):
