@@ -11,14 +11,14 @@ import tiny_treebank
 from benchmarks import rows, run
 
 from rcnnparse import Parser, Tree, evaluate, read
+from rcnnparse.model.file import load_model
 from rcnnparse.model.search import MODES
 from rcnnparse.parsing.engine import Engine
 from rcnnparse.parsing.finishing import Finisher
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.rerank import kernels
 
-# bench is not installed. The checkout goes last, so that an installed rcnnparse still wins.from rcnnparse.model.file import load_model
-
+# bench is not installed. The checkout goes last, so that an installed rcnnparse still wins.
 sys.path.append(str(Path(__file__).parents[1]))
 
 from bench import __main__ as side_by_side

@@ -47,7 +47,7 @@ class Adapters(nn.Module):
             layer.register_forward_hook(partial(self._changed, name))
 
     def export(self) -> dict[str, Array]:
-        tensors = {}
+        tensors: dict[str, Array] = {}
         for side, factors in (("down", self.down), ("up", self.up)):
             for name, factor in factors.items():
                 tensors |= quantised(f"{name}.{side}", factor.detach().cpu().numpy())
