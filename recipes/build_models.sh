@@ -26,8 +26,11 @@ student() {
     [ -e "$work/$name-vectors.txt" ] ||
         python "$recipes/make_isolated_vectors.py" "$name" "$work/$name-vectors.txt" --words "$5"
     gzip -dc "$6/${name}_news_ntrex.txt.gz" | sed G > "$work/$name-text.txt"
-    train "$1" "$name" --language "$name" --epochs "$4" --embeddings "$work/$name-vectors.txt" \
-        --teacher "$work/$name-teacher" --unlabelled "$work/$name-text.txt" --licence "$2, $taught"
+    train "$1" "$name-student" --language "$name" --epochs "$4" \
+        --embeddings "$work/$name-vectors.txt" --teacher "$work/$name-teacher" \
+        --unlabelled "$work/$name-text.txt" --licence "$2, $taught"
+    python "$recipes/trim_model.py" "$work/$name-student" "$treebanks/$1/dev.conllu" "$work/$name" \
+        --megabytes 8
 }
 
 case $name in
