@@ -43,7 +43,7 @@ _SEARCHES: dict[str, dict[str, Any]] = {
 @click.argument("treebank", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("work_folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--embeddings", default="en", help="As for `rcnnparse train`.")
-@click.option("--epochs", type=click.IntRange(1), default=4)
+@click.option("--epochs", type=click.IntRange(1), default=8)
 @click.option("--seeds", type=click.IntRange(1), default=2)
 @click.option(
     "--variant",

@@ -1,6 +1,6 @@
 """Score parsing from raw text: a treebank's paragraphs in, the official scorer's F1 out.
 
-python bench/raw_text.py TREEBANK_FOLDER [--split dev|test] [--model M | --tokenizer-only]
+python -m bench.raw_text TREEBANK_FOLDER [--split dev|test] [--model M | --tokenizer-only]
 """
 
 from __future__ import annotations
