@@ -12,6 +12,7 @@ from rcnnparse.model.search import Search
 from rcnnparse.parsing.engine import Encoded, Engine
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import mixture
+from rcnnparse.tree import Tree
 
 
 class Candidates:
@@ -56,16 +57,20 @@ class Candidates:
         """Whether each sentence's list is without the tree in `heads`."""
         return np.minimum.reduceat(self.lists.errors(heads), self.lists.first[:-1]) > 0
 
-    def gold_outscores(self) -> Array:
-        """Whether each gold tree, in its projective form, beats the choice of the run."""
+    def gold_outscores(self, trees: Sequence[Tree] = ()) -> Array:
+        """Whether each gold tree, in its projective form, beats the choice of the run.
+
+        Given the finished `trees`, it must beat those, since an invalid choice may be replaced.
+        """
         gold, alpha = self._gold, self._search.alpha
         scored = self._engine.scored(
             self._encoded, TreeLists.single(self.lists.batch, gold.lifted_heads)
         )
         pick = self.by_score(alpha)
+        to_beat = [tree.score for tree in trees] or mixture(self.lists, alpha)[pick]
         # One tree's score may differ in its last bits when it is summed in another order.
         differs = gold.per_sentence(self.built(pick) != gold.lifted_heads) > 0
-        return differs & (mixture(scored, alpha) > mixture(self.lists, alpha)[pick])
+        return differs & (mixture(scored, alpha) > to_beat)
 
     def _highest(self, values: Array, k: int | None) -> Array:
         first = self.lists.first

@@ -67,7 +67,7 @@ class Sweep:
             if search == self.plan.defaults[kind := kind_of(search)]:
                 defaults[kind] = found
                 self.trees[kind] += trees
-                self.gold_outscores[kind] += found.gold_outscores().tolist()
+                self.gold_outscores[kind] += found.gold_outscores(trees).tolist()
         in_beam = defaults["in-beam"]
         chosen = in_beam.built(in_beam.by_score(self.plan.defaults["in-beam"].alpha))
         self.list_lacks_in_beam_tree += defaults["rerank"].lacks(chosen).tolist()
