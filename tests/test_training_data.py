@@ -149,8 +149,11 @@ def test_embeddings_report_their_coverage_and_are_part_of_a_checkpoint(
 
 def test_a_bundled_models_name_stands_for_its_vectors(tmp_path):
     model, bundled = load_model(train(tmp_path, FEW, embeddings="en", epochs=1)), load_model("en")
-    assert np.array_equal(model.vectors.tensors["table"], bundled.vectors.tensors["table"])
     assert np.array_equal(model.vectors.keys, bundled.vectors.keys)
+    # The model keeps a projection of them, in four bits.
+    source, kept = (each.vectors.for_keys(bundled.vectors.keys) for each in (bundled, model))
+    unexplained = kept - source @ np.linalg.lstsq(source, kept, rcond=None)[0]
+    assert unexplained.std() < 0.15 * kept.std()
 
 
 def test_a_folder_that_training_did_not_make_is_refused(tmp_path):
