@@ -192,34 +192,41 @@ def narrow_model(projective_model, folder):
     return path
 
 
-def test_the_diagnosis_follows_from_parse_kbest_and_score(narrow_model, gold):
+def gold_outscores(parser, sentence):
+    return parser.score(sentence, sentence.gold()[0]).score > parser.parse(sentence).score + 1e-4
+
+
+def test_search_errors_follow_from_parse_and_score(narrow_model, gold):
     figures = rcnnparse.compare(gold, narrow_model, beams=[2])
     sentences = list(rcnnparse.read(gold))
-
-    def gold_outscores(parser, sentence):
-        return (
-            parser.score(sentence, sentence.gold()[0]).score > parser.parse(sentence).score + 1e-4
-        )
-
-    trees = {}
-    for mode, found in (figures["modes"] | {"guided": figures["guided"]}).items():
+    for found in (*figures["modes"].values(), figures["guided"]):
         parser = parser_for(narrow_model, figures, found["run"])
-        trees[mode] = list(parser.parse_many(sentences))
+        trees = list(parser.parse_many(sentences))
         kinds = {"search_errors": [], "model_errors": []}
-        for sentence, tree in zip(sentences, trees[mode], strict=True):
+        for sentence, tree in zip(sentences, trees, strict=True):
             if wrong := len(sentence) - right_heads(sentence, tree.heads):
                 kinds["search_errors" if gold_outscores(parser, sentence) else "model_errors"] += [
                     wrong
                 ]
         for kind, wrong in kinds.items():
             assert found[kind] == {"sentences": len(wrong), "wrong_heads": sum(wrong)}
-        total = sum(sum(tree.confidence) for tree in trees[mode])
+        total = sum(sum(tree.confidence) for tree in trees)
         assert sum(row["words"] * row["confidence"] for row in found["bins"]) == pytest.approx(
             total
         )
     assert figures["modes"]["rerank"]["search_errors"]["sentences"] > 0
 
-    cases, reranker = Counter(), Parser.load(narrow_model, guided=False)
+
+def test_the_lists_figures_follow_from_kbest_and_score(narrow_model, gold, tmp_path):
+    # UD's rules may put a tree of their own in place of a list's best.
+    model = tmp_path / "no-rules.safetensors"
+    model.write_bytes(model_to_bytes(replace(load_model(narrow_model), grammar=None)))
+    figures, sentences = rcnnparse.compare(gold, model, beams=[2]), list(rcnnparse.read(gold))
+    trees = {
+        mode: list(parser_for(model, figures, found["run"]).parse_many(sentences))
+        for mode, found in figures["modes"].items()
+    }
+    cases, reranker = Counter(), Parser.load(model, guided=False)
     for sentence, first, second in zip(sentences, trees["rerank"], trees["in-beam"], strict=True):
         listed = {t.heads: right_heads(sentence, t.heads) for t in reranker.kbest(sentence, k=2)}
         right = right_heads(sentence, second.heads)
@@ -234,7 +241,7 @@ def test_the_diagnosis_follows_from_parse_kbest_and_score(narrow_model, gold):
     assert figures["in_beam_against_rerank"] == cases
     assert cases["in_beam_better_and_not_in_list"] > 0
 
-    paper = parser_for(narrow_model, figures, figures["paper"]["run"])
+    paper = parser_for(model, figures, figures["paper"]["run"])
     right = sum(
         len(s) if gold_outscores(paper, s) else right_heads(s, paper.parse(s).heads)
         for s in sentences
