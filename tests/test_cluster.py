@@ -167,6 +167,35 @@ def test_a_killed_supervisor_is_one_error_and_a_rerun_goes_on(tmp_path, monkeypa
         assert not logging.getLogger(name).isEnabledFor(logging.ERROR)
 
 
+class FinishedPiece:
+    """A future whose result takes this long to fetch."""
+
+    status = "finished"
+
+    def __init__(self, seconds):
+        self.seconds = seconds
+
+    def done(self):
+        return True
+
+    def result(self, timeout):
+        if timeout < self.seconds:
+            raise cluster_client.DaskTimeoutError
+        return ["output"]
+
+
+def test_a_piece_that_is_lost_with_its_worker_is_not_waited_for():
+    def ended():
+        raise ChildProcessError
+
+    with pytest.raises(ChildProcessError):
+        cluster_client._result(FinishedPiece(float("inf")), ended)
+
+
+def test_a_piece_that_is_slow_to_fetch_arrives():
+    assert cluster_client._result(FinishedPiece(60), lambda: None) == ["output"]
+
+
 def is_alive(process):
     try:
         return process.status() != psutil.STATUS_ZOMBIE

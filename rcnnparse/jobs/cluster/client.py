@@ -98,10 +98,14 @@ def _run(
 
 
 def _result(future: Future, check_workers: Callable[[], None]) -> list[Output]:
-    while not future.done():
-        check_workers()
+    """No wait is endless, since a finished piece is lost too if its worker ends."""
+    seconds = _CHECK_SECONDS
+    while future.status != "error":
         with suppress(DaskTimeoutError):
-            return future.result(_CHECK_SECONDS)
+            return future.result(seconds)
+        check_workers()
+        # A fetch that times out starts again, so a slow one needs longer.
+        seconds = 2 * seconds if future.done() else _CHECK_SECONDS
     return future.result()
 
 
