@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 
+from rcnnparse.formats.atomic import replace_on_success
 from rcnnparse.model.file import load_model, model_to_bytes
 from rcnnparse.model.model import Model
 from rcnnparse.training import progress
@@ -47,7 +48,8 @@ def main(name: str, dev: Path, output: Path, megabytes: float) -> None:
         note(f"Dropped the base parser's weights of up to {dropped}")
         model = tune(model, dev_set(dev, model), model)
         progress.report(model)
-    output.write_bytes(model_to_bytes(model))
+    with replace_on_success(output) as file:
+        file.write(model_to_bytes(model))
 
 
 if __name__ == "__main__":
