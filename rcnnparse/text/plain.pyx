@@ -1,0 +1,149 @@
+"""Words as a model reads them, whatever typesetting or markup has done to them.
+
+Training and parsing both pass their words through here. Trees keep the words as they were given.
+"""
+
+from rcnnparse.text.tokens cimport MARK, character
+
+import re
+import unicodedata
+from functools import lru_cache
+from html import unescape
+
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object text)
+    void* PyUnicode_DATA(object text)
+
+cdef enum:
+    LONGEST_KEPT = 40  # characters in a word whose spelling is remembered
+    MOST_MARKS = 30  # in a row, as in Unicode's stream-safe format
+
+ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
+cdef object entity = re.compile(ENTITY)
+cdef object line_end_hyphen = re.compile(r"(?<=\w)[-\u00ad\u2010]\s*[\n\r]\s*(?=\w)")
+# Persian and the Indic scripts spell with the two joiners, and emoji are built with one.
+cdef object idle_joiners = re.compile(r"(?<![^\0-\u058f])[\u200c\u200d]+")
+
+cdef dict SPELLINGS = {
+    **{code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)},
+    **dict.fromkeys([0x2010, 0x2011], "-"),
+    **dict.fromkeys([
+        0xAD, 0x34F, 0x61C, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2060, 0x2070),
+        0xFEFF,
+    ]),
+}
+cdef dict QUOTES = str.maketrans({
+    **dict.fromkeys("‘’‚‛´′＇", "'"), **dict.fromkeys("“”„‟″＂", '"'),
+})
+# Emphasis encloses a phrase and leaves its syntax alone, as quotation marks do.
+cdef dict MARKS = {
+    **dict.fromkeys([*"–—―⸺﹘─", "——"], "--"), "‒": "-", "−": "-", "…": "...", "….": "...",
+    **dict.fromkeys(["_", "__", "___", "**", "***", "~~"], '"'),
+}
+
+
+cpdef str composed(str text):
+    """The text in NFC, in linear time: a longer run of marks than any language has is ordered
+    beforehand, since Python would take quadratic time to do so."""
+    cdef Py_ssize_t start = 0, end
+    cdef Py_UCS4 code
+    cdef int run = 0
+    if PyUnicode_IS_ASCII(text):
+        return text
+    for code in text:
+        run = run + 1 if code >= 0x300 and character(code).category == MARK else 0
+        if run > MOST_MARKS:
+            break
+    else:
+        return unicodedata.normalize("NFC", text)
+    if unicodedata.is_normalized("NFD", text):  # and so in order
+        return unicodedata.normalize("NFC", text)
+    cdef list pieces = list("".join([unicodedata.normalize("NFD", each) for each in text]))
+    for end in range(len(pieces) + 1):
+        if end == len(pieces) or not unicodedata.combining(pieces[end]):
+            if end - start > 1:
+                pieces[start:end] = sorted(pieces[start:end], key=unicodedata.combining)
+            start = end + 1
+    return unicodedata.normalize("NFC", "".join(pieces))
+
+
+cdef inline bint is_spelled_plainly(word) except -1:
+    cdef Py_ssize_t i
+    if type(word) is not str or not PyUnicode_IS_ASCII(word):
+        return False
+    cdef const char* letters = <const char*>PyUnicode_DATA(word)
+    for i in range(len(<str>word) - 1):
+        if letters[i] == c"&" or letters[i] < c" ":
+            return False
+    return True
+
+
+def _respelled(str word):
+    cdef str plain = entity.sub(lambda match: unescape(match[0]), word) if "&" in word else word
+    plain = line_end_hyphen.sub("", plain).translate(SPELLINGS)
+    plain = idle_joiners.sub("", plain)
+    return composed(plain if plain.strip() else word)
+
+
+cdef object kept_spelling = lru_cache(1 << 14)(_respelled)
+
+
+cpdef str plain_spelling(word):
+    """The word in NFC, with no ligature, invisible mark, HTML entity or hyphen at a line end.
+
+    It is never empty, and keeps its quotes and dashes, so it is what a lemma is made from.
+    """
+    if is_spelled_plainly(word):
+        return word
+    cdef str text = str.__str__(word)  # refuses other types, and accepts subclasses
+    cdef Py_UCS4 code
+    for code in text:
+        if not (
+            (0x20 <= code < 0x300 and code != "&" and code != 0xAD)
+            or 0x400 <= code < 0x483
+            or 0xAC00 <= code < 0xD7A4
+        ):
+            return (kept_spelling if len(text) <= LONGEST_KEPT else _respelled)(text)
+    return text
+
+
+def plain_words(words, bint marks=True):
+    """A sentence's words in their plain spelling. With `marks`, each kind of dash and quote has
+    one form too, and Markdown's emphasis reads as quotation marks."""
+    cdef list plain = list(words)
+    cdef Py_ssize_t i
+    cdef str word
+    cdef Py_UCS4 first
+    cdef bint has_single = False
+    for i in range(len(plain)):
+        word = plain_spelling(plain[i])
+        if marks and word:
+            first = word[0]
+            if first == "–" and 0 < i < len(plain) - 1 and _is_link(plain[i - 1], plain[i + 1]):
+                word = "-" + word[1:]
+            elif not PyUnicode_IS_ASCII(word):
+                word = MARKS.get(word) or _with_plain_quotes(word)
+            elif first in "_*~`" and len(plain) > 1:
+                word = MARKS.get(word, word)
+                has_single = True
+        plain[i] = word
+    if has_single:
+        for word in "*`":  # one alone is a bullet, a footnote's mark or an operator
+            if plain.count(word) % 2 == 0:
+                plain = ['"' if each == word else each for each in plain]
+    return plain
+
+
+cdef bint _is_link(before, after) except -1:
+    """Whether an en dash between these words joins them, as in "5–9" or "London–Paris"."""
+    if before[:1].isdigit():
+        return after[:1].isdigit()
+    return before[:1].isupper() and after[:1].isupper()
+
+
+cdef str _with_plain_quotes(str word):
+    cdef Py_UCS4 code
+    for code in word:
+        if code in "‘’‚‛´′＇“”„‟″＂":
+            return word.translate(QUOTES)
+    return word
