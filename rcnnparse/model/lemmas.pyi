@@ -10,6 +10,7 @@ class Case(IntEnum):
     NAME = 2
     UPPER = 3
     BLANK = 4
+    NUMBER = 5
 
 class Rule:
     def __init__(

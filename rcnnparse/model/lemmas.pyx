@@ -8,6 +8,7 @@ from libcpp.vector cimport vector
 
 from rcnnparse.decoders.choices cimport Choices
 
+import re
 from unicodedata import normalize
 
 import numpy as np
@@ -19,12 +20,16 @@ cdef extern from "Python.h":
     bint is_ascii "PyUnicode_IS_ASCII"(str text)
 
 
+GROUPED = re.compile(r"\d{1,3}(?:[, ]\d{3})+(?:\.\d+)?").fullmatch
+
+
 cpdef enum Case:
     KEEP  # the form's own
     LOWER
     NAME  # a capital first; the rest is the form's own, unless that is all capitals
     UPPER
     BLANK  # no lemma at all
+    NUMBER  # without the marks that group its digits
 
 
 cdef class Rule:
@@ -36,7 +41,7 @@ cdef class Rule:
 
     def __init__(self, str cut_start not None, str add_start not None, str cut_end not None,
                  str add_end not None, int case):
-        if not KEEP <= case <= BLANK:
+        if not KEEP <= case <= NUMBER:
             raise ValueError("a lemma rule has an unknown case")
         self.cut_start, self.add_start = cut_start, add_start
         self.cut_end, self.add_end, self.case = cut_end, add_end, case
@@ -56,6 +61,8 @@ cdef class Rule:
     cpdef str apply(self, str form, str lowered):
         if self.case == BLANK:
             return "_"
+        if self.case == NUMBER:
+            return form.replace(",", "").replace(" ", "") if GROUPED(form) else form
         cdef bint keeps_case = self.case == KEEP or (self.case == NAME and not form.isupper())
         cdef str lemma = form if keeps_case else lowered
         if self.edits:

@@ -5,7 +5,7 @@ A context network's scores join the perceptron's.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ import numpy as np
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.choices import Choices, Chooser
 from rcnnparse.model.lemmas import Lemmatiser
+from rcnnparse.personal import is_personal
 from rcnnparse.rerank.arrays import Array, Tensors
 from rcnnparse.rerank.networks import Network
 from rcnnparse.rerank.vocabulary import Vocabulary
@@ -43,6 +44,8 @@ class Morphology:
     def __init__(
         self, classes: Mapping[str, Any], tensors: Tensors, choosers: Mapping[str, Chooser]
     ) -> None:
+        if "lemma" in classes:
+            classes = {**classes, "lemma": _without_personal(classes["lemma"])}
         self.classes, self.tensors, self.choosers = classes, tensors, choosers
 
     def predict(
@@ -114,6 +117,22 @@ class Morphology:
         starts = np.cumsum([0, *map(len, cells.values())], dtype=np.int32)
         flat = np.array([cell for each in cells.values() for cell in each], np.int32)
         return Choices(starts, flat, len(self.classes["feats"])), by_tags
+
+
+def spells_personal(rule: LemmaRule) -> bool:
+    return is_personal("\n".join(rule[:4]))
+
+
+def _without_personal(rules: Sequence[Sequence[Any]]) -> list[LemmaRule]:
+    """A stored model may have such rules. Each becomes one that fits no word, as the weights go by
+    the rules' numbers, and the network's by which rules share an edit."""
+    kept: list[LemmaRule] = list(map(tuple, rules))  # type: ignore[arg-type]
+    edits: dict[tuple[str, ...], int] = {}
+    for number, rule in enumerate(kept):
+        if spells_personal(rule):
+            mark = "\t" * (1 + edits.setdefault(rule[:4], len(edits)))
+            kept[number] = ("\n" + mark, "", "", "", rule[4])
+    return kept
 
 
 NO_MORPHOLOGY = Morphology({}, {}, {})

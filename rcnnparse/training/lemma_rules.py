@@ -8,10 +8,13 @@ from difflib import SequenceMatcher
 from os.path import commonprefix
 
 from rcnnparse.model.lemmas import Case, Rule
-from rcnnparse.model.morphology import LemmaRule
+from rcnnparse.model.morphology import LemmaRule, spells_personal
 
 KEEP_FORM: LemmaRule = ("", "", "", "", int(Case.KEEP))
 NO_LEMMA: LemmaRule = ("", "", "", "", int(Case.BLANK))
+_UNGROUP: LemmaRule = ("", "", "", "", int(Case.NUMBER))
+# Of a name, a rule may spell no more than an ending: more could be who the name belongs to.
+_LONGEST_NAME_PART = 7
 # Those that depend least on the form's own capitals come first.
 _CASES = Case.LOWER, Case.NAME, Case.UPPER, Case.KEEP
 
@@ -23,6 +26,8 @@ def rules_for(form: str, lemma: str) -> list[LemmaRule]:
     """
     if lemma == "_" != form:
         return [NO_LEMMA]
+    if form != lemma == Rule(*_UNGROUP).apply(form, form):
+        return [_UNGROUP]
     lowered, target = form.lower(), lemma.lower()
     stem = len(commonprefix([lowered, target]))  # noqa: RUF071 (these are no paths)
     edits = [("", "", lowered[stem:], target[stem:])]
@@ -42,6 +47,12 @@ def best_rules(pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], LemmaR
     candidates = {pair: rules_for(*pair) for pair in dict.fromkeys(pairs)}
     uses = Counter(rule for rules in candidates.values() for rule in rules)
     return {pair: max(rules, key=uses.__getitem__) for pair, rules in candidates.items()}
+
+
+def may_be_stored(rule: LemmaRule, upos: str | None) -> bool:
+    cut_start, add_start, cut_end, add_end, _ = rule
+    spelt = max(len(cut_start + cut_end), len(add_start + add_end))
+    return not (spells_personal(rule) or (upos == "PROPN" and spelt > _LONGEST_NAME_PART))
 
 
 def leaves_a_stem(rule: LemmaRule, lowered: str) -> bool:

@@ -1,0 +1,78 @@
+"""Which of a treebank's lemmas hold for a form in any text, and not just where they stand.
+
+UD gives a typo the lemma of the word that was meant, an abbreviation that of the full word, and
+the first piece of a broken word that of the whole. "Pen" must not become "Penn" for everyone.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from rcnnparse.model.lemmas import composed
+from rcnnparse.sentence import Sentence
+
+FUNCTION_TAGS = frozenset({"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"})
+_RESPELT = re.compile(r"\b(?:Typo=Yes|Abbr=Yes|Style=|CorrectForm=)")
+_HABIT = 10  # uses that make a respelling, such as "s" for "'s", a word of its own
+
+
+class Use(NamedTuple):
+    """A word of the treebank."""
+
+    form: str
+    lemma: str
+    upos: str | None
+    is_respelt: bool = False  # its lemma is that of another spelling
+    is_abbreviation: bool = False
+    is_broken: bool = False  # it heads a `goeswith`
+
+    @property
+    def entry(self) -> tuple[str, str, str | None]:
+        return self.form.lower(), self.lemma.lower(), self.upos
+
+
+def uses_in(sentences: Iterable[Sentence]) -> Iterator[Use]:
+    for sentence in sentences:
+        arcs = zip(sentence.head_cells, sentence.label_cells, strict=True)
+        broken = {head for head, label in arcs if label.startswith("goeswith")}
+        forms, lemmas = composed(list(sentence.tokens)), composed(list(sentence.lemmas))
+        columns = zip(forms, lemmas, sentence.upos, sentence.feats, sentence.misc, strict=True)
+        for word, (form, lemma, upos, feats, misc) in enumerate(columns, 1):
+            is_respelt = form.lower() != lemma.lower() and bool(_RESPELT.search(f"{feats}|{misc}"))
+            is_abbreviation = "Abbr=Yes" in feats and "Typo=Yes" not in feats
+            yield Use(form, lemma, upos, is_respelt, is_abbreviation, str(word) in broken)
+
+
+class Trust:
+    """A respelling counts only where it cannot be taken for a plain word."""
+
+    def __init__(self, uses: Counter[Use]) -> None:
+        self._plain_forms: Counter[str] = Counter()
+        self._plain_tags: set[tuple[str, str | None]] = set()
+        self._plain_entries: set[tuple[str, str, str | None]] = set()
+        self._respelt: Counter[tuple[str, str, str | None]] = Counter()
+        for use, count in uses.items():
+            if use.is_broken or use.lemma == "_":
+                continue
+            if use.is_respelt:
+                self._respelt[use.entry] += count
+            else:
+                self._plain_forms[use.form.lower()] += count
+                self._plain_tags.add((use.form.lower(), use.upos))
+                self._plain_entries.add(use.entry)
+
+    def allows(self, use: Use) -> bool:
+        if use.is_broken or not use.lemma:
+            return False
+        if not use.is_respelt or use.entry in self._plain_entries:
+            return True
+        form, count = use.form.lower(), self._respelt[use.entry]
+        # A misspelt noun or verb may well be a right one that the treebank lacks.
+        if not (use.is_abbreviation or use.upos in FUNCTION_TAGS):
+            return False
+        if plain := self._plain_forms[form]:
+            return (form, use.upos) not in self._plain_tags and count >= max(_HABIT, plain / 2)
+        return count >= (2 if form.isalpha() else 1)
