@@ -6,6 +6,40 @@ import numpy as np
 
 cdef enum:
     CHUNK = 16  # classes summed at once, in one or two SIMD registers
+    MAX_GAP = 255
+
+
+def gap_coded(table):
+    """A table of bytes as its `gaps` and `values`: each value lies its gap past the one before.
+
+    Zeros are left out, but for the last slot's and those that keep a gap to one byte.
+    """
+    kept = table != 0
+    kept[len(kept) - 1] = True
+    slots = np.flatnonzero(kept)
+    gaps = np.diff(slots, prepend=0)
+    for end, gap in zip(slots[gaps > MAX_GAP], gaps[gaps > MAX_GAP], strict=True):
+        kept[end - gap:end:MAX_GAP] = True
+    slots = np.flatnonzero(kept)
+    return np.diff(slots, prepend=0).astype(np.uint8), table[slots]
+
+
+def coded_size(const uint8_t[::1] gaps not None, const int8_t[::1] values not None):
+    """The fewest slots that hold a gap-coded table."""
+    if gaps.shape[0] != values.shape[0]:
+        raise ValueError("a weight table's gaps and values differ in number")
+    return int(np.sum(gaps, dtype=np.int64)) + 1
+
+
+def decode_gaps(const uint8_t[::1] gaps not None, const int8_t[::1] values not None,
+                int8_t[::1] table not None):
+    """Writes the values into a table of zeros."""
+    cdef Py_ssize_t i, slot = 0
+    for i in range(min(gaps.shape[0], values.shape[0])):
+        slot += gaps[i]
+        if slot >= table.shape[0]:
+            raise ValueError("a weight lies outside its table")
+        table[slot] = values[i]
 
 
 cdef class Weights:
@@ -28,29 +62,17 @@ cdef class Weights:
         self.unpack()
         return self._table
 
-    def fill(self, const uint8_t[::1] gaps, const int8_t[::1] values):
-        """Take weights in their sparse form: each value lies its gap past the one before.
-
-        They are unpacked on first use, since most modes leave some of a model's tables alone.
-        """
-        if gaps.shape[0] != values.shape[0]:
-            raise ValueError("a weight table's gaps and values differ in number")
-        if np.sum(gaps, dtype=np.int64) >= len(self._table):
+    def fill(self, gaps, values):
+        """Take gap-coded weights, to decode on first use: most modes leave some tables alone."""
+        if coded_size(gaps, values) > len(self._table):
             raise ValueError("a weight lies outside its table")
         self.pending = gaps, values
 
     cdef unpack(self):
         # Holds the GIL throughout, so no thread sees half a table.
-        if self.pending is None:
-            return
-        cdef const uint8_t[::1] gaps
-        cdef const int8_t[::1] values
-        cdef Py_ssize_t i, slot = 0
-        gaps, values = self.pending
-        for i in range(gaps.shape[0]):
-            slot += gaps[i]
-            self.values[slot] = values[i]
-        self.pending = None
+        if self.pending is not None:
+            decode_gaps(*self.pending, self._table)
+            self.pending = None
 
     cdef void fetch(self, const uint32_t* hashes, int count) noexcept nogil:
         cdef int i

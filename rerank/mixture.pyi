@@ -3,8 +3,6 @@ from enum import IntEnum
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.rerank.arrays import Array
 
-FORMAT_1_COLUMNS: int
-
 class Evidence(IntEnum):
     SHARP = 0
     SOFT = 1
@@ -43,4 +41,4 @@ def arc_evidence(
 def add_label_evidence(
     evidence: Array, scores: Array, classes: Array, relations: Array
 ) -> None: ...
-def confidence(evidence: Array, classes: Array, weights: Array, columns: int) -> Array: ...
+def confidence(evidence: Array, classes: Array, weights: Array) -> Array: ...

@@ -34,7 +34,6 @@ cpdef enum Evidence:
     # Errors come together: the logs of the sentence's mean doubt, by the list and by p(h | c).
     LIST_DOUBT
     HEAD_DOUBT
-    # Format 1 ends here.
     LABEL_ODDS  # the log-odds of the relation, whatever its subtype
     LABEL_CHANCE
     RELABELLED  # a rule or the caller has overruled the best class
@@ -43,9 +42,6 @@ cpdef enum Evidence:
     MOVE_GAIN  # the rise in log p(h | c) from that
     COLUMNS
 
-
-cpdef enum:
-    FORMAT_1_COLUMNS = 17
 
 cdef enum:
     VIEWS = 4  # the ways to weigh a list's trees
@@ -217,23 +213,22 @@ def add_label_evidence(
 def confidence(
     const float[:, ::1] evidence not None,  # in: [entries, COLUMNS]
     const int32_t[::1] classes not None,  # in: [entries]
-    const double[:, ::1] weights not None,  # in: [models, columns + classes]
-    int columns,
+    const double[:, ::1] weights not None,  # in: [models, COLUMNS + classes]
 ):
-    """Logistic models with a weight for each of the first `columns`, and then a bias for each
-    class. Returns [models, entries]."""
+    """Logistic models with a weight for each column, and then a bias for each class.
+
+    Returns [models, entries].
+    """
     cdef Py_ssize_t at, model, i
     cdef double total
-    if not 0 <= columns <= COLUMNS:
-        raise ValueError("there is no such evidence")
-    check_classes(evidence, classes, weights.shape[1] - columns)
+    check_classes(evidence, classes, weights.shape[1] - <int>COLUMNS)
     result = np.empty((weights.shape[0], classes.shape[0]))
     cdef double[:, ::1] chances = result
     with nogil:
         for at in range(classes.shape[0]):
             for model in range(weights.shape[0]):
-                total = weights[model, columns + classes[at]]
-                for i in range(columns):
+                total = weights[model, <int>COLUMNS + classes[at]]
+                for i in range(<int>COLUMNS):
                     total += weights[model, i] * evidence[at, i]
                 chances[model, at] = 1 / (1 + exp(-total))
     return result

@@ -3,7 +3,7 @@ which scores subtrees from those rows. All their sizes follow from their tensors
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from rcnnparse.rerank.labels import LabelClassifier
 from rcnnparse.rerank.layout import RowLayout
 from rcnnparse.rerank.outputs import score_choices
 from rcnnparse.rerank.paper_unit import PaperScorer, PaperUnit
-from rcnnparse.rerank.subtrees import NetworkScorer
+from rcnnparse.rerank.subtrees import NetworkScorer, bucket_of
 from rcnnparse.rerank.vocabulary import Vocabulary
 
 _COLUMN_KEYS = np.arange(Column.COLUMNS, dtype=np.uint32) * np.uint32(0x9E3779B1)
@@ -27,6 +27,7 @@ _COLUMN_KEYS = np.arange(Column.COLUMNS, dtype=np.uint32) * np.uint32(0x9E3779B1
 
 class Network(ABC):
     kind: ClassVar[str]
+    can_guide: ClassVar[bool] = False  # whether it has a p(h | c) for the decoders to add
 
     def __init__(self, tensors: Tensors) -> None:
         self.tensors = tensors
@@ -50,8 +51,22 @@ class Network(ABC):
         """Each word's scores for a `Tagset`, if this network tags."""
         return None
 
-    def label(self, lists: TreeLists, rows: Array) -> tuple[Array, Array] | None:
+    def head_chances(self, scorer: NetworkScorer, sentence: int, word: int) -> Array | None:
+        """log p(h | c) for each head of a word, from 0 to n, if this network has it."""
+        return None
+
+    def label(self, scorer: NetworkScorer, lists: TreeLists) -> tuple[Array, Array] | None:
         """Each arc's label scores, and the beliefs about its head, if this network labels."""
+        return None
+
+    def relabel(
+        self, scorer: NetworkScorer, lists: TreeLists, moved: TreeLists, scores: Array
+    ) -> bool:
+        """Scores anew the labels of the words that have other heads in `moved`, if it can."""
+        return False
+
+    def bare_label_scores(self, rows: Array, heads: Array, word: int) -> Array | None:
+        """[heads, classes] before any search, from one sentence's rows, if this network labels."""
         return None
 
     def choice_scores(self, output: str, rows: Array, choices: Choices) -> Array | None:
@@ -118,6 +133,7 @@ class ContextNetwork(Network):
     """
 
     kind = "context"
+    can_guide = True
 
     def __init__(self, tensors: Tensors) -> None:
         super().__init__(tensors)
@@ -182,8 +198,32 @@ class ContextNetwork(Network):
     def tag_scores(self, rows: Array) -> Array:
         return rows[:-1, self.layout.tags]
 
-    def label(self, lists: TreeLists, rows: Array) -> tuple[Array, Array]:
-        return self.labeller.label(self.scorer(lists.batch, rows), lists)
+    def head_chances(self, scorer: NetworkScorer, sentence: int, word: int) -> Array:
+        return cast(ContextScorer, scorer).head_chances(sentence, word)
+
+    def label(self, scorer: NetworkScorer, lists: TreeLists) -> tuple[Array, Array]:
+        return self.labeller.label(cast(ContextScorer, scorer), lists)
+
+    def relabel(
+        self, scorer: NetworkScorer, lists: TreeLists, moved: TreeLists, scores: Array
+    ) -> bool:
+        self.labeller.relabel(cast(ContextScorer, scorer), lists, moved, scores)
+        return True
+
+    def bare_label_scores(self, rows: Array, heads: Array, word: int) -> Array:
+        by_distance, weights, bias = self._bare_classifier
+        above, own, at = rows[heads - 1], rows[word - 1], self.layout
+        distance = by_distance[[bucket_of(head, word) for head in heads.tolist()]]
+        z = np.tanh(above[:, at["unit_head"]] + own[at["unit_child"]] + distance)
+        hidden = np.maximum(above[:, at["label_head"]] + own[at["label_child"]], 0)
+        return np.hstack([hidden, z]) @ weights + bias
+
+    @cached_property
+    def _bare_classifier(self) -> tuple[Array, Array, Array]:
+        names = ("from_child", "from_head", "distance", "label_weights", "label_bias")
+        from_child, from_head, distance, weights, bias = (restored(self.tensors, n) for n in names)
+        # The phrase vector of a word with no children is all -1.
+        return distance - (from_child + from_head).sum(axis=0), weights, bias
 
     def choice_scores(self, output: str, rows: Array, choices: Choices) -> Array | None:
         if output not in self.factored:

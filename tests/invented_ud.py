@@ -84,6 +84,7 @@ def random_model(seed=0):
         *(Search(mode, decoder, 4, 4, 0.5 * (mode != "base"))
           for mode in ("rerank", "base") for decoder in ("dp", "beam")),
         Search("in-beam", "beam", 4, 4, 0.5),
+        *(Search("rerank", decoder, 4, 4, 0.5, guided=True) for decoder in ("dp", "beam")),
     )  # fmt: skip
     return Model(
         INVENTORY,

@@ -14,7 +14,7 @@ from rcnnparse.model.model import Lowering
 from rcnnparse.model.sections import from_sections, to_sections
 from rcnnparse.parsing.engine import Engine
 from rcnnparse.parsing.pipeline import Pipeline
-from rcnnparse.rerank.mixture import FORMAT_1_COLUMNS, Evidence, add_label_evidence, confidence
+from rcnnparse.rerank.mixture import Evidence, add_label_evidence, confidence
 from rcnnparse.training.calibration import _logistic_fit, _prior_means, calibrate
 from rcnnparse.training.dev import DevSet
 
@@ -29,7 +29,7 @@ def best(model, sentences, mode="rerank", **wishes):
 def sample(weights, size, rng):
     evidence = rng.normal(1, 2, (size, COLUMNS)).astype(np.float32)
     classes = rng.integers(0, 3, size, dtype=np.int32)
-    [chances] = confidence(evidence, classes, weights[None], COLUMNS)
+    [chances] = confidence(evidence, classes, weights[None])
     return evidence, classes, rng.random(size) < chances
 
 
@@ -46,9 +46,9 @@ def test_what_is_required_is_certain():
     assert tree.label_confidence[1] < tree.confidence[1] == 1
 
 
-def test_a_format_1_calibration_gives_no_label_confidence():
+def test_a_calibration_of_heads_alone_gives_no_label_confidence():
     model = random_model()
-    weights = np.zeros(FORMAT_1_COLUMNS + len(model.inventory.relations))
+    weights = np.zeros((1, COLUMNS + len(model.inventory.relations)))
     old = replace(model, calibration=dict.fromkeys(model.calibration, weights))
     [tree] = best(old, [["She", "is"]])
     assert (tree.confidence, tree.label_confidence) == ((0.5, 0.5), None)
@@ -68,7 +68,7 @@ def test_a_fit_is_calibrated_on_fresh_words_however_wrong_its_prior():
     truth = rng.normal(0, 0.3, COLUMNS + 3)
     weights = _logistic_fit(*sample(truth, 10_000, rng), -truth, False)
     evidence, classes, right = sample(truth, 30_000, rng)
-    [chances] = confidence(evidence, classes, weights[None], COLUMNS)
+    [chances] = confidence(evidence, classes, weights[None])
     assert reliability(chances, right)["expected_calibration_error"] < 0.015
 
 

@@ -91,7 +91,7 @@ def test_the_context_unit_and_its_labels():
     convolve(0, 2, bare, x2)
     phrases = np.tanh(C[1:] + np.array([bare, x2, bare, x4]) @ W)
     assert_agrees(network, sum(arc_scores), phrases)
-    scores, beliefs = network.label(lists_of(BATCH, [HEADS]), rows)
+    scores, beliefs = network.label(network.scorer(BATCH, rows), lists_of(BATCH, [HEADS]))
     classes = best_classes(scores, np.array(HEADS, np.int32))
     assert classes.tolist() == [labels[word] for word in range(1, 5)]
     assert_allclose(beliefs[:, 0], [log_chances[word] for word in range(1, 5)], atol=1e-5)

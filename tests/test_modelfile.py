@@ -17,12 +17,14 @@ from rcnnparse.model.file import (
     model_to_bytes,
     pack,
 )
+from rcnnparse.model.migration import _from_format_1, migrated
 from rcnnparse.model.model import FORMAT_VERSION
 from rcnnparse.model.sections import dense, sparse
 from rcnnparse.rerank.networks import NETWORKS
 
 MODELS = Path(__file__).parent / "models"
 CONTEXT = MODELS / "context-1.safetensors"
+WORDS = ["The", "dog", "saw", "zebras", "."]
 JUNK = [None, -1, 1e300, math.nan, "x", [], [1], [[1, 2]], {}, {"x": 1}]
 
 
@@ -91,15 +93,46 @@ def test_a_saved_tokenizer_still_splits():
     ]
 
 
-@pytest.mark.parametrize("old", sorted(MODELS.glob("*-1.safetensors")), ids=lambda path: path.stem)
-def test_format_1_loses_nothing_when_written_as_format_2(old, path):
+@pytest.mark.parametrize("old", sorted(MODELS.glob("*.safetensors")), ids=lambda path: path.stem)
+def test_an_old_format_loses_nothing_when_written_as_the_new(old, path):
     path.write_bytes(model_to_bytes(load_model(old)))
-    assert (load_model(old).format_version, load_model(path).format_version) == (1, 2)
+    assert load_model(old).format_version == int(old.stem[-1])
+    assert load_model(path).format_version == FORMAT_VERSION
     for mode in ("base", "rerank", "in-beam"):
-        before, after = (
-            Parser.load(m, mode=mode).parse_text("The dog saw zebras.") for m in (old, path)
-        )
-        assert before == after and set(after[0].lemmas + after[0].feats) == {"_"}
+        before, after = (Parser.load(m, mode=mode).parse(WORDS) for m in (old, path))
+        assert before == after
+
+
+def test_a_format_1_model_gives_what_it_has_and_no_more():
+    [tree] = Parser.load(CONTEXT).parse_text("The dog saw zebras.")
+    assert set(tree.lemmas + tree.feats) == {"_"} and tree.label_confidence is None
+
+
+def test_a_format_2_file_may_hold_a_format_1_model(path):
+    header, tensors = _from_format_1(*opened(CONTEXT))
+    path.write_bytes(pack(header | {"format_version": 2}, tensors))
+    for guided in (False, True):
+        before, after = (Parser.load(m, guided=guided).parse(WORDS) for m in (CONTEXT, path))
+        assert before == after and len(after.confidence) == len(WORDS)
+
+
+def test_the_switches_of_format_2_become_the_models():
+    header, tensors = opened(MODELS / "context-2.safetensors")
+    switches = {"base_labels": True, "tagger_weight": 0.02}
+    header["searches"] = [s if s["mode"] == "base" else s | switches for s in header["searches"]]
+    model = model_from_bytes("old", pack(header, tensors))
+    for each in (model, model_from_bytes("new", model_to_bytes(model))):
+        assert (each.base_tags, each.base_labels, each.tagger_weight) == (False, True, 0.02)
+
+
+@pytest.mark.parametrize(
+    ("version", "encoder", "reads_spacing"),
+    [(1, "bert", False), (2, {"name": "bert"}, False), (2, {"reads_spacing": True}, True)],
+)
+def test_an_old_encoder_gets_spaces_only_if_it_was_trained_on_them(version, encoder, reads_spacing):
+    header, tensors = opened(MODELS / f"context-{version}.safetensors")
+    header, _ = migrated(header | {"encoder": encoder}, tensors)
+    assert header["encoder"]["reads_spacing"] is reads_spacing
 
 
 def test_a_loaded_model_is_written_back_unchanged(any_model):
@@ -161,7 +194,7 @@ def test_a_bit_flipped_anywhere():
         except ModelError:
             continue
         # JSON has more than one way to write a number.
-        assert place < start and model_to_bytes(model) == data
+        assert place < start and model_to_bytes(model) == model_to_bytes(load_model(CONTEXT))
 
 
 def variants_of(array):

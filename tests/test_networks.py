@@ -72,7 +72,7 @@ def test_labels_agree_with_the_twins():
     rows = network.encode(lists.batch)
     z = twin.compose(dag, lists.batch, twin.put(rows)).z
     best = 1 + twin.label_scores(dag, dag.arc_of, twin.parts(twin.put(rows)), z)[:, 1:].argmax(1)
-    classes = best_classes(network.label(lists, rows)[0], lists.heads)
+    classes = best_classes(network.label(network.scorer(lists.batch, rows), lists)[0], lists.heads)
     assert classes.tolist() == np.where(lists.heads, best, 0).tolist()
 
 

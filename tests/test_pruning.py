@@ -152,11 +152,11 @@ def test_an_old_context_model_can_be_guided(device):
 
 @pytest.mark.parametrize("network", ["paper", "binary"])
 def test_other_networks_cannot_guide(network):
-    with pytest.raises(InputError, match=f"this model has the {network} network"):
+    with pytest.raises(InputError, match="needs the context network"):
         Parser.load(MODELS / f"{network}-1.safetensors", guided=True)
 
 
 @pytest.mark.parametrize("damage", [{"threshold": -1}, {"threshold": np.nan}, {"guided": "no"}])
 def test_a_damaged_search_is_refused(damage):
     with pytest.raises(ValueError, match=r"threshold|switch"):
-        check_searches([replace(CONTEXT_SEARCHES[0], **damage), *CONTEXT_SEARCHES[1:]])
+        check_searches([replace(CONTEXT_SEARCHES[0], **damage), *CONTEXT_SEARCHES[1:]], True)

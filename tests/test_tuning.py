@@ -30,7 +30,7 @@ SENTENCES = 30
 
 @cache
 def old_model():
-    return load_model(Path(__file__).parent / "models" / "context-1.safetensors")
+    return load_model(Path(__file__).parent / "models" / "context-2.safetensors")
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +81,7 @@ def test_a_useless_network_leaves_the_base_parser_as_it_is(dev, capsys):
 def test_a_network_that_helps_keeps_its_jobs(dev, capsys):
     model = tuning.tune(with_bad_base(), dev)
     default = model.searches[0]
-    assert (default.name, default.base_tags, default.base_labels) == ("guided/dp", False, False)
+    assert (default.name, model.base_tags, model.base_labels) == ("guided/dp", False, False)
     assert default.alpha > 0
     assert "perceptrons" not in capsys.readouterr().err
     scores = {name: each["own_tags"]["las"] for name, each in model.about["dev_scores"].items()}
@@ -96,28 +96,27 @@ def test_the_tagger_joins_a_network_whose_tags_it_mends(dev):
     model = replace(old_model(), network=half_blind, searches=CONTEXT_SEARCHES)
     wrong = []
     for weight in (0.0, 0.04):
-        engine = Engine(tuning._with_switches(model, tagger_weight=weight))
+        engine = Engine(replace(model, tagger_weight=weight))
         tags = engine.encode_batch(untagged(dev.examples.batch), "rerank").batch.tags
         wrong.append(np.count_nonzero(tags != dev.examples.batch.tags))
     assert wrong[1] < wrong[0] / 2
     with mock.patch.object(tuning, "is_real_gain", return_value=True):  # the tagger is perfect here
-        assert tuning.tune(model, dev).searches[0].tagger_weight > 0
-    assert tuning.tune(with_bad_base(), dev).searches[0].tagger_weight == 0
+        assert tuning.tune(model, dev).tagger_weight > 0
+    assert tuning.tune(with_bad_base(), dev).tagger_weight == 0
 
 
 def test_the_settings_of_the_start_stay_without_a_real_gain(dev):
     searches = [replace(s, alpha=0.35 * (s.mode != "base")) for s in old_model().searches]
     start = replace(old_model(), searches=tuple(searches))
     model = tuning.tune(replace(start, searches=CONTEXT_SEARCHES), dev, start)
-    guided = [replace(search, alpha=0.35) for search in CONTEXT_SEARCHES[:2]]
-    assert model.searches == (*guided, *searches)
+    assert model.searches == start.searches
 
 
 def test_the_settings_of_the_start_give_way_to_a_real_gain(dev):
     searches = [replace(s, alpha=1.0 * (s.mode != "base")) for s in old_model().searches]
     start = replace(old_model(), searches=tuple(searches))
-    default = tuning.tune(with_bad_network(), dev, start).searches[0]
-    assert default.alpha < 0.5 and default.base_tags and default.base_labels
+    model = tuning.tune(with_bad_network(), dev, start)
+    assert model.searches[0].alpha < 0.5 and model.base_tags and model.base_labels
 
 
 def test_a_gain_is_real_only_if_it_is_spread_over_sentences():

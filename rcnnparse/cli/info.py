@@ -53,6 +53,9 @@ def _facts(path: str, data: bytes) -> dict[str, Any]:
         "ud_rules": model.grammar is not None,
         "word_vectors": len(vectors.keys) if isinstance(vectors, StaticVectors) else None,
         "crossing_arcs": model.lowers_arcs,
+        "base_tags": model.base_tags,
+        "base_labels": model.base_labels,
+        "tagger_weight": model.tagger_weight,
         "training": model.about.get("training", {}),
         "upos": model.inventory.upos,
         "xpos": model.inventory.xpos,
@@ -120,7 +123,7 @@ def _table(facts: dict[str, Any]) -> Iterator[str]:
             *(_pair(scores.get(tags, {})) for tags in ("gold_tags", "own_tags")),
         )  # fmt: skip
     for name in ("tags", "labels"):
-        if any(getattr(search, f"base_{name}") for search in searches):
+        if facts[f"base_{name}"]:
             yield f"Every mode takes its {name} from the base parser: the network's were no better."
 
 

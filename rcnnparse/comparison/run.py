@@ -83,7 +83,7 @@ def compare(
         if tuning:
             bar.set_description("tuning alpha")
         searches = retuned(engine, *tuning) if tuning else loaded.searches
-        sweep = Sweep(engine, Plan(searches, widths, can_guide=loaded.network.kind == "context"))
+        sweep = Sweep(engine, Plan(searches, widths, can_guide=loaded.network.can_guide))
         bar.set_description(f"{len(sweep.tallies)} runs", refresh=False)
         bar.reset()
         for batch in pipeline.batches(requests):

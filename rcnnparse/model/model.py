@@ -20,7 +20,7 @@ from rcnnparse.rerank.networks import Network
 from rcnnparse.text.language import LanguageProfile
 from rcnnparse.text.tokenizer import Tokenizer
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Lowering(NamedTuple):
@@ -49,4 +49,10 @@ class Model:
     morphology: Morphology = NO_MORPHOLOGY
     grammar: Grammar | None = None  # None if the trees are held to no rules
     lowering: Lowering | None = None  # None if arcs are lowered by their labels alone
+    markers: Mapping[str, str] = field(default_factory=dict)  # for the labels of enhanced graphs
+    plain_marks: bool = True  # whether it knows each kind of dash and quote in just one form
+    # Where the network's were no better on dev, the perceptrons' are used in every mode.
+    base_tags: bool = False  # lemmas and features go with the tags
+    base_labels: bool = False
+    tagger_weight: float = 0.0  # of the perceptron's scores, added to the network's for tags
     format_version: int = FORMAT_VERSION  # of the file that it came from

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from numbers import Integral, Real
-from typing import TypeVar
 
 from rcnnparse.errors import InputError
 from rcnnparse.limits import MAX_WIDTH
 
 MODES = ("base", "rerank", "in-beam")
 DECODERS = ("beam", "dp")
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -28,20 +25,10 @@ class Search:
     alpha: float
     threshold: float | None = None  # a candidate this far below its step's best is dropped
     guided: bool = False  # in "rerank": whether the decoder adds the encoder's log p(h | c)
-    # Where the network's were no better on dev, the perceptrons' are used. All of a model's
-    # searches that run the network agree on these. Lemmas and features go with the tags.
-    base_tags: bool = False
-    base_labels: bool = False
-    tagger_weight: float = 0.0  # of the perceptron's scores, added to the network's for tags
 
     @property
     def name(self) -> str:
         return f"{'guided' if self.guided else self.mode}/{self.decoder}"
-
-    def calibration_in(self, calibrations: Mapping[str, T]) -> T | None:
-        """Its own. A guided search that was never tuned has lists much like the in-beam ones."""
-        borrows = self.guided and self.name not in calibrations
-        return calibrations.get("in-beam/beam" if borrows else self.name)
 
 
 def choose_search(
@@ -52,12 +39,11 @@ def choose_search(
     k: int | None = None,
     alpha: float | None = None,
     guided: bool | None = None,
-    network: str = "context",
 ) -> Search:
     """The first tuned search that fits, with the settings that are not None.
 
     The threshold was tuned with the stored `beam`, `k` and `alpha`, and goes if one of them is
-    given: a beam of 64 then holds 64 states. `network` is the kind of the model's network.
+    given: a beam of 64 then holds 64 states.
     """
     if mode not in MODES:
         raise InputError(f"unknown mode {mode!r}; choose {', '.join(MODES)}")
@@ -72,17 +58,15 @@ def choose_search(
         raise InputError(f"guided must be True, False or None, not {guided!r}")
     if mode != "rerank":
         guided = None
-    if guided:
-        check_guide(network)
-    fitting = [s for s in tuned if s.mode == mode and decoder in (None, s.decoder)]
+    fitting = (s for s in tuned if s.mode == mode and decoder in (None, s.decoder))
     search = next((s for s in fitting if guided in (None, s.guided)), None)
-    if search is None:
-        if not (guided and fitting):
-            raise ValueError(f"no search is stored for the mode {mode}")
-        # A model from before guided search. In-beam search mixes the same two scores.
-        search = replace(
-            choose_search(tuned, "in-beam"), mode=mode, decoder=fitting[0].decoder, guided=True
+    if search is None and guided:
+        raise InputError(
+            "guided re-ranking needs the context network's p(h | c), which this model lacks; "
+            "use pure re-ranking (guided=False, --pure)"
         )
+    if search is None:
+        raise ValueError(f"no search is stored for the mode {mode}")
     if beam is not None or k is not None or (alpha is not None and mode != "base"):
         search = replace(search, threshold=None)
     if beam is not None:
@@ -100,21 +84,13 @@ def choose_search(
     return search
 
 
-def check_guide(network: str) -> None:
-    if network != "context":
-        raise InputError(
-            f"guided re-ranking needs the context network's p(h | c), and this model has the "
-            f"{network} network; use pure re-ranking (guided=False, --pure)"
-        )
-
-
 def checked_width(name: str, value: object, most: int = MAX_WIDTH) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= most:
         raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
     return int(value)
 
 
-def check_searches(searches: Sequence[Search]) -> None:
+def check_searches(searches: Sequence[Search], can_guide: bool) -> None:
     """A model file must have a sound search for each mode and decoder."""
     for mode in MODES:
         for decoder in DECODERS if mode != "in-beam" else ("beam",):
@@ -124,11 +100,9 @@ def check_searches(searches: Sequence[Search]) -> None:
         checked_width("k", search.k)
         if not 0 <= search.alpha <= 1:
             raise ValueError("an alpha is out of range")
-        if not 0 <= search.tagger_weight <= 1:
-            raise ValueError("a tagger's weight is out of range")
         if search.threshold is not None and not 0 <= search.threshold < inf:
             raise ValueError("a threshold is out of range")
-        if {type(search.guided), type(search.base_tags), type(search.base_labels)} != {bool}:
+        if not isinstance(search.guided, bool):
             raise ValueError("a search's switch has the wrong type")
-        if search.guided and search.mode != "rerank":
-            raise ValueError("only re-ranking can be guided")
+        if search.guided and not (can_guide and search.mode == "rerank"):
+            raise ValueError("only re-ranking with the context network can be guided")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import asdict, fields
-from typing import Any
 
 import numpy as np
 
@@ -13,23 +12,21 @@ from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
 from rcnnparse.decoders.tagger import Tagger
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.decoders.trees import TreeLists
-from rcnnparse.decoders.weights import Weights
+from rcnnparse.decoders.weights import Weights, gap_coded
 from rcnnparse.model.grammar import Grammar
 from rcnnparse.model.inventory import Inventory, Relation, batch_of
+from rcnnparse.model.migration import Header, migrated
 from rcnnparse.model.model import FORMAT_VERSION, Lowering, Model
 from rcnnparse.model.morphology import Morphology
 from rcnnparse.model.search import Search, check_searches
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array, Tensors, grouped, within
 from rcnnparse.rerank.kernels import require_shape
-from rcnnparse.rerank.mixture import FORMAT_1_COLUMNS, Evidence
+from rcnnparse.rerank.mixture import Evidence
 from rcnnparse.rerank.networks import NETWORKS
 from rcnnparse.text.language import LanguageProfile
-from rcnnparse.text.tokenizer import ENGLISH_RULES, Tokenizer
+from rcnnparse.text.tokenizer import Tokenizer
 
-Header = dict[str, Any]
-
-_MAX_GAP = 255
 # Far above any trained weight, and low enough that no score overflows.
 _MAX_MAGNITUDE = 1e6
 _ENCODER_SETTINGS = [field.name for field in fields(EncoderVectors) if field.name != "tensors"]
@@ -64,6 +61,11 @@ def to_sections(model: Model) -> tuple[Header, Tensors]:
         "tokenizer": tokenizer and tokenizer.settings,
         "grammar": model.grammar and asdict(model.grammar),
         "lowering": model.lowering,
+        "markers": model.markers,
+        "plain_marks": model.plain_marks,
+        "base_tags": model.base_tags,
+        "base_labels": model.base_labels,
+        "tagger_weight": model.tagger_weight,
     }
     if isinstance(vectors, EncoderVectors):
         header["encoder"] = {name: getattr(vectors, name) for name in _ENCODER_SETTINGS}
@@ -75,47 +77,21 @@ def from_sections(header: Header, tensors: Tensors) -> Model:
     for name, array in tensors.items():
         if array.dtype.kind == "f" and not float(abs(array).max(initial=0)) < _MAX_MAGNITUDE:
             raise ValueError(f"{name} holds a NaN or a huge number")
-    if header["format_version"] == 1:
-        header, tensors = _from_format_1(header, tensors)
-    model = _assemble(header, tensors)
+    model = _assemble(*migrated(header, tensors))
     _check_settings(model)
     _check_fit(model)
     return model
 
 
 def sparse(weights: Weights) -> dict[str, Array]:
-    """The table's non-zero weights and the gaps between them, which zeros keep to one byte."""
-    kept = weights.table != 0
-    slots = np.flatnonzero(kept)
-    gaps = np.diff(slots, prepend=0)
-    for end, gap in zip(slots[gaps > _MAX_GAP], gaps[gaps > _MAX_GAP], strict=True):
-        kept[end - gap : end : _MAX_GAP] = True
-    slots = np.flatnonzero(kept)
-    return {
-        "bits": np.array([weights.bits], np.int32),
-        "gaps": np.diff(slots, prepend=0).astype(np.uint8),
-        "values": weights.table[slots],
-    }
+    gaps, values = gap_coded(weights.table)
+    return {"bits": np.array([weights.bits], np.int32), "gaps": gaps, "values": values}
 
 
 def dense(tensors: Tensors, classes: int) -> Weights:
     weights = Weights(int(tensors["bits"][0]), classes)
     weights.fill(tensors["gaps"], tensors["values"])
     return weights
-
-
-def _from_format_1(header: Header, tensors: Tensors) -> tuple[Header, Tensors]:
-    """Its language was a remark that chose the English rules, and its XPOS scores ended the row."""
-    language, encoder = header["about"].get("language"), header["encoder"]
-    header = header | {
-        "language": language,
-        "tokenizer": ENGLISH_RULES.settings if language == "en" else None,
-        "encoder": None if encoder is None else {"name": encoder},
-    }
-    if header["network"] == "context":
-        sizes = np.append(tensors["network.sizes"], np.int32(len(header["xpos"])))
-        tensors = {**tensors, "network.sizes": sizes}
-    return header, tensors
 
 
 def _assemble(header: Header, tensors: Tensors) -> Model:
@@ -149,6 +125,11 @@ def _assemble(header: Header, tensors: Tensors) -> Model:
         morphology=Morphology(classes, within(tensors, "morphology"), choosers),
         grammar=None if grammar is None else Grammar(**grammar),
         lowering=None if lowering is None else Lowering(*map(float, lowering)),
+        markers=header.get("markers", {}),
+        plain_marks=header["plain_marks"],
+        base_tags=header["base_tags"],
+        base_labels=header["base_labels"],
+        tagger_weight=header["tagger_weight"],
         format_version=header["format_version"],
     )
 
@@ -156,22 +137,23 @@ def _assemble(header: Header, tensors: Tensors) -> Model:
 def _check_settings(model: Model) -> None:
     inventory, feats = model.inventory, model.morphology.classes.get("feats", ())
     names = [*inventory.upos, *inventory.xpos, *inventory.labels, *feats, model.language or ""]
+    names += [*model.markers.keys(), *model.markers.values()]
     if not all(isinstance(name, str) for name in names):
-        raise ValueError("a tag, a label, a feature or the language is not text")
-    if not (isinstance(model.lowers_arcs, bool) and isinstance(model.about, dict)):
-        raise ValueError("lowers_arcs or about has the wrong type")
+        raise ValueError("a tag, a label, a feature, a marker or the language is not text")
+    switches = model.lowers_arcs, model.plain_marks, model.base_tags, model.base_labels
+    if set(map(type, switches)) != {bool} or not isinstance(model.about, dict):
+        raise ValueError("a switch or `about` has the wrong type")
+    if not 0 <= model.tagger_weight <= 1:
+        raise ValueError("the tagger's weight is out of range")
     if not 0 < model.linear.unit < _MAX_MAGNITUDE:
         raise ValueError("base_unit is out of range")
-    check_searches(model.searches)
+    check_searches(model.searches, model.network.can_guide)
     for search in model.searches:
         if search.name not in model.calibration:
             raise KeyError(f"calibration.{search.name}")
     for weights in model.calibration.values():
-        classes = len(inventory.relations)
-        if weights.ndim == 1:  # as in format 1: for heads alone
-            require_shape("a calibration", weights, FORMAT_1_COLUMNS + classes)
-        else:
-            require_shape("a calibration", weights, 2, Evidence.COLUMNS + classes)
+        rows = 1 if len(weights) == 1 else 2  # for heads, and for labels too
+        require_shape("a calibration", weights, rows, Evidence.COLUMNS + len(inventory.relations))
         if weights.dtype != np.float64:
             raise ValueError("a calibration has the wrong type")
 
@@ -187,7 +169,7 @@ def _check_fit(model: Model) -> None:
     rows = network.encode(batch)
     tree = TreeLists.single(batch, np.zeros(1, np.int32))
     network.score(tree, rows)
-    network.label(tree, rows)
+    network.label(network.scorer(batch, rows), tree)
     if (tag_scores := network.tag_scores(rows)) is not None:
         tagset.completed(batch, tag_scores)
         require_shape("the label bias", network.tensors["label_bias"], len(inventory.relations))

@@ -15,6 +15,7 @@ from rcnnparse.model.inventory import Inventory
 from rcnnparse.parsing import universal
 from rcnnparse.parsing.rules import Fault, Mark, Rules, Trait
 from rcnnparse.rerank.arrays import Array
+from rcnnparse.text.plain import plain_spelling
 
 _TAG_NUMBERS = {tag: number for number, tag in enumerate(universal.TAGS, 1)}
 _TRAITS = {
@@ -51,7 +52,7 @@ class ClosedClass:
 
     def lemma_of(self, word: str) -> str | None:
         """That of the same form, or of one spelled much like it."""
-        form = plain(word.lower())
+        form = plain(plain_spelling(word).lower())
         if form in self.forms:
             return self.forms[form]
         # Misspellings keep their first letter: "wil" is "will", but "dare" is not "are".

@@ -16,7 +16,7 @@ from rcnnparse.errors import InputError
 from rcnnparse.limits import MAX_WIDTH
 from rcnnparse.model.inventory import batch_of
 from rcnnparse.model.model import Model
-from rcnnparse.model.search import Search, check_guide, choose_search
+from rcnnparse.model.search import Search, choose_search
 from rcnnparse.parsing.arcs import impossible_heads
 from rcnnparse.parsing.devices import device_errors, torch_device
 from rcnnparse.parsing.encoded import Encoded
@@ -27,7 +27,7 @@ from rcnnparse.parsing.request import Request
 from rcnnparse.parsing.steering import Steering, Wishes
 from rcnnparse.pretrained.vectors import EncoderVectors, OpenEncoder, StaticVectors
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.rerank.context_unit import ContextScorer
+from rcnnparse.text.plain import plain_words
 from rcnnparse.tree import Tree
 
 # Words to a batch. On a CPU, enough to make the Python around it cheap.
@@ -46,9 +46,6 @@ class Engine:
         self.finisher = Finisher(model)
         self.on_gpu = False
         self._default = choose_search(model.searches, "rerank" if uses_network else "base")
-        self._base_tags = any(search.base_tags for search in model.searches)
-        self._tagger_weight = np.float32(max(search.tagger_weight for search in model.searches))
-        self._base_labels = any(search.base_labels for search in model.searches)
         self._encoder: OpenEncoder | None = None
         if device != "cpu":
             place = torch_device(device)
@@ -83,7 +80,7 @@ class Engine:
 
     def encode(self, requests: Sequence[Request], mode: str) -> Encoded:
         """Tags and the network's rows, for requests that are not empty."""
-        sentences = [request.tokens for request in requests]
+        sentences = [plain_words(request.tokens, self.model.plain_marks) for request in requests]
         upos = list(chain.from_iterable(request.numbers[0] for request in requests))
         xpos = list(chain.from_iterable(request.numbers[1] for request in requests))
         wishes = []
@@ -98,20 +95,21 @@ class Engine:
         encoded = self.encode_batch(batch, mode)
         if not any(each.need_steering for each in wishes):
             return encoded
-        fits = label_fits(self.model, encoded, [each.labels for each in wishes], self._base_labels)
+        fits = label_fits(self.model, encoded, [each.labels for each in wishes])
         root_label = self.model.inventory.labels[0]
         return replace(encoded, steering=Steering.of(batch, wishes, fits, root_label))
 
     def encode_batch(self, batch: Batch, mode: str) -> Encoded:
         rows = None if mode == "base" else self.network.encode(batch)
-        scores = None if rows is None or self._base_tags else self.network.tag_scores(rows)
+        scores = None if rows is None or self.model.base_tags else self.network.tag_scores(rows)
         tagged = (batch.tags[:, 0] | batch.tags[:, 1]) > 0
         if scores is None:
             return Encoded(self.model.tagger.tag(batch), rows, tagged, self.network)
         completed = self.model.tagset.completed(batch, scores)
-        if self._tagger_weight:  # the perceptron reads the network's tags as the ones before
+        if weight := np.float32(self.model.tagger_weight):
+            # The perceptron reads the network's tags as the ones before.
             second = self.model.tagger.scores(completed).astype(np.float32, order="C")
-            completed = self.model.tagset.completed(batch, scores + self._tagger_weight * second)
+            completed = self.model.tagset.completed(batch, scores + weight * second)
         return Encoded(completed, rows, tagged, self.network)
 
     def candidates(self, encoded: Encoded, search: Search) -> TreeLists:
@@ -120,8 +118,6 @@ class Engine:
 
     def decode(self, encoded: Encoded, search: Search) -> TreeLists:
         """The decoder's lists. Unless the search is in-beam, `rerank` adds network scores."""
-        if search.guided:
-            check_guide(self.model.network.kind)
         in_beam = search.mode == "in-beam"
         scorer = encoded.scorer if in_beam or search.guided else None
         settings = (self.model.linear, search.beam, scorer, search.alpha, search.threshold)
@@ -160,8 +156,9 @@ class Engine:
         scores = encoded.ranking(lists, search.alpha)
         weights = np.exp(scores - scores.max())
         chances: Array = np.bincount(lists.of(0)[:, word - 1], weights / weights.sum(), length + 1)
-        if isinstance(encoded.scorer, ContextScorer):
-            chances += np.exp(encoded.scorer.head_chances(0, word))
+        if encoded.scorer is not None:
+            beliefs = self.model.network.head_chances(encoded.scorer, 0, word)
+            chances += 0 if beliefs is None else np.exp(beliefs)
         chances += 1e-9 / (1 + abs(np.arange(length + 1) - word))  # nearer heads first
         chances[impossible_heads(word, arcs)] = 0
         return chances / chances.sum()

@@ -24,10 +24,8 @@ from rcnnparse.parsing.results import build_trees
 from rcnnparse.parsing.universal import relation_of
 from rcnnparse.parsing.validity import Mended, Validator
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.rerank.context_unit import ContextScorer
 from rcnnparse.rerank.labels import best_classes
 from rcnnparse.rerank.mixture import add_label_evidence, arc_evidence, confidence, mixture
-from rcnnparse.rerank.networks import ContextNetwork
 from rcnnparse.tree import Tree
 
 # Lowering by label may turn two trees into one, so a few more than asked for are finished.
@@ -110,7 +108,7 @@ class Finisher:
     ) -> Completion:
         """Lemmas and features, and the repairs. These may change the analysis's classes."""
         tokens = list(chain.from_iterable([request.tokens for request in requests]))
-        rows = None if search.base_tags else encoded.rows
+        rows = None if self.model.base_tags else encoded.rows
         predicted = self.model.morphology.predict(tokens, encoded.batch, self.model.network, rows)
         cells = Cells(requests, predicted, len(tokens))
         words = Words(encoded.batch.tags, cells.lemmas, cells.feats)
@@ -138,15 +136,13 @@ class Finisher:
     ) -> Array | None:
         """That each entry's head is right, and that its label is too, as [2, entries].
 
-        A format-1 calibration gives only the first row.
+        A calibration of heads alone gives only the first row.
         """
-        weights = search.calibration_in(self.model.calibration)
+        weights = self.model.calibration.get(search.name)
         if weights is None:
             return None
-        weights = weights.reshape(-1, weights.shape[-1])
-        columns = weights.shape[1] - len(self.model.inventory.relations)
         evidence = self.evidence(encoded, candidates, analysis, search)
-        chances = confidence(evidence, analysis.classes, weights, columns)
+        chances = confidence(evidence, analysis.classes, weights)
         # Each row is a chance given the row above, until they are multiplied.
         for request, entries in _constrained(requests, analysis.lists):
             chances[0, [entries.start + word - 1 for word in request.arcs]] = 1
@@ -207,11 +203,10 @@ class Finisher:
             heads = self.lowerer.lower(written, classes, stays, beliefs, self.model.lowering)
             written = _with_heads(lists, heads)
         network, scorer = self.model.network, encoded.scorer
-        if self.model.lowering and not search.base_labels and isinstance(scorer, ContextScorer):
+        if self.model.lowering and not self.model.base_labels and scorer is not None:
             # A word that has moved was labelled for another head.
             moved = (written.heads != lists.heads).nonzero()[0]
-            if len(moved) and isinstance(network, ContextNetwork):
-                network.labeller.relabel(scorer, lists, written, scores)
+            if len(moved) and network.relabel(scorer, lists, written, scores):
                 classes[moved] = best_classes(scores[moved], written.heads[moved])
                 self._take_labels(constrained, written.heads, classes)
         return Analysis(lists, written, classes, scores, beliefs)
@@ -234,10 +229,10 @@ class Finisher:
     def _label_scores(
         self, encoded: Encoded, lists: TreeLists, search: Search
     ) -> tuple[Array, Array | None]:
-        network, scorer, beliefs = self.model.network, encoded.scorer, None
-        if isinstance(network, ContextNetwork) and isinstance(scorer, ContextScorer):
-            scores, beliefs = network.labeller.label(scorer, lists)
-            if not search.base_labels:
+        scorer, beliefs = encoded.scorer, None
+        if scorer is not None and (found := self.model.network.label(scorer, lists)):
+            scores, beliefs = found
+            if not self.model.base_labels:
                 return scores, beliefs
         perceptron = self.model.labeller.scores(lists)
         return np.multiply(perceptron, _LABEL_UNIT, dtype=np.float32), beliefs

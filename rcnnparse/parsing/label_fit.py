@@ -12,9 +12,7 @@ from rcnnparse.decoders.search import BONUS_COLUMNS, REACH
 from rcnnparse.model.model import Model
 from rcnnparse.parsing.encoded import Encoded
 from rcnnparse.parsing.steering import columns
-from rcnnparse.rerank.arrays import Array, restored
-from rcnnparse.rerank.networks import ContextNetwork
-from rcnnparse.rerank.subtrees import bucket_of
+from rcnnparse.rerank.arrays import Array
 
 PERCEPTRON_UNIT = 1 / 16  # makes the labeller's scores roughly log-probabilities
 # Both learnt on right arcs alone, and are too sure of wrong ones. Full weights did worse on dev.
@@ -23,22 +21,17 @@ WORST_FIT = -20.0
 _DRAFT_BEAM = 4
 
 
-def label_fits(
-    model: Model, encoded: Encoded, labels: Sequence[Mapping[int, str]], base_labels: bool
-) -> Array:
+def label_fits(model: Model, encoded: Encoded, labels: Sequence[Mapping[int, str]]) -> Array:
     """[words, BONUS_COLUMNS]: 0 for the head that suits best, and for a word with no label.
 
     The perceptron labeller looks at a word's children and siblings, which it takes from a draft
     tree. The context network's classifier has its say too, unless the model has `base_labels`.
     """
-    batch, rows = encoded.batch, encoded.rows
+    batch, rows = encoded.batch, None if model.base_labels else encoded.rows
     fits = np.zeros((batch.word_count, BONUS_COLUMNS), np.float32)
     if not any(labels):
         return fits
     draft = BeamDecoder(model.linear, _DRAFT_BEAM).decode(batch, 1)
-    classifier = None
-    if rows is not None and isinstance(model.network, ContextNetwork) and not base_labels:
-        classifier = _BareClassifier(model.network)
     # Class 0 is the root's. A label's lifted variants count as that label.
     names = np.array(model.inventory.labels[1:])
     for sentence, given in enumerate(labels):
@@ -52,33 +45,13 @@ def label_fits(
             heads, wanted = heads.astype(np.int32), names == label
             scores = rehung_scores(model.labeller.weights, draft, sentence, word, heads)
             fit = PERCEPTRON_WEIGHT * _log_share(scores[:, 1:] * PERCEPTRON_UNIT, wanted)
-            if classifier and rows is not None:
-                scores = classifier.scores(rows[start:end], heads, word)
-                fit += NETWORK_WEIGHT * _log_share(scores[:, 1:], wanted)
+            if rows is not None:
+                bare = model.network.bare_label_scores(rows[start:end], heads, word)
+                fit += 0 if bare is None else NETWORK_WEIGHT * _log_share(bare[:, 1:], wanted)
             fit = np.maximum(fit - fit.max(), WORST_FIT)
             row = fits[start + word - 1]
             row[columns(heads, word)], row[-1] = fit, np.median(fit)
     return fits
-
-
-class _BareClassifier:
-    """The context network's label classifier, with the unit's z as it is for two bare words."""
-
-    def __init__(self, network: ContextNetwork) -> None:
-        names = ("from_child", "from_head", "distance", "label_weights", "label_bias")
-        from_child, from_head, distance, self._weights, self._bias = (
-            restored(network.tensors, name) for name in names
-        )
-        self._layout = network.layout
-        self._by_distance = distance - (from_child + from_head).sum(axis=0)  # a bare x is all -1
-
-    def scores(self, rows: Array, heads: Array, word: int) -> Array:
-        """[heads, classes], from one sentence's rows."""
-        above, own, at = rows[heads - 1], rows[word - 1], self._layout
-        distance = self._by_distance[[bucket_of(head, word) for head in heads.tolist()]]
-        z = np.tanh(above[:, at["unit_head"]] + own[at["unit_child"]] + distance)
-        hidden = np.maximum(above[:, at["label_head"]] + own[at["label_child"]], 0)
-        return np.hstack([hidden, z]) @ self._weights + self._bias
 
 
 def _log_share(scores: Array, wanted: Array) -> Array:

@@ -51,7 +51,6 @@ class Pipeline:
             settings.get("k"),
             settings.get("alpha"),
             settings.get("guided"),
-            model.network.kind,
         )
         self.max_words = checked_width("max_words", settings.get("max_words", MAX_WORDS), 1_000_000)
         self.device = settings.get("device", "cpu")

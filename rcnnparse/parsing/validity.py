@@ -120,7 +120,7 @@ class Validator:
         return suspects
 
     def _tag_scores(self, encoded: Encoded, sentences: list[int], search: Search) -> list[Array]:
-        batch, rows = encoded.batch, None if search.base_tags else encoded.rows
+        batch, rows = encoded.batch, None if self.model.base_tags else encoded.rows
         scores = None if rows is None else self.model.network.tag_scores(rows)
         if scores is None:
             batch = batch.select(np.array(sentences))
@@ -190,7 +190,7 @@ class Validator:
             list(chain.from_iterable(suspect.request.tokens for suspect in suspects)),
             part.batch.with_tags(np.concatenate([suspect.words.tags for suspect in suspects])),
             model.network,
-            None if search.base_tags else part.rows,
+            None if self.model.base_tags else part.rows,
         )
         for (suspect, changed), start in zip(retagged, part.batch.offsets.tolist(), strict=False):
             for i in changed:

@@ -121,15 +121,12 @@ def _prior_means(class_count: int, search: Search, start: Model | None) -> tuple
     for row, weights in zip(means, _USUAL_WEIGHTS, strict=True):
         row[list(weights)] = list(weights.values())
     means[1, _COLUMNS] = _ROOT_LABEL_BIAS
-    stored = search.calibration_in(start.calibration) if start else None
+    stored = start.calibration.get(search.name) if start else None
     if start is None or stored is None:
         return means, 0
-    stored, old_count = np.atleast_2d(stored), len(start.inventory.relations)
     for row, old in zip(means, stored, strict=False):
-        weights, biases = old[:-old_count], old[-old_count:]
-        row[: len(weights)] = weights
-        row[_COLUMNS:] = np.median(biases)
-        row[_COLUMNS : _COLUMNS + old_count] = biases
+        row[_COLUMNS:] = np.median(old[_COLUMNS:])
+        row[: len(old)] = old
     return means, len(stored)
 
 

@@ -8,9 +8,11 @@ import numpy as np
 
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.trees import TreeLists
+from rcnnparse.model.model import Model
 from rcnnparse.model.search import Search
 from rcnnparse.parsing.encoded import Encoded
 from rcnnparse.parsing.engine import Engine
+from rcnnparse.parsing.finishing import Finisher
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import mixture
 from rcnnparse.training.dev import DevSet
@@ -61,12 +63,12 @@ class Trials:
 
     def wrong_arcs(self, search: Search) -> Array:
         """Words with the wrong head or the wrong label."""
-        return np.sum([self._wrong_arcs(*run, search) for run in self._best(search)], axis=0)
+        return self._wrong_arcs(self._engine.model, self._best(search), search)
 
-    def wrong_labels(self, search: Search) -> Array:
-        """On the gold trees."""
+    def wrong_labels(self, model: Model) -> Array:
+        """On the gold trees, of a model that differs from the engine's only in how it labels."""
         gold = [(each, TreeLists.single(each.batch, self._gold.heads)) for each in self._encodings]
-        return np.sum([self._wrong_arcs(*run, search) for run in gold], axis=0)
+        return self._wrong_arcs(model, gold, model.searches[0])
 
     def uas_gain(self, before: Search, after: Search) -> float:
         fewer = self.wrong_heads(before).sum() - self.wrong_heads(after).sum()
@@ -83,10 +85,12 @@ class Trials:
         runs = self._tried(search)
         return [(each, lists.top(mixture(lists, search.alpha), 1)) for each, lists in runs]
 
-    def _wrong_arcs(self, encoded: Encoded, trees: TreeLists, search: Search) -> Array:
-        if search.base_labels:
-            classes = self._engine.model.labeller.label(trees)
-        else:
-            classes = self._engine.finisher.analyse(encoded, trees, search).classes
-        wrong_label = self._labels[classes] != self._labels[self._gold.classes]
-        return per_sentence(trees.batch, wrong_label | (trees.heads != self._gold.heads))
+    def _wrong_arcs(
+        self, model: Model, runs: list[tuple[Encoded, TreeLists]], search: Search
+    ) -> Array:
+        wrong = []
+        for encoded, trees in runs:
+            classes = Finisher(model).analyse(encoded, trees, search).classes
+            wrong_label = self._labels[classes] != self._labels[self._gold.classes]
+            wrong.append(per_sentence(trees.batch, wrong_label | (trees.heads != self._gold.heads)))
+        return np.sum(wrong, axis=0)

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from rcnnparse.decoders.linear import LinearModel
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.decoders.weights import Weights
 from rcnnparse.model.model import Model
-from rcnnparse.model.search import Search, choose_search
+from rcnnparse.model.search import Search
 from rcnnparse.parsing.encoded import Encoded
 from rcnnparse.parsing.engine import Engine
 from rcnnparse.pretrained.vectors import EncoderVectors
@@ -95,11 +94,12 @@ def tune(model: Model, dev: DevSet, start: Model | None = None) -> Model:
 
     `start` is the model that training went on from. Its settings stay unless dev shows a real gain.
     """
-    old = choose_search(start.searches, "rerank") if start else None
     base_trials = Trials(Engine(model, uses_network=False), dev, "base")
-    model = _with_switches(model, **_tagging(model, dev, old), base_labels=False)
+    model = _with_tagging(replace(model, base_labels=False), dev, start)
     trials = Trials(Engine(model, uses_network=False), dev, "rerank")
-    model = _with_switches(model, base_labels=_takes_base_labels(model, trials, old))
+    if _takes_base_labels(model, trials, start):
+        model = replace(model, base_labels=True)
+        trials = Trials(Engine(model, uses_network=False), dev, "rerank")
 
     bases = {
         search.decoder: _inherited(search, start) or _pruned(base_trials, search)
@@ -121,22 +121,17 @@ def tune(model: Model, dev: DevSet, start: Model | None = None) -> Model:
     return calibrate(replace(model, searches=tuple(runs)), runs, dev, start)
 
 
-def _with_switches(model: Model, **switches: Any) -> Model:
-    searches = (s if s.mode == "base" else replace(s, **switches) for s in model.searches)
-    return replace(model, searches=tuple(searches))
-
-
-def _tagging(model: Model, dev: DevSet, old: Search | None) -> dict[str, Any]:
-    """Whether the perceptron tags, or the network, or both together."""
+def _with_tagging(model: Model, dev: DevSet, old: Model | None) -> Model:
+    """Settles whether the perceptron tags, or the network, or both together."""
     gold = dev.examples.batch
 
     def wrong(mode: str, weight: float = 0.0) -> Array:
-        trial = _with_switches(model, base_tags=False, tagger_weight=weight)
+        trial = replace(model, base_tags=False, tagger_weight=weight)
         tags = Engine(trial, uses_network=False).encode_batch(untagged(gold), mode).batch.tags
         return per_sentence(gold, ((tags != gold.tags) & (gold.tags > 0)).sum(axis=1))
 
     if model.network.kind != "context":
-        return {"base_tags": False}
+        return model
     weight = old.tagger_weight if old else 0.0
     errors = {each: wrong("rerank", each) for each in dict.fromkeys((weight, *TAGGER_WEIGHTS))}
     best = min(errors, key=lambda each: errors[each].sum())
@@ -148,15 +143,13 @@ def _tagging(model: Model, dev: DevSet, old: Search | None) -> dict[str, Any]:
         weight = best
     did_before = old.base_tags if old else None
     base_tags = _falls_back("tags, lemmas and features", base, errors[weight], did_before)
-    return {"base_tags": base_tags, "tagger_weight": 0.0 if base_tags else weight}
+    return replace(model, base_tags=base_tags, tagger_weight=0.0 if base_tags else weight)
 
 
-def _takes_base_labels(model: Model, trials: Trials, old: Search | None) -> bool:
+def _takes_base_labels(model: Model, trials: Trials, old: Model | None) -> bool:
     if model.network.kind != "context":
         return False
-    base, network = (
-        trials.wrong_labels(replace(model.searches[0], base_labels=on)) for on in (True, False)
-    )
+    base, network = (trials.wrong_labels(replace(model, base_labels=on)) for on in (True, False))
     return _falls_back("labels", base, network, old.base_labels if old else None)
 
 
@@ -173,19 +166,8 @@ def _falls_back(what: str, base: Array, network: Array, did_before: bool | None)
 
 def _inherited(search: Search, start: Model | None) -> Search | None:
     """The search with `start`'s settings, unless the network had no say there."""
-    if start is None:
-        return None
-    old = {each.name: each for each in start.searches}.get(search.name)
-    if old is None:  # a model from before guided search, which mixes its scores as in-beam does
-        old = replace(search, alpha=choose_search(start.searches, "in-beam").alpha)
-    if old.alpha == 0 and old.mode != "base":
-        return None
-    return replace(
-        old,
-        base_tags=search.base_tags,
-        base_labels=search.base_labels,
-        tagger_weight=search.tagger_weight,
-    )
+    old = {each.name: each for each in start.searches}.get(search.name) if start else None
+    return old if old and (old.alpha or old.mode == "base") else None
 
 
 def _tuned(

@@ -1,0 +1,71 @@
+"""Brings the sections of a format-1 or format-2 file up to date. No other module knows of them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from rcnnparse.rerank.arrays import Array, Tensors, grouped, within
+from rcnnparse.rerank.mixture import Evidence
+from rcnnparse.text.tokenizer import ENGLISH_RULES
+
+Header = dict[str, Any]
+
+_SWITCHES = {"base_tags": False, "base_labels": False, "tagger_weight": 0.0}
+
+
+def migrated(header: Header, tensors: Tensors) -> tuple[Header, Tensors]:
+    """The same model in the current format, but that `format_version` stays the file's."""
+    if header["format_version"] == 1:
+        header, tensors = _from_format_1(header, tensors)
+    if header["format_version"] in (1, 2):
+        header, tensors = _from_format_2(header, tensors)
+    return header, tensors
+
+
+def _from_format_1(header: Header, tensors: Tensors) -> tuple[Header, Tensors]:
+    """Its language was a remark that chose the English rules, and its XPOS scores ended the row."""
+    language, encoder = header["about"].get("language"), header["encoder"]
+    header = header | {
+        "language": language,
+        "tokenizer": ENGLISH_RULES.settings if language == "en" else None,
+        "encoder": None if encoder is None else {"name": encoder},
+    }
+    if header["network"] == "context":
+        sizes = np.append(tensors["network.sizes"], np.int32(len(header["xpos"])))
+        tensors = {**tensors, "network.sizes": sizes}
+    return header, tensors
+
+
+def _from_format_2(header: Header, tensors: Tensors) -> tuple[Header, Tensors]:
+    """It may lack all that format 1 does, since `train --init` can write its start back as it was.
+
+    Each search held its own copy of the switches.
+    """
+    stored = header["searches"]
+    switches = {name: max(s.get(name, off) for s in stored) for name, off in _SWITCHES.items()}
+    searches = [{name: s[name] for name in s if name not in _SWITCHES} for s in stored]
+    classes = len(header["relations"])
+    calibration = {
+        name: _with_all_evidence(weights, classes)
+        for name, weights in within(tensors, "calibration").items()
+    }
+    if header["network"] == "context" and not any(s.get("guided") for s in searches):
+        # In-beam search mixes the same two scores, and has lists much like these.
+        in_beam = next(s for s in searches if s["mode"] == "in-beam")
+        for decoder in [s["decoder"] for s in searches if s["mode"] == "rerank"]:
+            searches.append(in_beam | {"mode": "rerank", "decoder": decoder, "guided": True})
+            calibration[f"guided/{decoder}"] = calibration["in-beam/beam"]
+    header = header | switches | {"searches": searches, "plain_marks": False}
+    if header.get("encoder") is not None:  # the first ones were trained on guessed spaces
+        header["encoder"] = {"reads_spacing": False} | header["encoder"]
+    return header, {**tensors, **grouped("calibration", calibration)}
+
+
+def _with_all_evidence(weights: Array, classes: int) -> Array:
+    """A flat calibration is of heads alone, and weighs only the evidence before the labels'."""
+    if weights.ndim != 1:
+        return weights
+    unknown = np.zeros(Evidence.COLUMNS - Evidence.LABEL_ODDS, weights.dtype)
+    return np.concatenate([weights[:-classes], unknown, weights[-classes:]])[None]
