@@ -2,7 +2,7 @@ import random
 from xml.etree import ElementTree
 
 from rcnnparse.formats import html
-from rcnnparse.formats.svg import draw, draw_tree
+from rcnnparse.formats.svg import draw, draw_tree, is_right_to_left
 from rcnnparse.sentence import Sentence
 from rcnnparse.tree import Tree
 
@@ -51,6 +51,7 @@ def test_wide_characters_and_long_labels_get_room():
 
     assert gap("漢字漢字漢字", "_") > gap("aaaaaa", "_")
     assert gap("한국어", "_") == gap("\u1112\u1161\u11ab\u1100\u116e\u11a8\u110b\u1165", "_")
+    assert gap("இணைய", "_") > 1.3 * gap("aaaa", "_")
     assert gap("a", "compound:prt:long") > 17 * 6
 
 
@@ -69,6 +70,8 @@ def test_no_state_of_an_arc_shows_by_colour_alone():
 def test_right_to_left_text_starts_on_the_right():
     found = texts(draw(["הכלב", "נבח", "OK"], "___", [2, 0, 2], "___"))
     assert int(found["הכלב"]["x"]) > int(found["נבח"]["x"]) > int(found["OK"]["x"])
+    assert is_right_to_left(["Microsoft", "קנתה", "את", "LinkedIn", "."])
+    assert not is_right_to_left(["He", "said", "שלום"]) and not is_right_to_left(["«", "1"])
 
 
 def test_a_long_sentence_wraps_and_each_cut_arc_names_its_other_end():

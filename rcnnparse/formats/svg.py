@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from functools import lru_cache
 from html import escape
@@ -21,6 +20,12 @@ _BELOW_FLOOR = 54  # room for the word, its tag and its number
 _FOOT, _FAN = 6, 20  # arcs leave a head between _FOOT and _FOOT + _FAN from its centre
 _EDGE = 26  # room at a row's end, for the number of the word that an arc goes on to
 _INK, _GREY, _PAPER = "#1f2328", "#59636e", "#fff"
+# The width of a script's wider letters, in ems, as measured in Noto Sans and DejaVu Sans.
+_SCRIPT_EMS = {
+    "MALAYALAM": 1.2, "TAMIL": 1.1, "MYANMAR": 1.1, "SINHALA": 0.9, "TELUGU": 0.9, "KANNADA": 0.8,
+    "ARMENIAN": 0.75, "ETHIOPIC": 0.75, "GEORGIAN": 0.75, "BENGALI": 0.7, "CYRILLIC": 0.7,
+    "DEVANAGARI": 0.7, "HEBREW": 0.7, "THAI": 0.65,
+}  # fmt: skip
 _ILLEGAL_IN_XML = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -117,12 +122,15 @@ def draw(
 
 
 def is_right_to_left(tokens: Sequence[str]) -> bool:
-    """Whether most of the letters are of a script such as Arabic or Hebrew."""
-    text = "".join(tokens)
-    if text.isascii():
+    """Whether half of the words are of a script such as Arabic or Hebrew.
+
+    Letters would not do: those scripts' words are short beside the Latin names among them.
+    """
+    if "".join(tokens).isascii():
         return False
-    kinds = Counter(map(unicodedata.bidirectional, text))
-    return kinds["R"] + kinds["AL"] > kinds["L"]
+    kinds = [set(map(unicodedata.bidirectional, token)) for token in tokens]
+    leftward = sum(not each.isdisjoint(("R", "AL")) for each in kinds)
+    return leftward >= max(1, sum("L" in each for each in kinds))
 
 
 def _styled(
@@ -324,11 +332,12 @@ def _ems(char: str) -> float:
     # The vowels and finals of decomposed Hangul join the syllable's first letter.
     if unicodedata.category(char) in ("Mn", "Cf") or "\u1160" <= char <= "\u11ff":
         return 0.0
-    if unicodedata.east_asian_width(char) in "WF" or char in "mwMW@%":
+    if unicodedata.east_asian_width(char) in "WF" or char in "mwMW@%—…":
         return 1.0
     if char in "fijlrt.,:;'!| ":
         return 0.34
-    return 0.72 if char.isupper() else 0.57
+    usual = _SCRIPT_EMS.get(unicodedata.name(char, "").partition(" ")[0], 0.57)
+    return usual + 0.15 * char.isupper()
 
 
 def _as_text(text: str) -> str:
