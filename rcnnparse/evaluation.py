@@ -5,7 +5,8 @@ from __future__ import annotations
 import io
 import os
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from itertools import zip_longest
@@ -26,27 +27,30 @@ _UNIVERSAL_FEATURES = frozenset(
     | {"Tense", "VerbForm", "Voice"}
 )
 _PUNCTUATION_TAGS = frozenset({"PUNCT", "``", "''", ":", ",", ".", "PU"})
+_BLANK = frozenset({None, "_"})
 _TOKENISATION_HINT = "to score files that are tokenised differently, use udeval (from udtools)"
+TAG_COLUMNS = ("upos", "xpos", "feats", "lemmas")
+_FLAWLESS_WORDS = 1000  # no tagger is right on so many words in a row
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class Scores:
     """Counts that add up with `+`, and the percentages that follow from them."""
 
     sentences: int = 0
     words: int = 0
-    labelled_words: int = 0
+    right_sentences: int = 0
     right_heads: int = 0
     right_arcs: int = 0
     right_upos: int = 0
     right_xpos: int = 0
-    right_sentences: int = 0
-    # A pickle may lack these two. The class then supplies them, though `vars` does not.
-    right_lemmas: int = 0
     right_feats: int = 0
+    right_lemmas: int = 0
+    annotated: frozenset[str] = frozenset()  # "labels" and the `TAG_COLUMNS` that gold fills
 
     def __add__(self, other: Scores) -> Scores:
-        return Scores(*(getattr(self, name) + getattr(other, name) for name in _COUNTS))
+        counts = {name: getattr(self, name) + getattr(other, name) for name in _COUNTS}
+        return Scores(**counts, annotated=self.annotated | other.annotated)
 
     @property
     def uas(self) -> float:
@@ -56,7 +60,7 @@ class Scores:
     @property
     def las(self) -> float | None:
         """Words with the right head and label, subtypes aside. None if gold has no labels."""
-        return _percent(self.right_arcs, self.words) if self.labelled_words else None
+        return _percent(self.right_arcs, self.words) if "labels" in self.annotated else None
 
     @property
     def upos(self) -> float:
@@ -83,17 +87,54 @@ class Scores:
         """Sentences in which every scored word has the right head."""
         return _percent(self.right_sentences, self.sentences)
 
+    @property
+    def copied(self) -> tuple[str, ...]:
+        """The columns that the system was evidently given from gold. Their 100 is no score."""
+        filled = [name for name in TAG_COLUMNS if name in self.annotated]
+        same = [name for name in filled if getattr(self, f"right_{name}") == self.words]
+        return tuple(same) if same == filled or self.words >= _FLAWLESS_WORDS else ()
+
     def as_dict(self) -> dict[str, float | None]:
         """The percentages, with the numbers of words and sentences scored."""
         names = ("uas", "las", "upos", "xpos", "feats", "lemmas", "exact", "words", "sentences")
         return {name: getattr(self, name) for name in names}
 
     def __repr__(self) -> str:
-        shown = (f"{name}={value and round(value, 2)}" for name, value in self.as_dict().items())
-        return f"Scores({', '.join(shown)})"
+        shown = {name: value and round(value, 2) for name, value in self.as_dict().items()}
+        pairs = (shown | dict.fromkeys(self.copied, "copied")).items()
+        return f"Scores({', '.join(f'{name}={value}' for name, value in pairs)})"
 
 
-_COUNTS = tuple(field.name for field in fields(Scores))
+class LabelScores:
+    """For each relation, subtypes aside: its arcs in gold, in the system, and in both."""
+
+    def __init__(self) -> None:
+        self._gold: Counter[str] = Counter()
+        self._system: Counter[str] = Counter()
+        self._right: Counter[str] = Counter()
+
+    def add(self, gold: Sentence | Tree, system: Sentence | Tree, punct: bool) -> None:
+        (gold_heads, gold_labels), (heads, labels) = _arcs(gold), _arcs(system)
+        for i in _scored(gold, punct):
+            self._gold[gold_labels[i]] += 1
+            self._system[labels[i]] += 1
+            self._right[labels[i]] += (heads[i], labels[i]) == (gold_heads[i], gold_labels[i])
+
+    def as_dict(self) -> dict[str, dict[str, float]]:
+        """The commonest in gold first."""
+        return {
+            label: {
+                "gold": (gold := self._gold[label]),
+                "system": (system := self._system[label]),
+                "precision": _percent(self._right[label], system),
+                "recall": _percent(self._right[label], gold),
+                "f1": _percent(2 * self._right[label], gold + system),
+            }
+            for label in sorted(self._gold | self._system, key=lambda x: (-self._gold[x], x))
+        }
+
+
+_COUNTS = tuple(field.name for field in fields(Scores) if field.name != "annotated")
 
 Scored = str | os.PathLike[str] | Sentence | Tree | Iterable[Sentence | Tree]
 
@@ -110,7 +151,8 @@ def evaluate(gold: Scored, system: Scored, *, punct: bool = True) -> Scores:
     expected, found = _sentences(gold, "gold"), _sentences(system, "system")
     if isinstance(gold, Iterator) and gold is system:
         raise InputError("gold and system are the same iterator, which can be read only once")
-    return score_streams(expected, found, gold_name, system_name, punct)
+    pairs = in_step([expected, found], [gold_name, system_name])
+    return sum((sentence_scores(right, guess, punct) for right, guess in pairs), Scores())
 
 
 def _sentences(side: Scored, name: str) -> Iterator[Sentence | Tree]:
@@ -129,32 +171,22 @@ def _sentences(side: Scored, name: str) -> Iterator[Sentence | Tree]:
             yield item
 
 
-def score_streams(
-    gold: Iterable[Sentence | Tree],
-    system: Iterable[Sentence | Tree],
-    gold_name: str,
-    system_name: str,
-    punct: bool,
-) -> Scores:
-    """`evaluate`, with the names that messages give the two sides."""
-    total = Scores()
-    for number, (right, guess) in enumerate(zip_longest(gold, system), 1):
-        if right is None or guess is None:
-            extra, name = (guess, gold_name) if right is None else (right, system_name)
+def in_step(
+    sides: Sequence[Iterable[Sentence | Tree]], names: Sequence[str]
+) -> Iterator[tuple[Sentence | Tree, ...]]:
+    """Each sentence of gold, the first side, with the same sentence of each system."""
+    number = 0
+    for number, versions in enumerate(zip_longest(*sides), 1):
+        if ended := [name for name, one in zip(names, versions, strict=True) if one is None]:
+            extra = next(one for one in versions if one is not None)
             raise InputError(
-                f"{_place(extra, 1, f'sentence {number}')}: {name} ends before this sentence"
+                f"{_place(extra, 1, f'sentence {number}')}: {ended[0]} ends before this sentence"
             )
-        _check_same_words(right, guess, f"sentence {number}")
-        total += _count(right, guess, punct)
-    if not total.sentences:
-        raise InputError(f"{gold_name}: no sentences to score")
-    return total
-
-
-def score_sentence(gold: Sentence | Tree, system: Sentence | Tree, punct: bool = True) -> Scores:
-    """The counts for one sentence."""
-    _check_same_words(gold, system, "sentence")
-    return _count(gold, system, punct)
+        for guess in versions[1:]:
+            _check_same_words(versions[0], guess, f"sentence {number}")
+        yield versions
+    if not number:
+        raise InputError(f"{names[0]}: no sentences to score")
 
 
 def is_punctuation(upos: str | None, xpos: str | None) -> bool:
@@ -165,19 +197,19 @@ def is_punctuation(upos: str | None, xpos: str | None) -> bool:
     return upos in _PUNCTUATION_TAGS or xpos in _PUNCTUATION_TAGS
 
 
-def _count(gold: Sentence | Tree, system: Sentence | Tree, punct: bool) -> Scores:
+def sentence_scores(gold: Sentence | Tree, system: Sentence | Tree, punct: bool) -> Scores:
     gold_heads, gold_labels = _arcs(gold)
     heads, labels = _arcs(system)
     gold_upos, gold_xpos, upos, xpos = gold.upos, gold.xpos, system.upos, system.xpos
     gold_lemmas, gold_feats, lemmas, feats = gold.lemmas, gold.feats, system.lemmas, system.feats
-    scored = [
-        i for i in range(len(gold)) if punct or not is_punctuation(gold_upos[i], gold_xpos[i])
-    ]
+    scored = _scored(gold, punct)
     attached = [i for i in scored if heads[i] == gold_heads[i]]
+    columns = gold_upos, gold_xpos, gold_feats, gold_lemmas, gold_labels
+    named = zip((*TAG_COLUMNS, "labels"), columns, strict=True)
     return Scores(
+        annotated=frozenset(name for name, column in named if not _BLANK.issuperset(column)),
         sentences=1,
         words=len(scored),
-        labelled_words=sum(gold_labels[i] != "_" for i in scored),
         right_heads=len(attached),
         right_arcs=sum(labels[i] == gold_labels[i] for i in attached),
         right_upos=sum((upos[i] or "_") == (gold_upos[i] or "_") for i in scored),
@@ -186,6 +218,11 @@ def _count(gold: Sentence | Tree, system: Sentence | Tree, punct: bool) -> Score
         right_lemmas=sum(gold_lemmas[i] in ("_", lemmas[i]) for i in scored),
         right_feats=sum(_universal(feats[i]) == _universal(gold_feats[i]) for i in scored),
     )
+
+
+def _scored(gold: Sentence | Tree, punct: bool) -> list[int]:
+    tags = enumerate(zip(gold.upos, gold.xpos, strict=True))
+    return [i for i, (upos, xpos) in tags if punct or not is_punctuation(upos, xpos)]
 
 
 @lru_cache(maxsize=4096)

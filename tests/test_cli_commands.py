@@ -1,4 +1,4 @@
-"""`evaluate`, `info` and `train`, and the program around them."""
+"""`info` and `train`, and the program around them."""
 
 import json
 import re
@@ -12,44 +12,6 @@ from rcnnparse.model.search import Search
 
 BAD_GOLD = sorted(INPUTS.glob("bad-gold/*"))
 MALT = INPUTS / "legacy/malt-3-columns.tab"
-
-
-def scores(*arguments, input=None):
-    return json.loads(succeed("evaluate", *arguments, "--json", input=input).stdout)
-
-
-def test_evaluate_prints_the_librarys_scores(tmp_path):
-    system = tmp_path / "system.conllu"
-    system.write_bytes(CLEAN.read_bytes().replace(b"\t5\tpunct", b"\t2\tpunct"))
-    expected = evaluate(CLEAN, system)
-    assert scores(CLEAN, "-", input=system.read_bytes()) == expected.as_dict()
-    assert expected.uas < scores(CLEAN, system, "--no-punct")["uas"] == 100
-    table = succeed("evaluate", CLEAN, system).stdout
-    assert re.search(rf"^LAS +{expected.las:.2f}$", table, re.MULTILINE)
-
-
-def test_evaluate_hides_what_gold_lacks():
-    found = scores(MALT, CLEAN)
-    assert [found[name] for name in ("uas", "las", "upos", "xpos")] == [100, None, None, 100]
-    titles = [line.split()[0] for line in succeed("evaluate", MALT, CLEAN).stdout.splitlines()]
-    assert titles[:-1] == ["UAS", "XPOS", "Exact"]
-
-
-def test_evaluate_takes_an_encoding_for_both_files_or_for_each(tmp_path):
-    gold = tmp_path / "gold.conllu"
-    gold.write_bytes(CLEAN.read_text(encoding="utf-8").encode("utf-16-le"))
-    assert scores(gold, gold, "--encoding=utf-16-le")["las"] == 100
-    assert scores(gold, CLEAN, "--encoding=utf-16-le", "--encoding=utf-8")["las"] == 100
-    assert "twice" in refusal("evaluate", gold, gold, *["--encoding=utf-8"] * 3)
-
-
-def test_evaluate_names_the_first_difference():
-    changed = CLEAN.read_bytes().replace(b"\tferry\t", b"\tboat\t")
-    message = refusal("evaluate", CLEAN, "-", input=changed)
-    assert message.startswith(f"<stdin>:5: word 2 is 'boat', but {CLEAN}:5 has 'ferry'")
-    assert "udeval" in message
-    assert refusal("evaluate", CLEAN, "-", input="").endswith("<stdin> ends before this sentence")
-    assert "both" in refusal("evaluate", "-", "-")
 
 
 @pytest.mark.parametrize("path", BAD_GOLD, ids=lambda path: path.name)
@@ -87,7 +49,7 @@ def test_train_makes_a_model_that_info_describes(tmp_path):
     succeed("parse", MALT, "--model", model, "-o", tmp_path / "parsed")
     search = next(search for search in facts["settings"] if search["mode"] == "rerank")
     stored = facts["dev_scores"][f"rerank/{search['decoder']}"]["gold_tags"]["uas"]
-    assert round(scores(MALT, tmp_path / "parsed")["uas"], 2) == stored
+    assert round(evaluate(MALT, tmp_path / "parsed").uas, 2) == stored
 
 
 def test_train_resumes_after_a_kill(tmp_path):

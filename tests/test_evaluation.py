@@ -1,13 +1,13 @@
 import io
-import pickle
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from udtools import udeval
 
 from rcnnparse.errors import InputError
-from rcnnparse.evaluation import Scores, evaluate, is_punctuation, score_sentence
+from rcnnparse.evaluation import Scores, evaluate, is_punctuation
 from rcnnparse.formats import read, write
 from rcnnparse.tree import Tree
 
@@ -48,7 +48,7 @@ def test_matches_udeval(tmp_path, seed):
     assert 0 < scores.feats == pytest.approx(100 * official["UFeats"].f1) != 100
     assert scores.las < scores.uas < 100
     assert scores == evaluate(read(CLEAN), trees)
-    assert scores == sum((score_sentence(tree.source, tree, True) for tree in trees), Scores())
+    assert scores == sum((evaluate(tree.source, tree) for tree in trees), Scores())
 
 
 def test_punctuation_is_left_out_by_gold_tag(tmp_path):
@@ -96,12 +96,14 @@ def test_any_lemma_is_right_where_gold_has_none():
     assert evaluate(CLEAN, INPUTS / "legacy/malt-4-columns.tab").lemmas < 10
 
 
-def test_scores_pickled_without_lemmas_still_add_up():
-    old = Scores(1, 4, 4, 3, 2, 4, 4, 0)
-    del vars(old)["right_lemmas"], vars(old)["right_feats"]
-    old, new = pickle.loads(pickle.dumps(old)), Scores(words=4, right_lemmas=4)
-    assert old + new == new + old
-    assert ((old + new).uas, (old + new).lemmas) == (37.5, 50)
+def test_tags_that_are_golds_own_are_named_as_copied():
+    gold = list(read(CLEAN))
+    assert evaluate(gold, gold).copied == ("upos", "xpos", "lemmas")
+    assert "upos=copied" in repr(evaluate(gold, gold))
+    # A tagger may well get one column right on a few words, but not on many.
+    system = [replace(sentence, lemmas=sentence.tokens) for sentence in gold]
+    assert evaluate(gold, system).copied == ()
+    assert evaluate(gold * 30, system * 30).copied == ("upos", "xpos")
 
 
 def test_one_tree_can_be_scored_and_other_things_are_refused():
