@@ -36,7 +36,7 @@ def _las(parser: Parser, gold: Sequence[Sentence], recase: Callable[[str], str])
     parsed = parser.parse_many(list(map(recase, sentence.tokens)) for sentence in gold)
     # `evaluate` wants the gold spelling.
     trees = (
-        Tree(sentence.tokens, tree.upos, tree.xpos, tree.heads, tree.labels, 0.0, 0.0, None)
+        Tree(Sentence.from_words(sentence.tokens, heads=tree.heads, labels=tree.labels))
         for sentence, tree in zip(gold, parsed, strict=True)
     )
     return evaluate(gold, trees).las or 0.0

@@ -9,6 +9,7 @@ import argparse
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from udtools import udeval
@@ -51,9 +52,7 @@ def trained_splitter(data: Path, language: str | None) -> Callable[[str], list[S
 
 def unparsed(sentence: Sentence) -> Tree:
     """A stand-in tree, since the scorer reads no file without one."""
-    blank = ("_",) * len(sentence)
-    heads = tuple(range(len(sentence)))
-    return Tree(sentence.tokens, blank, blank, heads, blank, 0, 0, None, source=sentence)
+    return Tree(replace(sentence, head_cells=tuple(map(str, range(len(sentence))))))
 
 
 def main() -> None:

@@ -121,4 +121,4 @@ def blis_kernel() -> str:
 
 def _tree(words: list[tuple[str, str, str, int, str]]) -> Tree:
     tokens, upos, xpos, heads, labels = zip(*words, strict=True)
-    return Tree(tokens, upos, xpos, heads, labels, 0.0, 0.0, None)
+    return Tree(Sentence.from_words(tokens, upos=upos, xpos=xpos, heads=heads, labels=labels))

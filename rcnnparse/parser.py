@@ -119,7 +119,7 @@ class Parser:
         A non-projective tree keeps its heads, and gets the scores of its projective form, in which
         each crossing arc is lifted to an ancestor. `confidence` is None.
         """
-        request = self._pipeline.requests.from_tokens(tokens, tags)
+        request = self._pipeline.requests.from_tokens(tokens, tags, keep_checked=False)
         checked = checked_tree(heads, len(request.tokens))
         return self._pipeline.engine.score(request, checked, self._pipeline.search)
 

@@ -3,142 +3,64 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any
+
+from rcnnparse.sentence import Sentence
 
 if TYPE_CHECKING:
     import networkx
 
-    from rcnnparse.sentence import Sentence
 
-
+@dataclass(frozen=True, slots=True, repr=False)
 class Tree:
-    """An immutable dependency tree. As in CoNLL, words count from 1 and 0 is the root.
+    """An immutable dependency tree with its scores. Words count from 1, and 0 is the root.
 
-    A missing lemma, tag or label is "_". Trees are equal when all but their `source` is equal.
+    A missing lemma, tag or label is "_". Trees are equal when their columns and scores are.
     """
 
-    # One tuple behind read-only properties is several times faster to build than a frozen
-    # dataclass, and k-best parsing builds many.
-    __slots__ = ("_source", "_values")
+    sentence: Sentence = field(compare=False)  # the whole table, of which the tree is a view
+    _: KW_ONLY
+    score: float = 0.0  # what trees are ranked by: the mixture of the next two
+    base_score: float = 0.0
+    network_score: float | None = None
+    confidence: tuple[float, ...] | None = None  # that each word's head is right
+    label_confidence: tuple[float, ...] | None = None  # that its head and label both are
+    source: Sentence | None = field(default=None, compare=False)  # as it was before the parse
 
-    def __init__(
-        self,
-        tokens: tuple[str, ...],
-        upos: tuple[str, ...],
-        xpos: tuple[str, ...],
-        heads: tuple[int, ...],
-        labels: tuple[str, ...],
-        score: float,
-        base_score: float,
-        network_score: float | None,
-        confidence: tuple[float, ...] | None = None,
-        source: Sentence | None = None,
-        lemmas: tuple[str, ...] | None = None,
-        feats: tuple[str, ...] | None = None,
-        label_confidence: tuple[float, ...] | None = None,
-    ) -> None:
-        """Lemmas or features that are left out are the source's, or else blank."""
-        if lemmas is None:
-            lemmas = source.lemmas if source else ("_",) * len(tokens)
-        if feats is None:
-            feats = source.feats if source else ("_",) * len(tokens)
-        self._values = (
-            tokens,
-            upos,
-            xpos,
-            heads,
-            labels,
-            score,
-            base_score,
-            network_score,
-            confidence,
-            lemmas,
-            feats,
-            label_confidence,
-        )
-        self._source = source
+    tokens: tuple[str, ...] = field(init=False)
+    lemmas: tuple[str, ...] = field(init=False)
+    upos: tuple[str, ...] = field(init=False)
+    xpos: tuple[str, ...] = field(init=False)
+    feats: tuple[str, ...] = field(init=False)
+    heads: tuple[int, ...] = field(init=False)
+    labels: tuple[str, ...] = field(init=False)
 
-    @property
-    def tokens(self) -> tuple[str, ...]:
-        """The words, unchanged."""
-        return self._values[0]
-
-    @property
-    def upos(self) -> tuple[str, ...]:
-        """Each word's universal tag."""
-        return self._values[1]
-
-    @property
-    def xpos(self) -> tuple[str, ...]:
-        """Each word's treebank-specific tag."""
-        return self._values[2]
-
-    @property
-    def heads(self) -> tuple[int, ...]:
-        """Each word's head."""
-        return self._values[3]
-
-    @property
-    def labels(self) -> tuple[str, ...]:
-        """Each word's relation to its head."""
-        return self._values[4]
-
-    @property
-    def score(self) -> float:
-        """The score that trees are ranked by: the mixture of the next two."""
-        return self._values[5]
-
-    @property
-    def base_score(self) -> float:
-        """The linear parser's score."""
-        return self._values[6]
-
-    @property
-    def network_score(self) -> float | None:
-        """The network's score, or None in base mode."""
-        return self._values[7]
-
-    @property
-    def confidence(self) -> tuple[float, ...] | None:
-        """For each word, the probability that its head is right."""
-        return self._values[8]
-
-    @property
-    def lemmas(self) -> tuple[str, ...]:
-        """Each word's lemma."""
-        return self._values[9]
-
-    @property
-    def feats(self) -> tuple[str, ...]:
-        """Each word's features, as in CoNLL-U: "Number=Sing|Person=3"."""
-        return self._values[10]
-
-    @property
-    def label_confidence(self) -> tuple[float, ...] | None:
-        """For each word, the probability that its head and its label are both right."""
-        return self._values[11]
+    def __post_init__(self) -> None:
+        sentence = self.sentence
+        columns = {
+            "tokens": sentence.tokens,
+            "lemmas": sentence.lemmas,
+            "upos": tuple([tag or "_" for tag in sentence.upos]),
+            "xpos": tuple([tag or "_" for tag in sentence.xpos]),
+            "feats": sentence.feats,
+            "heads": tuple(map(int, sentence.head_cells)),
+            "labels": sentence.label_cells,
+        }
+        for name, column in columns.items():
+            object.__setattr__(self, name, column)
 
     @property
     def spans(self) -> tuple[tuple[int, int], ...] | None:
         """For raw text, each word's start and end in the string that was parsed."""
-        return self._source.spans if self._source else None
+        return self.sentence.spans
 
     @property
-    def source(self) -> Sentence | None:
-        """The sentence from `read` that was parsed, if there was one."""
-        return self._source
+    def text(self) -> str:
+        return self.sentence.text
 
     def __len__(self) -> int:
         return len(self.tokens)
-
-    def __eq__(self, other: object) -> bool:
-        return self._values == other._values if isinstance(other, Tree) else NotImplemented
-
-    def __hash__(self) -> int:
-        return hash(self._values)
-
-    def __reduce__(self) -> tuple[type[Tree], tuple[object, ...]]:
-        return Tree, (*self._values[:9], self._source, *self._values[9:])
 
     def __repr__(self) -> str:
         return (
@@ -155,7 +77,7 @@ class Tree:
 
         from rcnnparse.formats.writer import format_tree
 
-        place = self._source and (self._source.place, self._source.spans)
+        place = self.source and (self.source.place, self.spans)
         digest = blake2s(ascii((self.tokens, self.heads, place)).encode(), digest_size=6)
         return format_tree(self, "conllu", number=digest.hexdigest())
 

@@ -17,6 +17,7 @@ from rcnnparse.parsing.engine import Engine
 from rcnnparse.parsing.finishing import Finisher
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.rerank import kernels
+from rcnnparse.sentence import Sentence
 
 # bench is not installed. The checkout goes last, so that an installed rcnnparse still wins.
 sys.path.append(str(Path(__file__).parents[1]))
@@ -137,7 +138,7 @@ def test_the_device_benchmark_fails_when_trees_differ(options):
 
 def test_agreement_counts_heads_and_labels():
     def tree(heads, labels):
-        return Tree(("a", "b"), ("_", "_"), ("_", "_"), heads, labels, 0, 0, None)
+        return Tree(Sentence.from_words("ab", heads=heads, labels=labels))
 
     one = tree((2, 0), ("det", "root"))
     others = [one, one, tree((2, 0), ("amod", "root")), tree((0, 1), ("det", "root"))]
@@ -151,11 +152,8 @@ def test_label_confidence_is_judged_by_head_and_label(tmp_path):
     )
     (path := tmp_path / "gold.conllu").write_text("".join(lines) + "\n")
     # Three heads are right, and two of them have the whole label right.
-    blank, labels = ("_",) * 4, ("det", "nmod", "root", "obj")
-    tree = Tree(
-        ("x",) * 4, blank, blank, (2, 3, 0, 2), labels, 0, 0, None, (0.95,) * 4,
-        label_confidence=(0.85,) * 4,
-    )  # fmt: skip
+    parsed = Sentence.from_words("xxxx", heads=(2, 3, 0, 2), labels=("det", "nmod", "root", "obj"))
+    tree = Tree(parsed, confidence=(0.95,) * 4, label_confidence=(0.85,) * 4)
     found = calibration(list(read(path)), [tree])
     errors = {name: each["expected_calibration_error"] for name, each in found.items()}
     assert errors == pytest.approx({"confidence": 0.95 - 0.75, "label_confidence": 0.85 - 0.5})

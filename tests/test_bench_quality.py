@@ -7,6 +7,7 @@ from unittest import mock
 from benchmarks import rows, run
 
 from rcnnparse import Parser, Tree
+from rcnnparse.sentence import Sentence
 
 sys.path.append(str(Path(__file__).parents[1]))
 
@@ -29,7 +30,7 @@ LABELS = "obl", "root", "case", "punct"
 def run_with(command, path, heads_of):
     def parse_many(sentences):
         for words in sentences:
-            yield Tree(tuple(words), ("_",) * 4, ("_",) * 4, heads_of(words), LABELS, 0, 0, None)
+            yield Tree(Sentence.from_words(words, heads=heads_of(words), labels=LABELS))
 
     with mock.patch.object(Parser, "load", return_value=mock.Mock(parse_many=parse_many)):
         return rows(run(command, path))[2:]

@@ -12,8 +12,7 @@ from itertools import groupby
 import pytest
 from commands import CLEAN, INPUTS, corpus, refusal, run, succeed
 
-from rcnnparse import Parser, Tree, read, write
-from rcnnparse.jobs.kept import with_earlier_confidence
+from rcnnparse import Parser, read, write
 from rcnnparse.model.file import load_model, model_to_bytes
 from rcnnparse.text.language import LanguageProfile
 
@@ -276,47 +275,6 @@ def test_unknown_tags_and_labels_get_a_few_notes():
     other_xpos = re.sub(r"(?m)^(\d+(\t[^\t]+){3}\t)", r"\1my", CLEAN.read_text("utf-8"))
     notes = succeed("parse", input=other_xpos).stderr
     assert notes.count("XPOS") == notes.count("most XPOS tags") == 1
-
-
-def with_misc(text, *cells):
-    rows = text.split("\n")
-    return "\n".join([row[:-1] + cell for row, cell in zip(rows, cells, strict=False)] + rows[4:])
-
-
-DRAFT = with_misc(
-    annotated((2, "nsubj"), (0, "root"), (2, "obj"), FREE),
-    "HeadConfidence=0.412|LabelConfidence=0.300",
-    "_",
-    "HeadConfidence=0.500|LabelConfidence=0.400|Pinned=Head,Label",
-    "HeadConfidence=0.001",
-)
-
-
-def test_kept_arcs_keep_their_confidence_until_they_are_checked():
-    [draft] = objects("--keep-arcs", "--confidence", input=DRAFT)
-    assert draft["confidence"][:3] == [0.412, 1, 1] and draft["confidence"][3] > 0.1
-    [accepted] = objects("--keep-arcs", "--confidence", input="# review = accepted\n" + DRAFT)
-    assert accepted["confidence"][:3] == [1, 1, 1]
-    for options in ([], ["--confidence"]):
-        output = succeed("parse", "--keep-arcs", *options, input=DRAFT).stdout
-        assert output.count("HeadConfidence=0.412") == 1 and "=0.001" not in output
-    assert "Confidence" not in succeed("parse", input=DRAFT).stdout
-
-
-def test_a_kept_label_is_no_surer_than_its_head(tmp_path):
-    text = with_misc(
-        annotated((2, "nsubj"), (0, "_"), (2, "obj"), (2, "advmod")),
-        "HeadConfidence=0.4|LabelConfidence=0.3",
-        "HeadConfidence=0.5",
-        "HeadConfidence=0.6|LabelConfidence=0.2|Pinned=Label",
-        "HeadConfidence=nan|LabelConfidence=high",
-    )
-    (tmp_path / "draft").write_text(text)
-    [source] = read(tmp_path / "draft")
-    columns = source.tokens, ("X",) * 4, ("X",) * 4, (2, 0, 2, 2), ("dep",) * 4
-    tree = Tree(*columns, 0, 0, 0, (1,) * 4, source, label_confidence=(1, 0.5, 1, 1))
-    kept = with_earlier_confidence(tree)
-    assert (kept.confidence, kept.label_confidence) == ((0.4, 0.5, 0.6, 1), (0.3, 0.25, 0.6, 1))
 
 
 def test_offsets_index_the_file_with_its_own_line_ends():

@@ -30,8 +30,8 @@ def damaged(sentence, rng):
         rng.choice([cell, cell + "|Typo=Yes", "|".join(cell.split("|")[::-1]), "Case=Voc", "_"])
         for cell in sentence.feats
     )
-    scores = 0.0, 0.0, None, None
-    return Tree(sentence.tokens, upos, xpos, moved, labels, *scores, sentence, lemmas, feats)
+    columns = {"upos": upos, "xpos": xpos, "lemmas": lemmas, "feats": feats, "label_cells": labels}
+    return Tree(replace(sentence, head_cells=tuple(map(str, moved)), **columns), source=sentence)
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -5,6 +5,7 @@ import io
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -24,21 +25,36 @@ def chain(tokens, source=None):
     """A tree in which each word hangs on the one before."""
     n = len(tokens)
     labels = ("root", *("dep",) * n)[:n]
-    tags = ("X",) * n, ("FW",) * n
-    return Tree(tuple(tokens), *tags, tuple(range(n)), labels, 1.5, 2.0, 1.0, (0.9731,) * n, source)
+    sentence = replace(
+        source or Sentence.from_words(tokens),
+        upos=("X",) * n,
+        xpos=("FW",) * n,
+        head_cells=tuple(map(str, range(n))),
+        label_cells=labels,
+        deps=(),
+        empty_nodes=(),
+    )
+    return Tree(
+        sentence,
+        score=1.5,
+        base_score=2.0,
+        network_score=1.0,
+        confidence=(0.9731,) * n,
+        source=source,
+    )
 
 
 def chains(path):
     return [chain(sentence.tokens, sentence) for sentence in read(path)]
 
 
-def test_only_the_old_analysis_is_replaced(tmp_path):
-    path = INPUTS / "clean.conllu"
-    trees = [Tree(s.tokens, s.upos, s.xpos, *s.gold(), 0, 0, None, None, s) for s in read(path)]
-    write(trees, tmp_path / "out")
-    lines = [line.split("\t") for line in path.read_text("utf-8").split("\n")]
-    kept = [c if len(c) == 1 else [*c[:8], "_", c[9]] for c in lines if c[0] != "5.1"]
-    assert (tmp_path / "out").read_text("utf-8") == "\n".join(map("\t".join, kept))
+@pytest.mark.parametrize(
+    "name",
+    ["clean.conllu", "keep/enhanced.conllu", "keep/extra-column.cupt", "keep/hand-edited.conllu"],
+)
+def test_a_sentence_prints_as_it_was_read(name):
+    path = INPUTS / name
+    assert "".join(sentence.to_conllu() for sentence in read(path)) == path.read_text("utf-8")
 
 
 def test_output_from_any_input_passes_the_validator(tmp_path):
@@ -146,17 +162,12 @@ def full_tree():
     misc = "_", "LabelConfidence=0.1|Gloss=the", "_"
     spans = (4, 6), (5, 6), (6, 7)
     source = Sentence.from_words(["de", "o", "!"], multiword=multiword, misc=misc, spans=spans)
-    plain = chain(source.tokens)
-    return Tree(
-        *(plain.tokens, plain.upos, plain.xpos, plain.heads, plain.labels, 1.5, 2.0, 1.0),
-        *(
-            (1.0, 0.9996, 0.0),
-            source,
-            ("de", "el", "!"),
-            ("_", "Number=Sing", "_"),
-            (0.5, 0.0625, 0.0),
-        ),
+    sentence = replace(
+        chain(source.tokens, source).sentence,
+        lemmas=("de", "el", "!"),
+        feats=("_", "Number=Sing", "_"),
     )
+    return Tree(sentence, confidence=(1.0, 0.9996, 0.0), label_confidence=(0.5, 0.0625, 0.0))
 
 
 def test_every_column_comes_from_the_tree():

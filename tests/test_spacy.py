@@ -116,7 +116,8 @@ def annotated(doc, model, heads, lemmas=None, feats=None, retag=False):
     [aligned] = sentences_of(doc, model, retag)
     words = aligned.sentence.tokens
     tags, labels = ("X",) * len(words), tuple(f"to-{word}" for word in words)
-    tree = Tree(words, tags, tags, heads, labels, 0, 0, 0, lemmas=lemmas, feats=feats)
+    columns = {"upos": tags, "xpos": tags, "lemmas": lemmas, "feats": feats}
+    tree = Tree(Sentence.from_words(words, heads=heads, labels=labels, **columns))
     annotate(doc, [(aligned, tree)], model, retag)
     return doc
 

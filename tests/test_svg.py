@@ -24,10 +24,9 @@ def line(svg, word):
 
 
 def tree_of(tokens, comments=(), **columns):
-    blank, heads = ("_",) * len(tokens), tuple(min(i, 1) for i in range(len(tokens)))
-    source = Sentence.from_words(tokens, comments=comments)
-    labels = ("dep",) * len(tokens)
-    return Tree(tokens, blank, blank, heads, labels, 1.5, 1.5, None, source=source, **columns)
+    heads, labels = [min(i, 1) for i in range(len(tokens))], ("dep",) * len(tokens)
+    sentence = Sentence.from_words(tokens, heads=heads, labels=labels, comments=comments)
+    return Tree(sentence, score=1.5, source=sentence, **columns)
 
 
 def test_users_text_stays_text():

@@ -8,6 +8,7 @@ import sys
 import textwrap
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -140,7 +141,11 @@ def test_output_passes_the_validator(tmp_path):
         labels = ("root", *["dep"] * (n - 1))
         tags = ("X",) * n
         trees.append(
-            Tree(sentence.tokens, tags, tags, tuple(range(n)), labels, 0, 0, None, source=sentence)
+            Tree(
+                replace(
+                    sentence, upos=tags, head_cells=tuple(map(str, range(n))), label_cells=labels
+                )
+            )
         )
     write(trees, tmp_path / "out.conllu")
     validator = Path(sys.executable).with_name("udvalidate")

@@ -3,6 +3,7 @@
 import json
 import re
 import tracemalloc
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -151,9 +152,7 @@ def test_many_blank_lines_give_output_that_reads_back(tmp_path):
     assert (second.line, second.spans[0][0]) == (550_002, 550_005)
     assert second.misc[0].count("\\n") == MAX_SPACE
     tags = ("X", "X")
-    trees = [
-        Tree(s.tokens, tags, tags, (0, 1), tags, 0, 0, None, source=s) for s in (first, second)
-    ]
+    trees = [Tree(replace(s, head_cells=("0", "1"), label_cells=tags)) for s in (first, second)]
     rcnnparse.write(trees, tmp_path / "out.conllu")
     assert [s.tokens for s in rcnnparse.read(tmp_path / "out.conllu")] == [
         ("One", "."),

@@ -1,21 +1,24 @@
 import pickle
 import re
+from dataclasses import replace
 
 import pytest
 
 from rcnnparse.sentence import Sentence
 from rcnnparse.tree import Tree
 
-FIELDS = (("I", "eat"), ("PRON", "VERB"), ("PRP", "_"), (2, 0), ("nsubj", "root"), 1.0, 2.0, None)
-TREE = Tree(*FIELDS)
+SENTENCE = Sentence.from_words(
+    ["I", "eat"], upos=["PRON", "VERB"], xpos=["PRP", "_"], heads=[2, 0], labels=["nsubj", "root"]
+)
+TREE = Tree(SENTENCE)
 
 
 def test_a_tree_is_a_value_but_not_a_tuple():
-    sourced = Tree(*FIELDS, source=Sentence.from_words(TREE.tokens))
+    sourced = Tree(SENTENCE, source=Sentence.from_words(TREE.tokens))
     copy = pickle.loads(pickle.dumps(sourced))
     assert {copy, sourced, TREE} == {TREE}
     assert copy.source == sourced.source
-    assert Tree(*FIELDS, confidence=(1.0, 1.0)) != TREE
+    assert Tree(SENTENCE, confidence=(1.0, 1.0)) != TREE
     assert len(TREE) == 2
     assert "heads=(2, 0)" in repr(TREE)
     with pytest.raises(AttributeError):
@@ -44,8 +47,8 @@ def test_to_networkx():
         "xpos": "PRP",
         "feats": "_",
     }
-    source = Sentence.from_words(TREE.tokens, spans=((0, 1), (2, 5)))
-    graph = Tree(*FIELDS, (0.9, 1), source, ("I", "eat"), ("Case=Nom", "_"), (0.8, 1)).to_networkx()
+    full = replace(SENTENCE, spans=((0, 1), (2, 5)), lemmas=("I", "eat"), feats=("Case=Nom", "_"))
+    graph = Tree(full, confidence=(0.9, 1), label_confidence=(0.8, 1)).to_networkx()
     assert [graph.nodes[1][name] for name in ("lemma", "feats", "span")] == [
         "I",
         "Case=Nom",
@@ -59,6 +62,6 @@ def test_notebooks_draw_it():
 
 
 def test_the_empty_tree():
-    empty = Tree((), (), (), (), (), 0.0, 0.0, None)
+    empty = Tree(Sentence.from_words(()))
     assert (empty.to_conllu(), list(empty.to_networkx())) == ("", [0])
     assert empty.to_svg().startswith("<svg")

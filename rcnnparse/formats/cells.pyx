@@ -1,4 +1,4 @@
-"""The loops over characters that reading and writing tidy CoNLL-U come down to.
+"""The loops over characters that reading tidy CoNLL-U comes down to.
 
 Each gives up on anything unusual, and leaves it to Python code that knows every case.
 """
@@ -6,24 +6,27 @@ Each gives up on anything unusual, and leaves it to Python code that knows every
 cimport cython
 from cpython.unicode cimport (
     Py_UNICODE_ISSPACE,
-    PyUnicode_4BYTE_KIND,
-    PyUnicode_Check,
     PyUnicode_DATA,
     PyUnicode_FindChar,
-    PyUnicode_FromKindAndData,
     PyUnicode_GET_LENGTH,
     PyUnicode_KIND,
     PyUnicode_READ,
     PyUnicode_Substring,
+    PyUnicode_Tailmatch,
 )
-from libc.math cimport rint
 from libc.stdint cimport uint32_t
 from libcpp.vector cimport vector
 
 cdef enum:
     ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC, COLUMNS
 
-ctypedef vector[uint32_t] Buffer
+cdef enum:
+    RECENT = 1 << 15
+    SHARED_LENGTH = 128
+
+# Cells that were read lately, by their hash. Equal cells then share one string, which is most of
+# what keeps a corpus small in memory.
+cdef list recent = [""] * RECENT
 
 
 def tidy_blocks(str text not None, Py_ssize_t start):
@@ -73,12 +76,8 @@ cdef class TidyRows:
             if end == start + 1 and self.text[start] == "_":
                 cells.append(blank)
             else:
-                cells.append(PyUnicode_Substring(self.text, start, end))
+                cells.append(_shared(self.text, start, end))
         return tuple(cells)
-
-    def is_filled(self, int column):
-        """Whether any word has more than "_" there."""
-        return self.column(column, None).count(None) < self.length
 
 
 def tidy_rows(str text not None):
@@ -118,6 +117,22 @@ def tidy_rows(str text not None):
             return None
         position = starts[COLUMNS]
     return rows if rows.length and covered <= rows.length else None
+
+
+cdef str _shared(str text, Py_ssize_t start, Py_ssize_t end):
+    if end - start > SHARED_LENGTH:
+        return PyUnicode_Substring(text, start, end)
+    cdef void *data = PyUnicode_DATA(text)
+    cdef unsigned int kind = PyUnicode_KIND(text)
+    cdef uint32_t slot = 0
+    cdef Py_ssize_t position
+    for position in range(start, end):
+        slot = 33 * slot + <uint32_t>PyUnicode_READ(kind, data, position)
+    slot = (slot * 2654435761U >> 16) % RECENT
+    cdef str cell = <str>recent[slot]
+    if len(cell) != end - start or PyUnicode_Tailmatch(text, cell, start, end, -1) != 1:
+        cell = recent[slot] = PyUnicode_Substring(text, start, end)
+    return cell
 
 
 cdef inline bint _is_text(Py_UCS4 character) noexcept:
@@ -178,93 +193,3 @@ cdef Py_ssize_t _read_number(str text, Py_ssize_t *position) noexcept:
 
 cdef inline str _cell(str text, Py_ssize_t *starts, int column):
     return PyUnicode_Substring(text, starts[column], starts[column + 1] - 1)
-
-
-def joined_rows(tokens, lemmas, upos, xpos, feats, heads, labels, misc, multiword):
-    """The lines of a sentence's words and ranges, or None if CoNLL cannot hold some cell."""
-    cdef list before_head = [tuple(tokens), tuple(lemmas), tuple(upos), tuple(xpos), tuple(feats)]
-    cdef tuple all_heads = tuple(heads), all_labels = tuple(labels), all_misc = tuple(misc)
-    cdef tuple ranges = tuple(multiword), column
-    cdef Py_ssize_t length = len(all_heads), word, next_range = 0
-    for column in (*before_head, all_labels, all_misc):
-        if len(column) != length:
-            raise ValueError("a tree's columns differ in length")
-    cdef Buffer out
-    out.reserve(96 * length)
-    cdef bint fits = True
-    for word in range(length):
-        if next_range < len(ranges) and ranges[next_range][0] == word + 1:
-            _, last, form, range_feats, range_misc = ranges[next_range]
-            _add(out, f"{word + 1}-{last}\t{form}\t_\t_\t_\t{range_feats}\t_\t_\t_\t{range_misc}\n")
-            next_range += 1
-        _add_number(out, word + 1)
-        for column in before_head:
-            fits &= _add_cell(out, column[word])
-        out.push_back(ord("\t"))
-        _add_number(out, all_heads[word])
-        fits &= _add_cell(out, all_labels[word])
-        _add(out, "\t_")
-        fits &= _add_cell(out, all_misc[word])
-        out.push_back(ord("\n"))
-    return _as_str(out) if fits else None
-
-
-def with_probabilities(cells, str key not None, probabilities):
-    """MISC cells, each with a further item: `key` and a number from 0 to 1, to three places."""
-    cdef list extended = []
-    cdef Buffer out
-    cdef double probability
-    cdef int thousandths, place
-    for cell, probability in zip(cells, probabilities, strict=True):
-        out.clear()
-        if cell != "_":
-            _add(out, <str?>cell)
-            out.push_back(ord("|"))
-        _add(out, key)
-        if 0 <= probability <= 1:
-            thousandths = <int>rint(1000 * probability)
-            _add_number(out, thousandths // 1000)
-            out.push_back(ord("."))
-            for place in (100, 10, 1):
-                _add_number(out, thousandths // place % 10)
-        else:
-            _add(out, f"{probability:.3f}")
-        extended.append(_as_str(out))
-    return extended
-
-
-cdef int _add(Buffer &out, str text) except -1:
-    cdef Py_UCS4 character
-    for character in text:
-        out.push_back(<uint32_t>character)
-    return 0
-
-
-cdef int _add_number(Buffer &out, size_t number) except -1:
-    if number >= 10:
-        _add_number(out, number // 10)
-    out.push_back(ord("0") + number % 10)
-    return 0
-
-
-cdef int _add_cell(Buffer &out, cell) except -1:
-    """A tab and the cell. False if it is blank, or has a tab, a line break or NUL."""
-    if not PyUnicode_Check(cell):
-        raise TypeError(f"a cell must be a string, not {type(cell).__name__}")
-    cdef void *data = PyUnicode_DATA(cell)
-    cdef unsigned int kind = PyUnicode_KIND(cell)
-    cdef Py_ssize_t position
-    cdef Py_UCS4 character
-    cdef bint is_filled = False
-    out.push_back(ord("\t"))
-    for position in range(PyUnicode_GET_LENGTH(cell)):
-        character = PyUnicode_READ(kind, data, position)
-        if character in "\t\n\r\0":
-            return False
-        is_filled |= character != " "
-        out.push_back(<uint32_t>character)
-    return is_filled
-
-
-cdef inline str _as_str(Buffer &out):
-    return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, out.data(), out.size())

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from rcnnparse.formats.parsed import Parsed
-from rcnnparse.sentence import Sentence, is_spaced
+if TYPE_CHECKING:
+    from rcnnparse.tree import Tree
 
 SCORES = ("score", "base_score", "network_score")
 
@@ -17,10 +17,9 @@ _KEY = re.compile(
 )
 
 
-def comments_for(
-    tree: Parsed, source: Sentence, number: int | str | None, rank: int | None
-) -> Sequence[str]:
+def comments_for(tree: Tree, number: int | str | None, rank: int | None) -> tuple[str, ...]:
     """The sentence's comments, with one sent_id and one text, and no scores of an earlier parse."""
+    source = tree.sentence
     given = "\n" + "\n".join(source.comments)
     is_stale = "base_score" in given or "parse_error" in given
     if rank is None and not is_stale and given.count("\n# text = ") == 1:
@@ -42,7 +41,7 @@ def comments_for(
         sent_id += f"-r{rank}"
     wanted = {
         "sent_id": f"# sent_id = {sent_id}" if sent_id else "",
-        "text": last["text"] if _value(last.get("text", "")) else f"# text = {_text(source)}",
+        "text": last["text"] if _value(last.get("text", "")) else f"# text = {source.spelled()}",
     }
     comments = [
         wanted.pop(key, "") if key in ("sent_id", "text") else comment
@@ -54,18 +53,7 @@ def comments_for(
         comments.append(f"# rank = {rank}")
         scores = ((name, getattr(tree, name)) for name in SCORES)
         comments += (f"# {name} = {score:.6f}" for name, score in scores if score is not None)
-    return list(filter(None, comments))
-
-
-def id_and_text(source: Sentence, number: int | str | None) -> tuple[str | None, str]:
-    """What the sentence's comments say, or else `number` and the text that its tokens spell."""
-    given = {
-        match[match.lastindex or 0]: comment[match.end() :].strip()
-        for comment in source.comments
-        if (match := _KEY.match(comment))
-    }
-    sent_id = given.get("sent_id") or (str(number) if number else None)
-    return sent_id, given.get("text") or _text(source)
+    return tuple(filter(None, comments))
 
 
 def _key(comment: str) -> str:
@@ -76,12 +64,3 @@ def _key(comment: str) -> str:
 def _value(comment: str) -> str:
     match = _KEY.match(comment)
     return comment[match.end() :].strip() if match else ""
-
-
-def _text(source: Sentence) -> str:
-    """The sentence as written, as far as its tokens and SpaceAfter tell."""
-    surface = list(zip(source.tokens, source.misc, strict=True))
-    for token in reversed(source.multiword):
-        surface[token.first - 1 : token.last] = [(token.form, token.misc)]
-    pieces = [form + " " * is_spaced(misc) for form, misc in surface]
-    return "".join(pieces).strip()

@@ -18,7 +18,8 @@ GLOBAL_COLUMNS = re.compile(r"#\s*global\.columns\s*=(.*)")
 TOKEN = re.compile(r"[^ \t]+")  # a no-break space belongs to its word
 
 _SAMPLE = 200  # words that are enough to judge by
-_CONLLX_NAMES = {"CPOSTAG": "UPOS", "POSTAG": "XPOS", "UPOSTAG": "UPOS", "XPOSTAG": "XPOS"}
+_USUAL_NAMES = {"CPOSTAG": "UPOS", "POSTAG": "XPOS", "UPOSTAG": "UPOS", "XPOSTAG": "XPOS"}
+_USUAL_NAMES.update(zip(CONLLU_COLUMNS, CONLLU_COLUMNS, strict=True))
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")+"')
 _ID = re.compile(r"[0-9]+(?:[-.][0-9]+)?")
 _DELIMITER_NAMES = {",": "commas", ";": "semicolons", "|": "bars"}
@@ -42,6 +43,13 @@ class Dialect(NamedTuple):
     def is_linear(self) -> bool:
         """Whether each line is a sentence."""
         return not self.columns
+
+    @property
+    def further_columns(self) -> list[int]:
+        """Where the columns are that CoNLL-U Plus, or a header row, adds to the ten."""
+        usual = [self.columns.index(name) for name in CONLLU_COLUMNS if name in self.columns]
+        others = [column for column in range(len(self.columns)) if column not in usual]
+        return others if self.format == "conllu" else []
 
     def split(self, line: str) -> list[str]:
         """A row's cells, without spaces or quotes around them."""
@@ -81,6 +89,10 @@ def sniff(
 
     dialect = _detect(lines(), file, format, encoding)
     return dialect._replace(encoding=encoding), chain(seen, chunks)
+
+
+def columns_comment(further_names: tuple[str, ...]) -> str:
+    return f"# global.columns = {' '.join(CONLLU_COLUMNS + further_names)}"
 
 
 def split_word_tag(token: str) -> tuple[str, str] | None:
@@ -196,12 +208,12 @@ def _why_not_a_table(rows: list[str]) -> str:
 def _named_columns(comments: list[str], rows: list[str], dialect: Dialect) -> tuple[str, ...]:
     """The columns that a CoNLL-U Plus comment or a header row declares."""
     if comments and (match := GLOBAL_COLUMNS.match(comments[0].strip('"\t'))):
-        names = match[1].upper().split()
+        names = match[1].split()
     elif is_header(rows[0]):
-        names = [name.upper() for name in dialect.split(rows[0]) if name]
+        names = ["_".join(name.split()) for name in dialect.split(rows[0]) if name]
     else:
         return ()
-    return tuple(_CONLLX_NAMES.get(name, name) for name in names)
+    return tuple(_USUAL_NAMES.get(name.upper(), name) for name in names)
 
 
 def _filled_width(cells: list[str]) -> int:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from rcnnparse.extras import require
 from rcnnparse.formats.keyed import comment_value
-from rcnnparse.formats.parsed import Parsed
 from rcnnparse.formats.svg import DOUBTFUL, VERY_DOUBTFUL, draw_tree, is_right_to_left
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+
+    from rcnnparse.tree import Tree
 
 _NOT_TEXT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 
@@ -33,7 +34,7 @@ def page_start() -> str:
     return str(_macros().start(DOUBTFUL, VERY_DOUBTFUL))
 
 
-def tree_html(tree: Parsed, *, number: int | str | None, rank: int | None = None) -> str:
+def tree_html(tree: Tree, *, number: int | str | None, rank: int | None = None) -> str:
     """`number` names a sentence that has no sent_id. `rank` marks one of its several trees."""
     if not tree.tokens:
         return ""

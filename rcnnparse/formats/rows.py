@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from array import array
 from collections.abc import Sequence
 
 from rcnnparse.errors import InputError
@@ -13,17 +14,20 @@ from rcnnparse.formats.dialect import (
     GLOBAL_COLUMNS,
     TOKEN,
     Dialect,
+    columns_comment,
     is_header,
     split_word_tag,
 )
 from rcnnparse.formats.source import SAFE_LENGTH, check_text
-from rcnnparse.sentence import Multiword, Sentence, excerpt, is_number
+from rcnnparse.sentence import EmptyNode, Multiword, Sentence, excerpt, is_number
+from rcnnparse.sentence.columns import changed
 
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[1-9][0-9]*")
 _IDENTITY = re.compile(r"#\s*(sent_id|text)\s*=\s*\S")
 _FORM, _LEMMA, _UPOS, _XPOS, _FEATS, _HEAD, _DEPREL, _DEPS, _MISC = range(1, 10)
 _FEW_COMMENTS = 100
+_BLANK = Sentence.from_words(())
 
 
 def parse_block(block: Block, dialect: Dialect, file: str, max_words: int) -> Sentence | None:
@@ -56,26 +60,28 @@ def _parse_tidy_conllu(
     first_row = block.line + len(rows.comments)
     word_lines: Sequence[int] = range(first_row, first_row + rows.length + len(rows.ranges))
     if rows.ranges:
-        word_lines = list(word_lines)
+        word_lines = array("q", word_lines)
         for token in rows.ranges:
             del word_lines[token[0] - 1]  # the range's row, which comes before its first word
-    return Sentence(
-        rows.column(_FORM),
-        rows.column(_UPOS, None),
-        rows.column(_XPOS, None),
-        rows.column(_LEMMA),
-        rows.column(_FEATS),
-        rows.column(_HEAD),
-        rows.column(_DEPREL),
-        rows.column(_MISC),
-        tuple(rows.comments),
-        tuple(map(Multiword._make, rows.ranges)),
-        rows.is_filled(_DEPS),
-        file,
-        block.line,
-        word_lines,
-        one_root=dialect.one_root,
-    )
+    deps = rows.column(_DEPS)
+    fields = {
+        "tokens": rows.column(_FORM),
+        "lemmas": rows.column(_LEMMA),
+        "upos": rows.column(_UPOS, None),
+        "xpos": rows.column(_XPOS, None),
+        "feats": rows.column(_FEATS),
+        "head_cells": rows.column(_HEAD),
+        "label_cells": rows.column(_DEPREL),
+        "deps": deps if deps.count("_") < len(deps) else (),
+        "misc": rows.column(_MISC),
+        "comments": tuple(rows.comments),
+        "multiword": tuple([Multiword(*token) for token in rows.ranges]),
+        "file": file,
+        "line": block.line,
+        "word_lines": word_lines,
+        "one_root": dialect.one_root,
+    }
+    return changed(_BLANK, fields)
 
 
 def _parse_line(text: str, format: str, file: str, line: int, max_words: int) -> Sentence | None:
@@ -92,10 +98,7 @@ def _parse_line(text: str, format: str, file: str, line: int, max_words: int) ->
     if not pairs:
         return None
     words, tags = zip(*pairs, strict=True)
-    blank = ("_",) * len(words)
-    return Sentence(
-        words, _tags(blank), _tags(tags), blank, blank, blank, blank, blank, file=file, line=line
-    )
+    return Sentence.from_words(words, xpos=tags, file=file, line=line)
 
 
 class _Table:
@@ -109,12 +112,14 @@ class _Table:
         self.width = len(dialect.columns)
         self.form = dialect.columns.index("FORM")
         self.id = dialect.columns.index("ID") if self.has_ids else 0
+        self.further = dialect.further_columns
+        self.further_names = tuple(dialect.columns[column] for column in self.further)
         self.comments: list[str] = []
         self.words: list[list[str]] = []
         self.word_lines: list[int] = []
         self.multiword: list[Multiword] = []
         self.range_line = 0
-        self.has_empty_nodes = False
+        self.empty_nodes: list[EmptyNode] = []
 
     def error(self, line: int, cause: str) -> InputError:
         return InputError(f"{self.file}:{line}: {cause}")
@@ -127,6 +132,7 @@ class _Table:
                 self._add_comment(line, number)
                 return
             if not self.words and is_header(line):
+                self._declare_columns()
                 return
         cells = self.dialect.split(line)
         if len(cells) != self.width or not all(cells):
@@ -150,30 +156,34 @@ class _Table:
                 f"the sentence ends at word {length}",
             )
         if not length:
-            if self.has_empty_nodes or any(map(_IDENTITY.match, self.comments)):
+            if self.empty_nodes or any(map(_IDENTITY.match, self.comments)):
                 raise self.error(line, "a sentence with no words; is the file cut short?")
             return None
-        columns = dict(zip(self.dialect.columns, zip(*self.words, strict=True), strict=True))
+        table = list(zip(*self.words, strict=True))
+        columns = {name: table[self.dialect.columns.index(name)] for name in self.dialect.columns}
         blank = ("_",) * length
         if self.dialect.format == "conll2009":  # test files have only the predicted columns
             for name in ("LEMMA", "XPOS", "FEATS"):
                 if columns[name] == blank:
                     columns[name] = columns["P" + name]
-        return Sentence(
+        return Sentence.from_words(
             columns["FORM"],
-            _tags(columns.get("UPOS", blank)),
-            _tags(columns.get("XPOS", blank)),
-            columns.get("LEMMA", blank),
-            columns.get("FEATS", blank),
-            columns.get("HEAD", blank),
-            columns.get("DEPREL", blank),
-            columns.get("MISC", blank),
-            tuple(self.comments),
-            tuple(self.multiword),
-            self.has_empty_nodes or columns.get("DEPS", blank) != blank,
-            self.file,
-            line,
-            tuple(self.word_lines),
+            lemmas=columns.get("LEMMA"),
+            upos=columns.get("UPOS"),
+            xpos=columns.get("XPOS"),
+            feats=columns.get("FEATS"),
+            head_cells=columns.get("HEAD"),
+            label_cells=columns.get("DEPREL"),
+            deps=() if columns.get("DEPS", blank) == blank else columns["DEPS"],
+            misc=columns.get("MISC"),
+            further_names=self.further_names,
+            further=tuple(table[column] for column in self.further),
+            comments=self.comments,
+            multiword=self.multiword,
+            empty_nodes=tuple(self.empty_nodes),
+            file=self.file,
+            line=line,
+            word_lines=array("q", self.word_lines),
             one_root=self.dialect.one_root,
         )
 
@@ -183,9 +193,15 @@ class _Table:
         comment = line.lstrip("\ufeff ").rstrip(" \t")
         if comment[0] == '"':
             comment = comment[1:].removesuffix('"').replace('""', '"')
-        # The output has the usual columns, whatever the input declared.
         if self.dialect.columns == CONLLU_COLUMNS or not GLOBAL_COLUMNS.match(comment):
             self.comments.append(comment)
+        else:
+            self._declare_columns()
+
+    def _declare_columns(self) -> None:
+        """They are written in the usual order, whatever the input's was."""
+        if self.further_names and not any(map(GLOBAL_COLUMNS.match, self.comments)):
+            self.comments.insert(0, columns_comment(self.further_names))
 
     def _fit(self, cells: list[str], number: int) -> list[str]:
         """Drop padding and fill empty cells, or say why the row does not fit."""
@@ -205,20 +221,22 @@ class _Table:
     def _add_non_word(self, cells: list[str], number: int) -> None:
         """A range or an empty node. Any other ID that is not the next word's is an error."""
         cell, expected = cells[self.id], len(self.words) + 1
+        row = dict(zip(self.dialect.columns, cells, strict=True))
+        further = tuple(cells[column] for column in self.further)
         if match := _RANGE.fullmatch(cell):
             first, last = int(match[1]), int(match[2])
             if first != expected or last < first:
                 raise self.error(number, f"range {cell}, expected one from word {expected} on")
             if self.multiword and first <= self.multiword[-1].last:
                 raise self.error(number, f"range {cell} overlaps the range before it")
-            row = dict(zip(self.dialect.columns, cells, strict=True))
-            feats, misc = row.get("FEATS", "_"), row.get("MISC", "_")
-            self.multiword.append(Multiword(first, last, row["FORM"], feats, misc))
+            form, feats, misc = (row.get(name, "_") for name in ("FORM", "FEATS", "MISC"))
+            self.multiword.append(Multiword(first, last, form, feats, misc, further))
             self.range_line = number
         elif match := _EMPTY_NODE.fullmatch(cell):
             if int(match[1]) != expected - 1:
                 raise self.error(number, f"empty node {excerpt(cell)} after word {expected - 1}")
-            self.has_empty_nodes = True
+            named = {name: row.get(name.upper(), "_") for name in EmptyNode._fields[:-1]}
+            self.empty_nodes.append(EmptyNode(**named, further=further))
         elif not is_number(cell):
             raise self.error(number, f"ID {excerpt(cell)} is not a number or range")
         elif cell == "1":
@@ -227,10 +245,6 @@ class _Table:
             raise self.error(number, f"sentence starts at ID {cell}; is there a stray blank line?")
         else:
             raise self.error(number, f"ID {cell}, expected {expected}")
-
-
-def _tags(cells: Sequence[str]) -> tuple[str | None, ...]:
-    return tuple([None if tag == "_" else tag for tag in cells] if "_" in cells else cells)
 
 
 def _too_many_words(max_words: int) -> str:

@@ -7,9 +7,10 @@ import unicodedata
 from collections.abc import Iterator, Sequence, Set
 from functools import lru_cache
 from html import escape
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from rcnnparse.formats.parsed import Parsed
+if TYPE_CHECKING:
+    from rcnnparse.tree import Tree
 
 PAGE_WIDTH = 1100  # a longer sentence goes on in further rows
 DOUBTFUL, VERY_DOUBTFUL = 0.9, 0.6  # the confidences below which an arc is dashed, and dotted
@@ -61,7 +62,7 @@ class _Piece(NamedTuple):
         return min(self.start, self.end), max(self.start, self.end)
 
 
-def draw_tree(tree: Parsed, width: int | None = PAGE_WIDTH) -> str:
+def draw_tree(tree: Tree, width: int | None = PAGE_WIDTH) -> str:
     """A parser's tree, with its doubts."""
     tags, doubt = shown_tags(tree.upos, tree.xpos), tree.label_confidence or tree.confidence
     return draw(tree.tokens, tags, tree.heads, tree.labels, confidence=doubt, width=width)

@@ -8,18 +8,19 @@ import json
 import os
 import re
 import sys
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import IO, Any, BinaryIO, cast
+from typing import IO, TYPE_CHECKING, Any, BinaryIO, cast
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats.atomic import replace_on_success
-from rcnnparse.formats.cells import joined_rows
-from rcnnparse.formats.comments import comments_for, id_and_text
-from rcnnparse.formats.misc import with_confidence, with_offsets, without_confidence
-from rcnnparse.formats.parsed import Parsed
+from rcnnparse.formats.comments import comments_for
 from rcnnparse.formats.reader import Skipped
-from rcnnparse.sentence import Multiword, Sentence, excerpt
+from rcnnparse.sentence import GIVEN_ARCS, Sentence
+from rcnnparse.sentence.columns import changed
+
+if TYPE_CHECKING:
+    from rcnnparse.tree import Tree
 
 OUTPUT_FORMATS = ("conllu", "conllx", "jsonl", "html")
 
@@ -31,6 +32,7 @@ _SUFFIXES = {
     ".html": "html",
     ".htm": "html",
 }
+_NOT_IN_CONLLX = dict.fromkeys(("comments", "multiword", "deps", "empty_nodes", "further"), ())
 _UNWRITABLE = re.compile("[\t\n\r\0]")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _LINE_SEPARATOR = re.compile("[\x85\u2028\u2029]")
@@ -38,7 +40,7 @@ _JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 
 
 def write(
-    trees: Iterable[Parsed], path: str | os.PathLike[str] | IO[Any], *, format: str | None = None
+    trees: Iterable[Tree], path: str | os.PathLike[str] | IO[Any], *, format: str | None = None
 ) -> None:
     """Write trees in UTF-8 to a file, to standard output for "-", or to an open stream.
 
@@ -99,41 +101,49 @@ def frame(format: str) -> tuple[bytes, bytes]:
 
 
 def format_tree(
-    tree: Parsed,
+    tree: Tree,
     format: str,
     *,
     number: int | str | None,
     rank: int | None = None,
     confidence: bool = False,
     offsets: bool = False,
-    kept: Container[int] = (),
+    given_arcs: bool = False,
 ) -> str:
     """One tree as text. `number` is the sent_id of a sentence that has none.
 
-    `rank`, from 1, marks one of several trees for a sentence. Without `confidence`, only the
-    `kept` words hold on to that of an earlier parse. An empty tree has no CoNLL form.
+    `rank`, from 1, marks one of several trees for a sentence. `given_arcs` says that the
+    `confidence` is of arcs that the model did not choose. An empty tree has no CoNLL form.
     """
     if format == "html":
         from rcnnparse.formats.html import tree_html
 
         return tree_html(tree, number=number, rank=rank)
-    source = tree.source or Sentence.from_words(tree.tokens)
     if format == "jsonl":
-        return _json_line(_as_object(tree, source, number, rank, confidence))
+        return _json_line(_as_object(tree, number, rank, confidence))
     if format == "conllx" and (rank is not None or confidence):
         raise InputError("CoNLL-X has no place for ranks or confidence; write conllu or jsonl")
     if not tree.tokens:
         return ""
+    sentence = tree.sentence
     if format == "conllx":
-        return _rows(tree, ("_",) * len(tree), (), number) + "\n"
-    misc = without_confidence(source.misc, () if confidence else kept)
-    multiword: Sequence[Multiword] = source.multiword
-    if offsets and source.spans is not None:
-        misc, multiword = with_offsets(misc, multiword, source.spans)
-    if confidence:
-        misc = with_confidence(misc, tree)
-    comments = "\n".join(comments_for(tree, source, number, rank))
-    return f"{comments}\n{_rows(tree, misc, multiword, number)}\n"
+        sentence = changed(sentence, _NOT_IN_CONLLX | {"misc": ("_",) * len(tree)})
+    else:
+        comments = comments_for(tree, number, rank)
+        if given_arcs != (GIVEN_ARCS in comments):
+            others = tuple(comment for comment in comments if comment != GIVEN_ARCS)
+            comments = others + (GIVEN_ARCS,) * given_arcs
+        if comments is not sentence.comments:
+            sentence = changed(sentence, {"comments": comments})
+        if offsets and sentence.spans is not None:
+            sentence = _with_offsets(sentence, sentence.spans)
+        chances = (tree.confidence, tree.label_confidence) if confidence else (None, None)
+        sentence = sentence.with_chances(*chances)
+    try:
+        return sentence.to_conllu()
+    except InputError as error:
+        place = f"sentence {number}, " if isinstance(number, int) else ""
+        raise InputError(f"{place}{error}") from None
 
 
 def format_skipped(skipped: Skipped, format: str) -> str:
@@ -153,7 +163,7 @@ def format_skipped(skipped: Skipped, format: str) -> str:
     return mark + text + ("\n" if skipped.last else "")
 
 
-def _write_to_stream(trees: Iterable[Parsed], stream: Any, format: str | None) -> None:
+def _write_to_stream(trees: Iterable[Tree], stream: Any, format: str | None) -> None:
     if not hasattr(stream, "write"):
         raise InputError(f"expected a path or an open file to write, not {type(stream).__name__}")
     name = getattr(stream, "name", None)
@@ -168,7 +178,7 @@ def _write_to_stream(trees: Iterable[Parsed], stream: Any, format: str | None) -
             raise InputError(f"{name}: cannot write: {error}") from None
 
 
-def _encoded(trees: Iterable[Parsed], format: str) -> Iterator[bytes]:
+def _encoded(trees: Iterable[Tree], format: str) -> Iterator[bytes]:
     start, end = frame(format)
     yield start
     for number, tree in enumerate(trees, 1):
@@ -181,32 +191,28 @@ def _encoded(trees: Iterable[Parsed], format: str) -> Iterator[bytes]:
     yield end
 
 
-def _rows(
-    tree: Parsed, misc: Sequence[str], multiword: Sequence[Multiword], number: int | str | None
-) -> str:
-    columns = tree.tokens, tree.lemmas, tree.upos, tree.xpos, tree.feats
-    if (rows := joined_rows(*columns, tree.heads, tree.labels, misc, multiword)) is not None:
-        return rows
-    word, cell = next(
-        (word, cell)
-        for column in (*columns, tree.labels, misc)
-        for word, cell in enumerate(column, 1)
-        if not cell.strip(" ") or _UNWRITABLE.search(cell)
-    )
-    raise InputError(
-        f"{f'sentence {number}, ' if isinstance(number, int) else ''}word {word}: CoNLL cannot "
-        f"hold {excerpt(cell)}, which is blank or has a tab, line break or NUL"
-    )
+def _with_offsets(sentence: Sentence, spans: Sequence[tuple[int, int]]) -> Sentence:
+    """With the place in the raw text of each word and each multiword token."""
+    tokens = []
+    for token in sentence.multiword:
+        starts, ends = zip(*spans[token.first - 1 : token.last], strict=True)
+        tokens.append(token._replace(misc=_with_range(token.misc, (min(starts), max(ends)))))
+    misc = tuple(map(_with_range, sentence.misc, spans))
+    return changed(sentence, {"misc": misc, "multiword": tuple(tokens)})
+
+
+def _with_range(cell: str, span: tuple[int, int]) -> str:
+    return f"{'' if cell == '_' else cell + '|'}TokenRange={span[0]}:{span[1]}"
 
 
 def _as_object(
-    tree: Parsed, source: Sentence, number: int | str | None, rank: int | None, confidence: bool
+    tree: Tree, number: int | str | None, rank: int | None, confidence: bool
 ) -> dict[str, object]:
-    sent_id, text = id_and_text(source, number)
-    fields: dict[str, object] = {"sent_id": sent_id}
+    source = tree.sentence
+    fields: dict[str, object] = {"sent_id": source.sent_id or (str(number) if number else None)}
     if source.doc_id is not None:
         fields["doc_id"] = source.doc_id
-    fields["text"] = text
+    fields["text"] = source.text
     if rank is not None:
         fields["rank"] = rank
     fields.update(

@@ -11,7 +11,6 @@ from rcnnparse.formats import Raw, Skipped, format_skipped, format_tree, read_ba
 from rcnnparse.formats.documents import DOCUMENT_FORMATS, Document, Remark, read_documents
 from rcnnparse.formats.reader import rough_words
 from rcnnparse.formats.source import Progress
-from rcnnparse.jobs.kept import kept_words, with_earlier_confidence
 from rcnnparse.jobs.notes import Note, foreign_language, unknown_labels, unknown_tags
 from rcnnparse.model.file import ModelSource
 from rcnnparse.parsing.engine import CPU_BATCH_WORDS, GPU_BATCH_WORDS
@@ -134,7 +133,7 @@ class BatchParser:
         texts = [
             format_skipped(entry, self.job.output_format)
             if isinstance(entry, Skipped)
-            else self._formatted(next(lists), entry[0])
+            else self._formatted(next(lists), *entry)
             for entry in entries
         ]
         return Output(
@@ -168,8 +167,7 @@ class BatchParser:
             try:
                 if (sentence := item.parse()) is None:
                     return []
-                job = self.job
-                return [(number, self._requests.from_sentence(sentence, job.retag, job.keep_arcs))]
+                return [(number, self._request(sentence))]
             except InputError as error:
                 return Skipped(InputError(*error.args), item.block.text)  # a copy holds no frames
         if isinstance(item, Sentence):  # from raw text, so it has no tags or arcs to refuse
@@ -180,6 +178,20 @@ class BatchParser:
             notes.append(Note("fields", "", item.text))
             return []
         return item
+
+    def _request(self, sentence: Sentence) -> Request:
+        job = self.job
+        request = self._requests.from_sentence(
+            sentence, job.retag, job.keep_arcs, keep_checked=True
+        )
+        shows_chances = job.output_format == "html" or self._writes_confidence(request)
+        return request.doubting() if job.keep_arcs and shows_chances else request
+
+    def _writes_confidence(self, request: Request) -> bool:
+        """Arcs that are kept keep a confidence too, though it is worked out anew."""
+        job, source = self.job, request.source
+        keeps = job.keep_arcs and job.output_format == "conllu"
+        return job.confidence or bool(keeps and source and any(source.chances()[0]))
 
     def _split(self, document: Document, notes: list[Note]) -> list[_Numbered] | Skipped:
         name = f"{document.file}:{document.line}: document {excerpt(document.id)}"
@@ -208,17 +220,17 @@ class BatchParser:
         for batch in self._pipeline.large_batches(requests):
             yield from self._pipeline.kbest(batch, self.job.nbest or 1)
 
-    def _formatted(self, trees: list[Tree], number: int | str) -> str:
+    def _formatted(self, trees: list[Tree], number: int | str, request: Request) -> str:
         job, text = self.job, ""
         for rank, tree in enumerate(trees, 1):
             text += format_tree(
-                with_earlier_confidence(tree) if job.keep_arcs else tree,
+                tree,
                 job.output_format,
                 number=number,
                 rank=rank if job.nbest else None,
-                confidence=job.confidence,
+                confidence=self._writes_confidence(request),
                 offsets=job.offsets,
-                kept=kept_words(tree) if job.keep_arcs else (),
+                given_arcs=bool(request.doubted_arcs),
             )
         return text
 

@@ -27,6 +27,7 @@ from rcnnparse.parsing.request import Request
 from rcnnparse.parsing.steering import Steering, Wishes
 from rcnnparse.pretrained.vectors import EncoderVectors, OpenEncoder, StaticVectors
 from rcnnparse.rerank.arrays import Array
+from rcnnparse.sentence import Sentence
 from rcnnparse.text.plain import plain_words
 from rcnnparse.tree import Tree
 
@@ -281,4 +282,6 @@ def _projective(heads: list[int]) -> Array:
 
 
 def _empty_tree(search: Search) -> Tree:
-    return Tree((), (), (), (), (), 0.0, 0.0, None if search.mode == "base" else 0.0, ())
+    return Tree(
+        Sentence.from_words(()), network_score=None if search.mode == "base" else 0.0, confidence=()
+    )

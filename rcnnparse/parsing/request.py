@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 from rcnnparse.errors import InputError
 from rcnnparse.model.inventory import Inventory, Tags
 from rcnnparse.parsing.arcs import checked_arcs, checked_labels
-from rcnnparse.sentence import Sentence, excerpt
+from rcnnparse.sentence import COLUMN_OF, Sentence, excerpt
+from rcnnparse.sentence.columns import changed
 from rcnnparse.tree import Tree
 
 
@@ -23,6 +24,18 @@ class Request(NamedTuple):
     labels: Mapping[int, str] = {}
     retag: bool = False  # whether the source's lemmas and features are predicted anew
     liftable: Set[int] = frozenset()  # words whose required arc may cross free ones
+    checked: tuple[frozenset[str], ...] = ()  # as `source.checked()`, if any of it is to be kept
+    # The words whose required arc, or label, is merely kept, and gets the model's own probability.
+    doubted_arcs: Set[int] = frozenset()
+    doubted_labels: Set[int] = frozenset()
+
+    def doubting(self) -> Request:
+        """The request in which only what a person has checked is certain."""
+        checked = self.checked or (frozenset(),) * len(self.tokens)
+        return self._replace(
+            doubted_arcs={word for word in self.arcs if "head" not in checked[word - 1]},
+            doubted_labels={word for word in self.labels if "label" not in checked[word - 1]},
+        )
 
 
 class RequestMaker:
@@ -62,41 +75,74 @@ class RequestMaker:
         tags: Any = None,
         arcs: Mapping[int, int] | None = None,
         labels: Mapping[int, str] | None = None,
+        keep_checked: bool = True,
     ) -> Request:
-        if isinstance(tokens, Sentence) and tags is None:
-            request = self.from_sentence(tokens)
+        """What a person has checked in a sentence is kept, if `keep_checked`."""
+        source = tokens if isinstance(tokens, Sentence) else None
+        if source is not None and tags is None:
+            request = self.from_sentence(source)
         else:
-            source = tokens if isinstance(tokens, Sentence) else None
-            words = self._checked_tokens(source.tokens if source else tokens)
+            words = self._checked_tokens(tokens if source is None else source.tokens)
             blank = (None,) * len(words)
             given = blank if tags is None else _checked_tags(tags, len(words))
             request = self._request(words, given, blank, source)
+        if source is not None and keep_checked and any(checked := source.checked()):
+            request = self._holding(request._replace(checked=checked), source, keep_arcs=False)
         if arcs is None and labels is None:
             return request
         length = len(request.tokens)
-        heads = checked_arcs({} if arcs is None else arcs, length)
-        names = checked_labels({} if labels is None else labels, length)
-        self._check_root(heads, names, length)
+        heads = _joined(request.arcs, checked_arcs({} if arcs is None else arcs, length))
+        names = _joined(request.labels, checked_labels({} if labels is None else labels, length))
+        self._check_root(checked_arcs(heads, length) if request.arcs else heads, names, length)
         return request._replace(arcs=self._with_root(heads, names, length), labels=names)
 
     def from_sentence(
-        self, sentence: Sentence, retag: bool = False, keep_arcs: bool = False
+        self,
+        sentence: Sentence,
+        retag: bool = False,
+        keep_arcs: bool = False,
+        keep_checked: bool = False,
     ) -> Request:
-        """`retag` ignores the sentence's tags; `keep_arcs` keeps the heads and labels it has."""
-        blank = (None,) * len(sentence)
-        upos, xpos = (blank, blank) if retag else (sentence.upos, sentence.xpos)
-        heads, labels = sentence.partial() if keep_arcs else ({}, {})
+        """`retag` ignores the sentence's tags, and `keep_arcs` keeps the heads and labels it has.
+
+        `keep_checked` keeps what a person has pinned or accepted, whatever the other two say.
+        """
+        checked = sentence.checked() if keep_checked else ()
+        checked = checked if any(checked) else ()
+        upos, xpos = self._pinned(sentence, checked) if retag else (sentence.upos, sentence.xpos)
         try:
             self._check_length(len(sentence))
             request = self._request(sentence.tokens, upos, xpos, sentence)
-            if retag:
-                request = request._replace(retag=True)
-            if keep_arcs:
-                heads = self._with_root(checked_arcs(heads, len(sentence)), labels, len(sentence))
-                return request._replace(arcs=heads, labels=labels)
-            return request
         except InputError as error:
             raise InputError(f"{sentence.place}: {error}") from None
+        if retag or checked:
+            request = request._replace(retag=retag, checked=checked)
+        return self._holding(request, sentence, keep_arcs) if keep_arcs or checked else request
+
+    def _pinned(self, sentence: Sentence, checked: Sequence[Set[str]]) -> list[Tags]:
+        """The tag columns, blank but for the checked tags that the model knows."""
+        if not checked:
+            return [(None,) * len(sentence)] * 2
+        return [
+            tuple(
+                tag if name in pins and tag in column.names else None
+                for tag, pins in zip(getattr(sentence, name), checked, strict=True)
+            )
+            for name, column in zip(("upos", "xpos"), self._columns, strict=True)
+        ]
+
+    def _holding(self, request: Request, sentence: Sentence, keep_arcs: bool) -> Request:
+        """With the sentence's arcs as requirements: all of them, or those that are checked."""
+        for pin in () if keep_arcs else ("head", "label"):
+            rows = zip(getattr(sentence, COLUMN_OF[pin]), request.checked, strict=True)
+            cells = tuple([cell if pin in pins else "_" for cell, pins in rows])
+            sentence = changed(sentence, {COLUMN_OF[pin]: cells})
+        heads, labels = sentence.partial()
+        try:
+            heads = self._with_root(heads, labels, len(sentence))
+        except InputError as error:
+            raise InputError(f"{sentence.place}: {error}") from None
+        return request._replace(arcs=heads, labels=labels)
 
     def from_tree(self, tree: Tree) -> Request:
         tokens = self._checked_tokens(tree.tokens)
@@ -184,6 +230,13 @@ class RequestMaker:
                 f"a sentence of {length:,} words is over the limit of {self._max_words:,}; "
                 "split it, or raise max_words (--max-words)"
             )
+
+
+def _joined(checked: Mapping[int, Any], asked: dict[int, Any]) -> dict[int, Any]:
+    for word, value in checked.items():
+        if asked.setdefault(word, value) != value:
+            raise InputError(f"word {word} has {value!r} pinned or accepted, not {asked[word]!r}")
+    return asked
 
 
 def _known(numbers: list[int]) -> int:

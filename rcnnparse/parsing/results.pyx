@@ -6,7 +6,14 @@ from libc.stdint cimport int32_t
 
 from rcnnparse.decoders.trees cimport TreeLists
 
+from dataclasses import replace
+
+from rcnnparse.sentence import COLUMN_OF, Sentence
+from rcnnparse.sentence.columns import changed
 from rcnnparse.tree import Tree
+
+cdef object BLANK = Sentence.from_words(()), EMPTY = Tree(BLANK)
+cdef tuple NUMERALS = tuple(map(str, range(256)))
 
 
 def build_trees(
@@ -35,6 +42,8 @@ def build_trees(
     for sentence, request in enumerate(requests):
         start, length = written.batch._offsets[sentence], written.batch.length(sentence)
         given_upos, given_xpos = request.tags
+        source, tokens = request.source, request.tokens
+        misc = ("_",) * length if source is None else source.misc
         shared = (merged(given_upos, named(upos, &tags[start, 0], length, 2)),
                   merged(given_xpos, named(xpos, &tags[start, 1], length, 2)),
                   tuple(lemmas[start:start + length]), tuple(feats[start:start + length]))
@@ -52,14 +61,52 @@ def build_trees(
             if request.labels:
                 relations = tuple([request.labels.get(word, label)
                                    for word, label in enumerate(relations, 1)])
-            trees.append(Tree(
-                request.tokens, columns[0], columns[1], numbers(&written._heads[at], length),
-                relations, scores[tree], base[tree], network[tree] if has_network else None,
-                numbers(&chances[0, at], length) if kinds else None, request.source,
-                columns[2], columns[3], numbers(&chances[1, at], length) if kinds > 1 else None))
+            filled = changed(BLANK if source is None else source, {
+                "tokens": tokens, "upos": without_blanks(columns[0]),
+                "xpos": without_blanks(columns[1]), "lemmas": columns[2], "feats": columns[3],
+                "head_cells": numerals(&written._heads[at], length), "label_cells": relations,
+                "deps": (), "empty_nodes": (), "misc": misc})
+            built = changed(EMPTY, {
+                "sentence": filled, "source": source, "tokens": tokens, "upos": columns[0],
+                "xpos": columns[1], "lemmas": columns[2], "feats": columns[3],
+                "heads": numbers(&written._heads[at], length), "labels": relations,
+                "score": scores[tree], "base_score": base[tree],
+                "network_score": network[tree] if has_network else None,
+                "confidence": numbers(&chances[0, at], length) if kinds else None,
+                "label_confidence": numbers(&chances[1, at], length) if kinds > 1 else None})
+            if source is not None and (request.checked or request.arcs):
+                built = with_kept(built, request.checked)
+            trees.append(built)
             at += length
         results.append(trees)
     return results
+
+
+cdef object with_kept(tree, tuple checked):
+    """With the source's cells that a person has checked, and its graph if its tree has stayed."""
+    cdef dict kept = {}
+    source, sentence = tree.source, tree.sentence
+    for pin in ("upos", "xpos", "lemma", "feats") if checked else ():
+        name = COLUMN_OF[pin]
+        rows = zip(checked, getattr(source, name), getattr(sentence, name), strict=True)
+        kept[name] = tuple([old if pin in pins else new for pins, old, new in rows])
+    is_same = (source.head_cells, source.label_cells) == (sentence.head_cells, tree.labels)
+    if is_same and source.has_enhanced:
+        kept.update(deps=source.deps, empty_nodes=source.empty_nodes)
+    return replace(tree, sentence=changed(sentence, kept)) if kept else tree
+
+
+cdef tuple without_blanks(tuple tags):
+    """As a sentence holds them."""
+    return tuple([None if tag == "_" else tag for tag in tags]) if "_" in tags else tags
+
+
+cdef tuple numerals(const int32_t* values, Py_ssize_t length):
+    cdef tuple result = PyTuple_New(length)
+    cdef Py_ssize_t i
+    for i in range(length):
+        put(result, i, NUMERALS[values[i]] if 0 <= values[i] < len(NUMERALS) else str(values[i]))
+    return result
 
 
 ctypedef fused Number:

@@ -167,7 +167,7 @@ class Annotation:
         before: dict[int, list[str]] = {}  # the other rows, by the word that they precede
         for row in self.empty_nodes:
             before.setdefault(int(row.partition(".")[0]) + 1, []).append(row)
-        for first, last, form, feats, misc in self.multiword:
+        for first, last, form, feats, misc, _ in self.multiword:
             row = f"{first}-{last}\t{form}\t_\t_\t_\t{feats}\t_\t_\t_\t{misc}"
             before.setdefault(first, []).append(row)
         lines = [*self.comments, *[f"# review = {self.status}"] * bool(self.status)]

@@ -137,6 +137,6 @@ cdef class Builder:
         untagged, blank = (None,) * len(words), ("_",) * len(words)
         return new_sentence((
             tuple(words), untagged, untagged, blank, blank, blank, blank, tuple(misc),
-            ("# newpar", comment) if starts_paragraph else (comment,), tuple(multiword), False,
+            ("# newpar", comment) if starts_paragraph else (comment,), tuple(multiword), (),
             self.file, line, (), tuple(spans),
         ))

@@ -1,0 +1,43 @@
+"""The one model of a sentence: the readers fill it, parsing completes it, and it prints itself."""
+
+from rcnnparse.sentence.cells import (
+    excerpt,
+    is_number,
+    is_spaced,
+    misc_items,
+    misc_of,
+    misc_value,
+    split_comment,
+)
+from rcnnparse.sentence.heads import find_cycle
+from rcnnparse.sentence.table import (
+    ACCEPTED,
+    COLUMN_OF,
+    EDITED,
+    GIVEN_ARCS,
+    PINS,
+    EmptyNode,
+    Multiword,
+    Sentence,
+    digest_of,
+)
+
+__all__ = [
+    "ACCEPTED",
+    "COLUMN_OF",
+    "EDITED",
+    "GIVEN_ARCS",
+    "PINS",
+    "EmptyNode",
+    "Multiword",
+    "Sentence",
+    "digest_of",
+    "excerpt",
+    "find_cycle",
+    "is_number",
+    "is_spaced",
+    "misc_items",
+    "misc_of",
+    "misc_value",
+    "split_comment",
+]

@@ -1,0 +1,124 @@
+"""The loops that copying and printing a sentence come down to."""
+
+from cpython.object cimport PyObject_GenericSetAttr
+from cpython.unicode cimport (
+    PyUnicode_4BYTE_KIND,
+    PyUnicode_Check,
+    PyUnicode_DATA,
+    PyUnicode_FromKindAndData,
+    PyUnicode_GET_LENGTH,
+    PyUnicode_KIND,
+    PyUnicode_READ,
+)
+from libc.math cimport rint
+from libc.stdint cimport uint32_t
+from libcpp.vector cimport vector
+
+ctypedef vector[uint32_t] Buffer
+
+
+def changed(record, dict changes not None):
+    """A quick `dataclasses.replace` for a frozen class with slots. It runs no `__post_init__`."""
+    kind = type(record)
+    copy = kind.__new__(kind)
+    cdef Py_ssize_t used = 0
+    for name in <tuple?>kind.__slots__:
+        value = changes.get(name, changes)
+        used += value is not changes
+        PyObject_GenericSetAttr(copy, name, getattr(record, name) if value is changes else value)
+    if used != len(changes):
+        raise TypeError(f"{kind.__name__} lacks one of {sorted(changes)}")
+    return copy
+
+
+def joined_rows(tuple comments not None, tuple columns not None, dict before not None):
+    """A sentence's lines and the blank one after, or None if CoNLL cannot hold some cell.
+
+    `columns` are those after ID, with None for "_". `before` has whole lines, by the word that
+    they precede.
+    """
+    cdef Py_ssize_t length = len(columns[0]) if columns else 0, word
+    cdef tuple column
+    for column in columns:
+        if len(column) != length:
+            raise ValueError("a sentence's columns differ in length")
+    cdef Buffer out
+    out.reserve(128 * length)
+    for comment in comments:
+        _add(out, <str?>comment)
+        out.push_back(ord("\n"))
+    for word in range(1, length + 2):
+        if before:
+            _add(out, <str?>before.get(word, ""))
+        if word <= length:
+            _add_number(out, word)
+            for column in columns:
+                if not _add_cell(out, "_" if column[word - 1] is None else column[word - 1]):
+                    return None
+        out.push_back(ord("\n"))
+    return _as_str(out)
+
+
+def with_probabilities(cells, str key not None, probabilities):
+    """MISC cells, each with a further item: `key` and a number from 0 to 1, to three places."""
+    cdef list extended = []
+    cdef Buffer out
+    cdef double probability
+    cdef int thousandths, place
+    for cell, given in zip(cells, probabilities, strict=True):
+        if given is None:
+            extended.append(cell)
+            continue
+        probability = given
+        out.clear()
+        if cell != "_":
+            _add(out, <str?>cell)
+            out.push_back(ord("|"))
+        _add(out, key)
+        if 0 <= probability <= 1:
+            thousandths = <int>rint(1000 * probability)
+            _add_number(out, thousandths // 1000)
+            out.push_back(ord("."))
+            for place in (100, 10, 1):
+                _add_number(out, thousandths // place % 10)
+        else:
+            _add(out, f"{probability:.3f}")
+        extended.append(_as_str(out))
+    return tuple(extended)
+
+
+cdef int _add(Buffer &out, str text) except -1:
+    cdef Py_UCS4 character
+    for character in text:
+        out.push_back(<uint32_t>character)
+    return 0
+
+
+cdef int _add_number(Buffer &out, size_t number) except -1:
+    if number >= 10:
+        _add_number(out, number // 10)
+    out.push_back(ord("0") + number % 10)
+    return 0
+
+
+cdef int _add_cell(Buffer &out, cell) except -1:
+    """A tab and the cell. False if it is blank, or has a tab, a line break or NUL."""
+    if not PyUnicode_Check(cell):
+        raise TypeError(f"a cell must be a string, not {type(cell).__name__}")
+    cdef void *data = PyUnicode_DATA(cell)
+    cdef unsigned int kind = PyUnicode_KIND(cell)
+    cdef Py_ssize_t position
+    cdef Py_UCS4 character
+    cdef bint is_filled = False
+    out.push_back(ord("\t"))
+    for position in range(PyUnicode_GET_LENGTH(cell)):
+        character = PyUnicode_READ(kind, data, position)
+        if character in "\t\n\r\0":
+            return False
+        is_filled |= character != " "
+        out.push_back(<uint32_t>character)
+    return is_filled
+
+
+cdef inline str _as_str(Buffer &out):
+    return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, out.data(), out.size())
