@@ -16,8 +16,9 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 from wordfreq import top_n_list
 
+from rcnnparse.pretrained.subwords import LAYER_GROUPS
 from rcnnparse.pretrained.textfile import reduce_width, write_embeddings
-from rcnnparse.pretrained.transformer import LAYER_GROUPS, TransformerVectors
+from rcnnparse.pretrained.transformer import TransformerVectors
 
 ENCODER = "FacebookAI/xlm-roberta-base"
 LAYERS = 3  # enough to join a word's pieces

@@ -103,7 +103,7 @@ KERNEL inline void tanh_in_place(float* x, int size) {
     for (Index i = 0; i < size; i++) x[i] = tanh_of(clamped(x[i], limit));
 }
 
-typedef float Quarters __attribute__((vector_size(16)));
+typedef float Quarters __attribute__((vector_size(16), may_alias));
 
 // A dot product's LANES running sums, folded in half twice.
 KERNEL INLINED Quarters quarters_of(const float* a, const float* b, int size) {
@@ -149,6 +149,10 @@ KERNEL inline void exp_in_place(float* x, int size) {
     for (Index i = 0; i < size; i++) x[i] = exp_of(clamped(x[i], limit));
 }
 
+#include "kernel_blocks.h"
+#include "kernel_attention.h"
+
 constexpr Kernels KERNELS = {
-    NAME,       quantise,    keep_remainder, multiply_rows<TILE_ROWS>, lstm_cell,    add_scaled,
-    leaky_relu, add_product, dot,            tanh_in_place,            exp_in_place, dots};
+    NAME, quantise, keep_remainder, multiply_rows<TILE_ROWS>, lstm_cell, add_scaled, leaky_relu,
+    add_product, dot, tanh_in_place, exp_in_place, dots,
+    round_block, pack_block, multiply_blocks, gelu, normalise, add, attend};

@@ -15,6 +15,17 @@ KERNEL inline Ints load(const int8_t* strips, Index length, int j) {
     return *reinterpret_cast<const StoredInts*>(strips + strip * STRIP * length + lane * 4);
 }
 
+// Without this after a loop, GCC copies the sums about within it.
+template <int ROWS, int REGISTERS>
+KERNEL INLINED void keep_in_registers(Ints (&sums)[ROWS][REGISTERS]) {
+    UNROLLED for (int i = 0; i < ROWS; i++)
+        UNROLLED for (int j = 0; j < REGISTERS; j++) {
+            Ints sum = sums[i][j];
+            asm("" : "+" VECTOR_REGISTER(sum));
+            sums[i][j] = sum;
+        }
+}
+
 // Adds the products of the next `count` inputs.
 template <int ROWS, int REGISTERS>
 KERNEL INLINED void add_products(const int8_t* strips, Index inputs, const int8_t* x,
@@ -29,13 +40,7 @@ KERNEL INLINED void add_products(const int8_t* strips, Index inputs, const int8_
                 sums[i][j] = add_quads(sums[i][j], quads, w[j]);
         }
     } while ((k += 4) < count);
-    // Without this, GCC copies the sums about within the loop.
-    UNROLLED for (int i = 0; i < ROWS; i++)
-        UNROLLED for (int j = 0; j < REGISTERS; j++) {
-            Ints sum = sums[i][j];
-            asm("" : "+" VECTOR_REGISTER(sum));
-            sums[i][j] = sum;
-        }
+    keep_in_registers(sums);
 }
 
 #if defined(SHORT_SUMS)
@@ -89,6 +94,25 @@ KERNEL inline void multiply_rows(const Matrix* matrix, const int8_t* x, const fl
                                     base + whole * base_stride, base_stride, out + whole * stride);
 }
 
+// Shifted above zero, a number rounds by truncation.
+KERNEL INLINED void to_bytes(const float* __restrict x, float factor, Index size,
+                             int8_t* __restrict out) {
+#if defined(EIGHT_LANES)
+    // The compilers do not know that the numbers fit, and mask them before each narrowing.
+    for (; size >= 32; size -= 32, x += 32, out += 32) {
+        __m256i v[4];
+        UNROLLED for (int j = 0; j < 4; j++)
+            v[j] = _mm256_cvttps_epi32(_mm256_loadu_ps(x + 8 * j) * factor + (LEVELS + 0.5f));
+        const __m256i bytes =
+            _mm256_packus_epi16(_mm256_packs_epi32(v[0], v[1]), _mm256_packs_epi32(v[2], v[3]));
+        *reinterpret_cast<StoredInts*>(out) =
+            (Ints)_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+    }
+#endif
+    for (Index i = 0; i < size; i++)
+        out[i] = static_cast<int32_t>(x[i] * factor + (LEVELS + 0.5f)) + (ZERO - LEVELS);
+}
+
 KERNEL inline float round_row(const float* __restrict x, int size, int8_t* __restrict out) {
     // Non-negative floats order as their bits do, and an integer maximum vectorises.
     int32_t largest_bits = 0;
@@ -104,10 +128,7 @@ KERNEL inline float round_row(const float* __restrict x, int size, int8_t* __res
         std::memset(out, ZERO, size);
         return largest;
     }
-    // Shifted above zero, a number rounds by truncation.
-    const float factor = LEVELS / largest;
-    for (Index i = 0; i < size; i++)
-        out[i] = static_cast<int32_t>(x[i] * factor + (LEVELS + 0.5f)) + (ZERO - LEVELS);
+    to_bytes(x, LEVELS / largest, size, out);
     return largest / LEVELS;
 }
 

@@ -3,6 +3,7 @@
 // Each namespace defines, for kernel_loops.h:
 //   WIDTH           the 32-bit lanes of a register
 //   TILE_ROWS, TILE_REGISTERS   the block of a product that stays in registers
+//   BLOCK_TILE_ROWS             the same for blocks.h, whose sums need no memory beside them
 //   ZERO            the byte that stands for an activation of 0
 //   add_quads       adds to each lane the products of its four activations and four weights
 #pragma once
@@ -11,6 +12,7 @@
 #include <cstring>
 #include <vector>
 
+#include "blocks.h"
 #include "kernels.h"
 #include "matrix.h"
 
@@ -46,7 +48,7 @@ typedef int32_t Ints4 __attribute__((vector_size(16)));
 namespace portable {
 #define KERNEL
 constexpr const char* NAME = "portable";
-constexpr int WIDTH = 4, TILE_ROWS = 3, TILE_REGISTERS = 2, ZERO = 0;
+constexpr int WIDTH = 4, TILE_ROWS = 3, BLOCK_TILE_ROWS = 3, TILE_REGISTERS = 2, ZERO = 0;
 using Ints = Ints4;
 typedef int16_t Shorts __attribute__((vector_size(16)));
 typedef uint16_t UnsignedShorts __attribute__((vector_size(16)));
@@ -75,9 +77,10 @@ typedef int32_t Ints16 __attribute__((vector_size(64)));
 
 #define SHORT_SUMS
 namespace avx2 {
+#define EIGHT_LANES
 #define KERNEL __attribute__((target("avx2")))
 constexpr const char* NAME = "avx2";
-constexpr int WIDTH = 8, TILE_ROWS = 4, TILE_REGISTERS = 2, ZERO = LEVELS;
+constexpr int WIDTH = 8, TILE_ROWS = 4, BLOCK_TILE_ROWS = 6, TILE_REGISTERS = 2, ZERO = LEVELS;
 using Ints = Ints8;
 KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
     Ints pairs;
@@ -88,12 +91,13 @@ KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
 }
 #include "kernel_loops.h"
 #undef KERNEL
+#undef EIGHT_LANES
 }  // namespace avx2
 
 namespace avx512 {
 #define KERNEL __attribute__((target("avx512f,avx512bw,avx512vl")))
 constexpr const char* NAME = "avx512";
-constexpr int WIDTH = 16, TILE_ROWS = 4, TILE_REGISTERS = 4, ZERO = LEVELS;
+constexpr int WIDTH = 16, TILE_ROWS = 4, BLOCK_TILE_ROWS = 6, TILE_REGISTERS = 4, ZERO = LEVELS;
 using Ints = Ints16;
 KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
     Ints pairs;
@@ -109,9 +113,10 @@ KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
 
 #if defined(RCNN_AVX_VNNI)
 namespace avx_vnni {
+#define EIGHT_LANES
 #define KERNEL __attribute__((target("avx2,avxvnni")))
 constexpr const char* NAME = "avx-vnni";
-constexpr int WIDTH = 8, TILE_ROWS = 6, TILE_REGISTERS = 2, ZERO = LEVELS;
+constexpr int WIDTH = 8, TILE_ROWS = 6, BLOCK_TILE_ROWS = 6, TILE_REGISTERS = 2, ZERO = LEVELS;
 using Ints = Ints8;
 KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
     asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(x), "x"(w));
@@ -119,6 +124,7 @@ KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
 }
 #include "kernel_loops.h"
 #undef KERNEL
+#undef EIGHT_LANES
 
 // Few compilers' __builtin_cpu_supports know this feature.
 inline bool is_supported() {
@@ -131,7 +137,7 @@ inline bool is_supported() {
 namespace avx512_vnni {
 #define KERNEL __attribute__((target("avx512f,avx512bw,avx512vl,avx512vnni")))
 constexpr const char* NAME = "avx512-vnni";
-constexpr int WIDTH = 16, TILE_ROWS = 6, TILE_REGISTERS = 4, ZERO = LEVELS;
+constexpr int WIDTH = 16, TILE_ROWS = 6, BLOCK_TILE_ROWS = 6, TILE_REGISTERS = 4, ZERO = LEVELS;
 using Ints = Ints16;
 KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
     asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(x), "v"(w));
@@ -152,7 +158,7 @@ namespace arm_dot {
 #define KERNEL __attribute__((target("arch=armv8.2-a+dotprod")))
 #endif
 constexpr const char* NAME = "arm-dot";
-constexpr int WIDTH = 4, TILE_ROWS = 4, TILE_REGISTERS = 4, ZERO = 0;
+constexpr int WIDTH = 4, TILE_ROWS = 4, BLOCK_TILE_ROWS = 4, TILE_REGISTERS = 4, ZERO = 0;
 using Ints = Ints4;
 KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
     asm("sdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(x), "w"(w));

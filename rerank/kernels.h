@@ -12,6 +12,8 @@ namespace rcnn {
 constexpr int LANES = 16;
 
 struct Matrix;  // in matrix.h
+struct Patch;   // in blocks.h
+struct Blocks;
 
 struct Kernels {
     const char* name;
@@ -36,6 +38,25 @@ struct Kernels {
     void (*exp)(float* x, int size);  // good to 1e-6 of the result; 0 from -88 down; capped at 88
     // out[i] = dot(x, rows + i * stride, size), to the bit, for `count` rows.
     void (*dots)(const float* x, int size, const float* rows, size_t stride, int count, float* out);
+
+    // The rest serve a pretrained transformer.
+
+    // Rounds BLOCK_INPUTS activations into bytes that only this set reads. Returns a level's size.
+    float (*round_block)(const float* x, int8_t* out);
+    // Rounds BLOCK_INPUTS weights of output `lane`. Every set reads the result.
+    void (*pack_block)(const float* x, int lane, Patch* patch);
+    // out[row] = x[row] @ patches + bias. `outputs` is in whole panels.
+    void (*multiply_blocks)(const Patch* patches, int outputs, const Blocks* x, const float* bias,
+                            float* out, int stride);
+    void (*gelu)(float* x, int size);  // good to 3e-4
+    // out = layer_norm(x) * gains + base, in whole LANES. `out` may be `x` or `base`.
+    void (*normalise)(const float* x, int size, float epsilon, const float* gains,
+                      const float* base, float* out);
+    void (*add)(const float* x, float factor, int size, float* out);  // out += factor * x
+    // One head of attention over `length` rows that are `stride` apart. `size` is in whole LANES,
+    // and `scratch` holds (size + length) * LANES floats.
+    void (*attend)(const float* queries, const float* keys, const float* values, int stride,
+                   int length, int size, float* scratch, float* out, int out_stride);
 };
 
 inline void prefetch(const void* start, size_t bytes) {

@@ -10,6 +10,18 @@ cdef extern from "matrix.h" namespace "rcnn" nogil:
                   int width) except +
 
 
+cdef extern from "blocks.h" namespace "rcnn" nogil:
+    const int BLOCK_INPUTS, STRIP, PANEL
+
+    cdef struct Patch:
+        pass
+
+    cdef struct Blocks:
+        int8_t* values
+        float* steps
+        int blocks, rows
+
+
 cdef extern from "kernels.h" namespace "rcnn" nogil:
     const int LANES
 
@@ -27,6 +39,16 @@ cdef extern from "kernels.h" namespace "rcnn" nogil:
         void tanh(float* x, int size)
         void exp(float* x, int size)
         void dots(const float* x, int size, const float* rows, size_t stride, int count, float* out)
+        float round_block(const float* x, int8_t* out)
+        void pack_block(const float* x, int lane, Patch* patch)
+        void multiply_blocks(const Patch* patches, int outputs, const Blocks* x, const float* bias,
+                             float* out, int stride)
+        void gelu(float* x, int size)
+        void normalise(const float* x, int size, float epsilon, const float* gains,
+                       const float* base, float* out)
+        void add(const float* x, float factor, int size, float* out)
+        void attend(const float* queries, const float* keys, const float* values, int stride,
+                    int length, int size, float* scratch, float* out, int out_stride)
 
     void prefetch(const void* start, size_t bytes)
 

@@ -1,12 +1,21 @@
 """Tiny models, each trained once, when a test first asks for it."""
 
 import os
+import sys
 
 import pytest
 
 # Set before numpy and torch load: on arrays this small, their threads only wait for each other.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_assets_cache(tmp_path_factory):
+    """Or the tiny encoders' rounded weights would push the user's out."""
+    os.environ["HF_ASSETS_CACHE"] = folder = str(tmp_path_factory.mktemp("assets"))
+    if constants := sys.modules.get("huggingface_hub.constants"):
+        constants.HF_ASSETS_CACHE = folder
 
 
 @pytest.fixture(scope="session")

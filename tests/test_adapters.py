@@ -11,7 +11,9 @@ from tiny_treebank import sentences, train
 
 from rcnnparse import InputError, ModelError
 from rcnnparse.model.file import load_model
-from rcnnparse.pretrained.transformer import TransformerVectors
+from rcnnparse.pretrained.hub import find
+from rcnnparse.pretrained.spacing import spaced_texts
+from rcnnparse.pretrained.transformer import TransformerVectors, on_torch
 from rcnnparse.pretrained.vectors import EncoderVectors
 from rcnnparse.rerank.arrays import grouped
 from rcnnparse.training.adapting import Adapters
@@ -31,18 +33,20 @@ def adapted(folder, tmp_path_factory):
 
 
 def test_merged_adapters_give_the_vectors_that_training_saw(folder):
-    encoder, rng = TransformerVectors(folder), np.random.default_rng(0)
-    frozen, adapters = encoder(WORDS), Adapters(encoder, {}, rng)
-    np.testing.assert_allclose(encoder.differentiable(WORDS, None).detach(), frozen, atol=1e-5)
+    encoder, rng = on_torch(find(str(folder)), None, {}, "cpu"), np.random.default_rng(0)
+    frozen, adapters = TransformerVectors(folder, "torch-cpu")(WORDS), Adapters(encoder, {}, rng)
+    texts = spaced_texts(WORDS, None)
+    np.testing.assert_allclose(encoder.differentiable(texts, False).detach(), frozen, atol=1e-5)
     for factor in adapters.up.values():
         factor.data += torch.tensor(rng.normal(0, 0.03, factor.shape))
-    trained = encoder.differentiable(WORDS, None)
+    trained = encoder.differentiable(texts, False)
     trained[:, ::2].sum().backward()
     assert all(factor.grad.any() for factor in adapters.parameters())
 
-    merged = TransformerVectors(folder, adapters=adapters.export())(WORDS)
-    assert abs(merged - trained.detach().numpy()).max() < 0.03 * abs(merged - frozen).max()
-    np.testing.assert_array_equal(TransformerVectors(folder)(WORDS), frozen)
+    for device, error in ("torch-cpu", 0.03), ("cpu", 0.4):
+        merged = TransformerVectors(folder, device, adapters=adapters.export())(WORDS)
+        assert (merged - trained.detach().numpy()).std() < error * (merged - frozen).std()
+    np.testing.assert_array_equal(TransformerVectors(folder, "torch-cpu")(WORDS), frozen)
 
 
 def test_an_adapted_model_keeps_its_changes_and_parses(adapted, folder):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-HIDDEN = 16
+HIDDEN = 32
 POSITIONS = 32
 TEXT = "The dog saw the cat , and the cat did n't see the dog . She reads a book in the park ."
 

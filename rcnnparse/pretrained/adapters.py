@@ -6,42 +6,60 @@ matrix that it changes, since the matrices' own names differ between versions of
 
 from __future__ import annotations
 
-from typing import Any
+import hashlib
 
-from rcnnparse.pretrained.hub import weight_digest
-from rcnnparse.rerank.arrays import Tensors, restored
+import numpy as np
 
-
-def dense_layers(model: Any) -> dict[str, Any]:
-    """The layers that can take an adapter, by its name, from the lowest up."""
-    import torch
-
-    return {
-        weight_digest(module.weight)[:16]: module
-        for name, module in model.named_modules()
-        if type(module) is torch.nn.Linear and "pooler" not in name
-    }
+from rcnnparse.errors import ModelError
+from rcnnparse.pretrained.weights import weight_digest
+from rcnnparse.rerank.arrays import Array, Tensors, restored
 
 
-def adapter_names(adapters: Tensors) -> list[str]:
-    return sorted({key.partition(".")[0] for key in adapters})
+def adapter_name(weights: Array) -> str:
+    return weight_digest(weights)[:16]
+
+
+def adapters_digest(adapters: Tensors) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(adapters):
+        digest.update(name.encode() + adapters[name].tobytes())
+    return digest.hexdigest()
 
 
 def check_adapters(adapters: Tensors) -> None:
     """As far as can be told without the encoder."""
-    for name in adapter_names(adapters):
-        down, up = (restored(adapters, f"{name}.{side}") for side in ("down", "up"))
+    for down, up in _factors(adapters).values():
         if down.ndim != 2 or up.ndim != 2 or len(down) != len(up):
             raise ValueError("the encoder's adapters are malformed")
 
 
-def merge_adapters(layers: dict[str, Any], adapters: Tensors) -> bool:
-    """Add each adapter to its matrix, so that it costs no time. False if one does not fit."""
-    for name in adapter_names(adapters):
-        down, up = (restored(adapters, f"{name}.{side}") for side in ("down", "up"))
-        if name not in layers or layers[name].weight.shape != (up.shape[1], down.shape[1]):
-            return False
-        weight = layers[name].weight
-        # Not in place: the loaded matrix may be a view of the downloaded file.
-        weight.data = weight.data.addmm(weight.new_tensor(up).T, weight.new_tensor(down))
-    return True
+def changed_encoder(name: str) -> ModelError:
+    return ModelError(
+        f"{name}: the encoder's weights or vocabulary have changed since the model was trained "
+        "on it. Restore that encoder, or train the model again."
+    )
+
+
+class Merger:
+    """Adds each adapter to its matrix, so that it costs no time."""
+
+    def __init__(self, adapters: Tensors) -> None:
+        self._factors = _factors(adapters)
+        self.unused = set(self._factors)
+
+    def merged(self, weights: Array) -> Array:
+        """Float32 weights [outputs, inputs], with their adapter if they have one."""
+        name = adapter_name(weights)
+        if name not in self._factors:
+            return weights
+        # In float64, the order in which a processor adds is lost in the final rounding.
+        down, up = (factor.astype(np.float64) for factor in self._factors[name])
+        if weights.shape != (up.shape[1], down.shape[1]):
+            return weights
+        self.unused.discard(name)
+        return (weights + up.T @ down).astype(np.float32)
+
+
+def _factors(adapters: Tensors) -> dict[str, tuple[Array, Array]]:
+    names = {key.partition(".")[0] for key in adapters}
+    return {n: (restored(adapters, f"{n}.down"), restored(adapters, f"{n}.up")) for n in names}

@@ -10,7 +10,7 @@ import numpy as np
 
 from rcnnparse.decoders.batch import Column
 from rcnnparse.errors import ModelError
-from rcnnparse.pretrained.adapters import check_adapters
+from rcnnparse.pretrained.adapters import changed_encoder, check_adapters
 from rcnnparse.pretrained.spacing import Spaces
 from rcnnparse.rerank.arrays import SCALES, Array, Tensors, unpacked, within
 from rcnnparse.rerank.kernels import require_shape
@@ -86,25 +86,24 @@ class EncoderVectors:
     def standardised(self, vectors: Array) -> Array:
         return (vectors - self.tensors["mean"]) / self.tensors["deviation"]
 
-    def load(self, device: str) -> TransformerVectors:
+    def load(self, device: str, keep: bool = False) -> TransformerVectors:
         """The very encoder that the model was trained on, adapted as it was then."""
         from rcnnparse.pretrained.transformer import TransformerVectors
 
-        encoder = TransformerVectors(self.name, device, self.layers, self.revision, self.adapters)
+        encoder = TransformerVectors(
+            self.name, device, self.layers, self.revision, self.adapters, keep
+        )
         if encoder.width != self.width:
             raise ModelError(
                 f"{self.name}: the encoder gives {encoder.width} numbers a word, "
                 f"but the model was trained on {self.width}"
             )
-        if self.digest not in (None, encoder.digest) or not encoder.adapters_fit:
-            raise ModelError(
-                f"{self.name}: the encoder's weights or vocabulary have changed since the model "
-                "was trained on it. Restore that encoder, or train the model again."
-            )
+        if self.digest not in (None, encoder.digest):
+            raise changed_encoder(self.name)
         return encoder
 
     def open(self, device: str) -> OpenEncoder:
-        encoder = self.load(device)
+        encoder = self.load(device, keep=True)
 
         def encode(sentences: Sequence[Sequence[str]], spaces: Spaces | None = None) -> Array:
             if not self.reads_spacing:

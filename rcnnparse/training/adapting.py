@@ -9,18 +9,25 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from rcnnparse.decoders.batch import Batch
-from rcnnparse.pretrained.transformer import TransformerVectors
+from rcnnparse.pretrained.hub import find
+from rcnnparse.pretrained.spacing import spaced_texts
+from rcnnparse.pretrained.transformer import on_torch
 from rcnnparse.pretrained.vectors import EncoderVectors
 from rcnnparse.rerank.arrays import Array, Tensors, grouped, quantised, restored
 from rcnnparse.sentence import Sentence
+from rcnnparse.text.plain import plain_words
 from rcnnparse.training.objectives import ThroughTheBeam
 from rcnnparse.training.vectors import UNSPACED_EVERY
+
+if TYPE_CHECKING:
+    from rcnnparse.pretrained.torch_encoder import TorchEncoder
 
 RANK = 16
 FROZEN_SHARE = 0.25  # of the layers; a gradient need not travel through the lowest
@@ -32,12 +39,10 @@ BATCH_SHARE = 0.5  # few epochs need smaller batches to get enough steps
 class Adapters(nn.Module):
     """Hooks itself into the encoder. It starts as `saved`, or else as no change."""
 
-    def __init__(
-        self, encoder: TransformerVectors, saved: Tensors, rng: np.random.Generator
-    ) -> None:
+    def __init__(self, encoder: TorchEncoder, saved: Tensors, rng: np.random.Generator) -> None:
         super().__init__()
         self.down, self.up = nn.ParameterDict(), nn.ParameterDict()
-        layers = list(encoder.trainable_layers().items())
+        layers = list(encoder.dense_layers.items())
         for name, layer in layers[int(FROZEN_SHARE * len(layers)) :]:
             outputs, inputs = layer.weight.shape
             down, up = rng.normal(0, inputs**-0.5, (RANK, inputs)), np.zeros((RANK, outputs))
@@ -71,7 +76,7 @@ class WithAdapters(ThroughTheBeam):
         super().__init__(frozen.twin, examples, frozen.tagset, settings, words, None)
         self._sentences, self._source = sentences, source
         device = str(self.twin.weights["score"].device)
-        self._encoder = TransformerVectors(source.name, device, source.layers, source.revision)
+        self._encoder = on_torch(find(source.name, source.revision), source.layers, {}, device)
         # As part of the twin they are clipped, checked and checkpointed with its weights.
         self._adapters = self.twin.adapters = Adapters(self._encoder, source.adapters, rng)
 
@@ -89,8 +94,8 @@ class WithAdapters(ThroughTheBeam):
     def _vectors(self, sentences: Array, batch: Batch, rng: np.random.Generator) -> Tensor:
         chosen = [self._sentences[number] for number in sentences]
         spaces = [s.known_spaces() if rng.integers(UNSPACED_EVERY) else None for s in chosen]
-        raw = self._encoder.differentiable(
-            [s.tokens for s in chosen], spaces if self._source.reads_spacing else None
-        )
+        joins = self._source.reads_spacing
+        texts = spaced_texts([plain_words(s.tokens) for s in chosen], spaces if joins else None)
+        raw = self._encoder.differentiable(texts, joins)
         mean, deviation = (self.twin.put(self._source.tensors[n]) for n in ("mean", "deviation"))
         return (raw - mean) / deviation

@@ -15,11 +15,12 @@ from rcnnparse.decoders.wordforms import hash_words
 from rcnnparse.errors import InputError
 from rcnnparse.model.file import BUNDLED, load_model
 from rcnnparse.pretrained.textfile import read_embeddings, reduce_width
-from rcnnparse.pretrained.transformer import TransformerVectors
+from rcnnparse.pretrained.transformer import TransformerVectors, depth_of
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array, packed, quantised, restored
 from rcnnparse.rerank.networks import ContextNetwork
 from rcnnparse.sentence import Sentence
+from rcnnparse.text.plain import plain_words
 from rcnnparse.training.log import note
 
 MAX_VECTOR_WIDTH = 300
@@ -105,8 +106,7 @@ def open_encoder(source: str | EncoderVectors, device: str) -> TransformerVector
     """The lower layers of a new encoder, or the very encoder that a model has."""
     if isinstance(source, EncoderVectors):
         return source.load(device)
-    depth = TransformerVectors(source).depth
-    return TransformerVectors(source, device, math.ceil(ENCODER_DEPTH * depth))
+    return TransformerVectors(source, device, math.ceil(ENCODER_DEPTH * depth_of(source)))
 
 
 def encoded(
@@ -120,7 +120,7 @@ def encoded(
     for sentences in parts:
         spaces = [s.known_spaces() if i % UNSPACED_EVERY else None for i, s in enumerate(sentences)]
         reads_spacing = source is None or source.reads_spacing
-        tokens = [sentence.tokens for sentence in sentences]
+        tokens = [plain_words(sentence.tokens) for sentence in sentences]
         raw.append(encoder.cached(tokens, folder, spaces if reads_spacing else None))
     if source is None:
         sample = raw[0][:: 1 + len(raw[0]) // 20_000].astype(np.float32)
