@@ -44,7 +44,7 @@ WORDS = [
     "(at www.example.org/a). | ( at www.example.org/a ) .",
     "mail <jo.b+x@mail.example.org>. | mail < jo.b+x@mail.example.org > .",
     f"hi{FAMILY}👍🏽🇳🇿🇫🇷❤\ufe0f 1\ufe0f\u20e3 | hi {FAMILY} 👍🏽 🇳🇿 🇫🇷 ❤\ufe0f 1\ufe0f\u20e3",
-    "cafe\u0301s, nai\u0308ve हिन्दी! | cafe\u0301s , nai\u0308ve हिन्दी !",
+    "cafe\u0301s, nai\u0308ve हिन्दी! | cafés , naïve हिन्दी !",
     "a well-known e-mail—non-stop | a well - known e-mail — non-stop",
     "$1,200.50, 5kg, 10% at 3:30pm on the 4th | $ 1,200.50 , 5 kg , 10 % at 3:30 pm on the 4th",
     "the U.S. and No. 5, e.g. pens etc. | the U.S. and No. 5 , e.g. pens etc .",
@@ -54,7 +54,8 @@ WORDS = [
 PIECES = [
     *" \n\t\r\xa0\u2028\u200b\u200d\ufeff\x0c\x1b.!?,'’\"“”()-_#|=\\:@/1aI",
     *["\n\n", "\r\n", " ", " ", "The", "didn't", "cannot", "dogs'", "Dr.", "etc.", "http://a.b/"],
-    *[FAMILY, "🇳", "its", "a", "SpaceAfter=No"],
+    *[FAMILY, "🇳", "its", "a", "SpaceAfter=No", "-\n", "**", "\u0301", "\u0338", "\u2000", "\xad"],
+    *["<b>", "</p>", "<a\nb='|'>", "<", ">", "<!--", "-->", "&amp;", "&nbsp;", "&#39;", "&#769;"],
 ]
 pieced_texts = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 any_texts = st.text(st.characters(codec="utf-8", exclude_characters="\0"))
@@ -133,7 +134,7 @@ def test_text_can_be_rebuilt(text):
 
 
 def test_output_passes_the_validator(tmp_path):
-    samples = [case.split(" | ")[0] for case in WORDS if "\u0301" not in case]
+    samples = [case.split(" | ")[0] for case in WORDS]
     samples += ["\n".join(PROSE), "".join(PIECES), " ".join(PIECES), "One.The end"]
     trees = []
     for sentence in (sentence for text in samples for sentence in split_text(text)):

@@ -146,6 +146,7 @@ def test_any_text_can_be_rebuilt(tokenizers, language):
         "do",
         "bélaê-lo",
         "www.a.b",
+        *["-\n", "<b>", "</p>", "&amp;", "**", "_", "—"],
         "|--|",
         STEMS[20],
         STEMS[40],
@@ -174,9 +175,10 @@ def test_damage_shows_at_construction(tokenizers):
     settings, tensors = tokenizers[romance][0].settings, tokenizers[romance][0].tensors
     damaged = [(settings | {name: 1.5}, tensors) for name in settings]
     for name, array in tensors.items():
-        damaged.append((settings, {key: tensors[key] for key in tensors.keys() - {name}}))
+        if name != "words":
+            damaged.append((settings, {key: tensors[key] for key in tensors.keys() - {name}}))
         damaged.append((settings, tensors | {name: np.zeros((2, 2), np.float32)}))
-        if name != "habits":
+        if name not in ("habits", "words"):
             damaged.append((settings, tensors | {name: array[1:]}))
     for arguments in damaged:
         with pytest.raises((ValueError, KeyError, TypeError)):
@@ -190,7 +192,8 @@ def test_a_treebank_without_spacing_gives_no_tokenizer():
     spaced_han = [sentence(s.tokens) for s in treebank(unspaced, 20)]
     assert train_tokenizer(spaced_han, spaced_han, None, 0) == (None, {})
     english = [Sentence.from_words(["the", "dog", "saw", "a", "cat"])]
-    assert train_tokenizer(english, english, None, 0)[0] is ENGLISH_RULES
+    assert train_tokenizer(english, english, None, 0)[0] is None
+    assert train_tokenizer(english, english, "EN_gb", 0)[0] is ENGLISH_RULES
 
 
 def test_marks_alone_or_one_sentence_or_no_dev_will_do():

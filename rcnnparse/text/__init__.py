@@ -1,9 +1,11 @@
 """Raw text to sentences of Universal Dependencies words. A model offers this as its `tokenizer`.
 
 `reader` feeds a string or a file to `splitter`, which asks `layout` which lines belong together.
-One of the `cutters` finds the `tokens` of each such run, and `building` makes sentences of them.
+`rewriting` takes `markup` and `hyphenation` out of each such run, one of the `cutters` finds its
+`tokens`, and `building` makes sentences of them. `plain` gives the words as a model reads them.
 
 - English is cut by rules: `english`, `patterns`, `lexicon` and `english_ends`.
 - Any language is cut by three `linear` classifiers: `segmenter`, `multiwords` and `ends`.
-- `learning` trains those, from `corpus`, with `habits` and `fitting`.
+  `portuguese` corrects them for that language.
+- `learning` trains those, from `corpus`, with `conventions` and `fitting`.
 """

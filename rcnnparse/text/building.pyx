@@ -31,10 +31,10 @@ cdef inline Py_ssize_t line_ends(str text, Py_ssize_t start, Py_ssize_t end) noe
     return found
 
 
-cdef bint has_space(str text, const Token* token) except -1:
+cdef bint has_space(str form) except -1:
     cdef Py_ssize_t i
-    for i in range(token.start + 1, token.end - 1):
-        if character(text[i]).category == SPACE:
+    for i in range(1, len(form) - 1):
+        if character(form[i]).category == SPACE:
             return True
     return False
 
@@ -87,30 +87,38 @@ cdef class Builder:
     cdef object sentence(self, Tokens tokens, Py_ssize_t first, Py_ssize_t stop,
                          Py_ssize_t offset, Py_ssize_t line, str before, bint starts_paragraph,
                          str closing):
-        cdef str text = tokens.text, form, cell, inner, after
+        cdef str text = tokens.text, form, written, cell, inner, after
         cdef list words = [], misc = [], spans = [], multiword = [], forms = []
         cdef bint is_plain = True  # whether `# text` is the text as it stands
         cdef bint has_multiword = len(tokens.words) > 0
-        cdef Py_ssize_t i, end
+        cdef bint has_changed_forms = len(tokens.forms) > 0
+        cdef Py_ssize_t i, gap, end
         cdef Token* token
         for i in range(first, stop):
             token = at(tokens, i)
             end = at(tokens, i + 1).start if i + 1 < count(tokens) else len(text)
-            form, inner = text[token.start:token.end], ""
-            if self.has_inner_spaces and has_space(text, token):
-                form, inner = inner_spacing(form, self.is_file)
-                is_plain &= not inner
+            form = written = text[token.start:token.end]
+            if has_changed_forms:
+                form = tokens.forms.get(token.start, form)
+            if self.has_inner_spaces and has_space(form):
+                form = " ".join(form.split())
+            gap = token.end
+            if not token.spaced and end > gap:  # markup or a line end that parts no words
+                written, gap = text[token.start:end], end
+            inner = ""
+            if form is not written and form != written:
+                inner, is_plain = inner_spacing(written, self.is_file), False
             forms.append(form)
             if i + 1 == count(tokens) and closing is not None:
                 # No mark at the very end: UD forbids SpaceAfter=No before a new paragraph.
-                after = text[token.end:end] + closing
+                after = text[gap:end] + closing
                 cell = self.cell(before, after, "", inner)
-            elif end == token.end and not (before or inner):
+            elif end == gap and not (before or inner):
                 cell = "SpaceAfter=No"
-            elif end == token.end + 1 and text[token.end] == " " and not (before or inner):
+            elif end == gap + 1 and text[gap] == " " and not (before or inner):
                 cell = "_"
             else:
-                after = text[token.end:end]
+                after = text[gap:end]
                 cell = self.cell(before, after, " ", inner)
                 is_plain &= i + 1 == stop or after in ("", " ")
             before = ""
@@ -124,14 +132,17 @@ cdef class Builder:
                 multiword.append(Multiword(len(words) + 1, end, form, "_", cell))
                 words += parts
                 misc += ["_"] * len(parts)
-                spans += word_spans(form, parts, offset + token.start, offset + token.end)
+                if has_changed_forms and token.start in tokens.word_spans:
+                    spans += [(offset + a, offset + b) for a, b in tokens.word_spans[token.start]]
+                else:
+                    spans += word_spans(form, parts, offset + token.start, offset + token.end)
         if len(words) > self.max_words:
             return None
         if is_plain:
             comment = "# text = " + text[at(tokens, first).start:at(tokens, stop - 1).end]
         else:
             for i in range(first, stop - 1):
-                if at(tokens, i).end < at(tokens, i + 1).start:
+                if at(tokens, i).spaced:
                     forms[i - first] += " "
             comment = "# text = " + "".join(forms)
         untagged, blank = (None,) * len(words), ("_",) * len(words)

@@ -1,4 +1,4 @@
-"""Classes of characters, and the form of a text that a trained tokenizer reads."""
+"""Classes of characters."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import unicodedata
 
 # Control characters, zero-width spaces and stray byte order marks separate words too.
 SPACES = r"\s\x01-\x1f\x7f-\x9f\u200b\ufeff"
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 FINAL_MARKS = ".!?。！？｡．؟۔।॥։።፧។။‼⁇⁈⁉\u037e"
 APOSTROPHES = "’‘‛`´ʼ′＇"
 # Han, kana and their punctuation: lines of them are wrapped anywhere, even inside a word.
@@ -39,36 +40,6 @@ def script_of(letter: str) -> str:
     return unicodedata.name(letter, "").partition(" ")[0].partition("-")[0]
 
 
-def is_plain(text: str) -> bool:
-    """Whether `plain_form` would change nothing."""
-    return text.isascii() or (
-        unicodedata.is_normalized("NFC", text)
-        and not (("\n" in text or "\r" in text) and WIDE_WRAP.search(text))
-    )
-
-
-def plain_form(text: str) -> tuple[str, list[int], list[int]]:
-    """The text in NFC with its wide lines joined, and where each character was: start and end."""
-    wraps = {at for wrap in WIDE_WRAP.finditer(text) for at in range(*wrap.span())}
-    cuts = [at for at, c in enumerate(text) if at == 0 or text[at - 1].isspace() or not _joins(c)]
-    pieces: list[str] = []
-    starts: list[int] = []
-    ends: list[int] = []
-    for start, end in zip(cuts, [*cuts[1:], len(text)], strict=True):
-        if start not in wraps:
-            piece = unicodedata.normalize("NFC", text[start:end])
-            pieces.append(piece)
-            starts += [start] * len(piece)
-            ends += [end] * len(piece)
-    return "".join(pieces), starts, ends
-
-
 def is_jamo_ending(character: str) -> bool:
     """Whether it is the vowel or the last consonant of a decomposed Korean syllable."""
     return "\u1160" <= character <= "\u11ff"
-
-
-def _joins(character: str) -> bool:
-    return character >= "\u0300" and (
-        is_jamo_ending(character) or unicodedata.category(character)[0] == "M"
-    )

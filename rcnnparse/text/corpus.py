@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import random
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ from typing import NamedTuple
 
 from rcnnparse.sentence import Sentence, is_spaced
 from rcnnparse.text.characters import FINAL_MARKS, script_of
+from rcnnparse.text.plain import composed
 from rcnnparse.text.tokens import Tokens
 
 _TEXT = re.compile(r"#\s*text\s*=(.*)", re.DOTALL)
@@ -19,6 +19,10 @@ _NEW_PARAGRAPH = re.compile(r"#\s*new(?:par|doc)")
 _UNSPACED_SCRIPTS = {"CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"}
 _CLINGING = frozenset([*",.;:!?)]”»…", "..."])
 _LEANING = frozenset("([“«")
+_STYLES = [
+    {"«": '"', "»": '"', "“": '"', "”": '"', "--": "–", "—": "--", "…": "..."},
+    {"«": "“", "»": "”", "--": "—", "...": "…"},
+]
 
 
 class Surface(NamedTuple):
@@ -135,6 +139,22 @@ class Spacing(NamedTuple):
         return sentence
 
 
+def retyped(sentence: Written, generator: random.Random) -> Written:
+    """For training: now and then with other marks than the treebank's, or with no space after."""
+    if generator.random() < 0.3:
+        style = generator.choice(_STYLES)
+        tokens = [
+            token._replace(form=style[token.form], words=(style[token.form],))
+            if token.form in style
+            else token
+            for token in sentence.tokens
+        ]
+        sentence = replace(sentence, tokens=tokens)
+    if sentence.tokens[-1].form in (".", "!", "?") and generator.random() < 0.08:
+        return sentence.with_end(spaced=False)
+    return sentence
+
+
 def passages(sentences: Sequence[Written], longest: int | None = None) -> Iterator[Passage]:
     """The paragraphs, in parts of at most so many sentences."""
     first = 0
@@ -147,7 +167,7 @@ def passages(sentences: Sequence[Written], longest: int | None = None) -> Iterat
 def _clean(text: str) -> str:
     if text.isascii() and " " not in text and text.isprintable():
         return text
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(composed(text).split())
 
 
 def _aligned(tokens: list[Surface], text: str) -> list[Surface] | None:

@@ -2,28 +2,54 @@
 
 from __future__ import annotations
 
-import unicodedata
-from collections.abc import Mapping
-from functools import cache
-from typing import Any, Protocol
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
 
-from rcnnparse.rerank.arrays import Tensors, within
+from rcnnparse.rerank.arrays import Array, Tensors, within
 from rcnnparse.text import ends, segmenter
-from rcnnparse.text.characters import is_plain, plain_form
+from rcnnparse.text.hyphenation import Hyphenation
 from rcnnparse.text.layout import Cues
 from rcnnparse.text.linear import Classifier
 from rcnnparse.text.multiwords import Expander
+from rcnnparse.text.rewriting import Rewritten
 from rcnnparse.text.tokens import Tokens
+from rcnnparse.text.user_words import UserWords
 
 CUE_LISTS = ("abbreviations", "titles", "starters", "dangling")
 
 
-class Cutter(Protocol):
-    cues: Cues
-    has_inner_spaces: bool  # whether a token may hold white space
+class Cutter:
+    """What the two share: each cuts the text that a reader sees, and keeps the user's words."""
 
-    def cut(self, text: str) -> Tokens:
+    cues: Cues
+    hyphenation: Hyphenation
+    has_inner_spaces: bool  # whether a token may hold white space
+    _user_words: UserWords | None = None
+
+    def cut(self, written: str) -> Tokens:
         """The tokens, with their words and with the ends of sentences marked."""
+        seen = Rewritten(written, self.hyphenation)
+        tokens = self.cut_plain(seen.text)
+        if self._user_words:
+            self._user_words.keep_whole(tokens)
+        if seen.text is not written:
+            tokens.move_to(written, seen.starts, seen.ends)
+            tokens.add_emphasis(seen.emphasis)
+        return tokens
+
+    def cut_plain(self, text: str) -> Tokens:
+        raise NotImplementedError
+
+    def keep_whole(self, forms: Iterable[str]) -> None:
+        self._user_words, self.has_inner_spaces = UserWords(forms), True
+        self._add_abbreviations(self._user_words.abbreviations, self._user_words.abbreviations)
+
+    def _add_abbreviations(self, abbreviations: frozenset[str], titles: frozenset[str]) -> None:
+        cues = self.cues
+        self.cues = replace(
+            cues, abbreviations=cues.abbreviations | abbreviations, titles=cues.titles | titles
+        )
 
 
 class SentenceModel:
@@ -37,18 +63,20 @@ class SentenceModel:
         ends.decide(tokens, self._classifier, self._threshold)
 
 
-class EnglishCutter:
+class EnglishCutter(Cutter):
     """The rules. A model, if there is one, decides the sentence ends that they leave in doubt."""
 
     has_inner_spaces = False
 
-    def __init__(self, model: SentenceModel | None) -> None:
+    def __init__(self, model: SentenceModel | None, words: Array) -> None:
         # Imported on use, since that compiles the rules' regular expressions.
-        from rcnnparse.text import english, english_ends
+        from rcnnparse.text import english, english_ends, lexicon
 
         self._english, self._judge = english, english_ends.judge
         self._model = model
-        self.cues = _english_cues()
+        abbreviations = lexicon.ABBREVIATIONS | {"feat", "var", "fig", "vol"}
+        self.cues = Cues(abbreviations, lexicon.TITLES, lexicon.STARTERS, lexicon.DANGLING)
+        self.hyphenation = Hyphenation(words, lexicon.LEADING, lexicon.TRAILING, lexicon.ENDINGS)
 
     def judged(self, text: str) -> Tokens:
         """The tokens, each with the rules' verdict."""
@@ -56,7 +84,7 @@ class EnglishCutter:
         self._judge(tokens)
         return tokens
 
-    def cut(self, text: str) -> Tokens:
+    def cut_plain(self, text: str) -> Tokens:
         tokens = self.judged(text)
         if self._model:
             self._model.decide(tokens)
@@ -64,7 +92,7 @@ class EnglishCutter:
         return tokens
 
 
-class TrainedCutter:
+class TrainedCutter(Cutter):
     has_inner_spaces = True
 
     def __init__(self, settings: Mapping[str, Any], tensors: Tensors) -> None:
@@ -81,32 +109,24 @@ class TrainedCutter:
             self._expansion = Expander(rules), Classifier(within(tensors, "multiwords"))
         abbreviations, titles, starters, dangling = (frozenset(settings[n]) for n in CUE_LISTS)
         self.cues = Cues(abbreviations, titles, starters, dangling, settings["is_punctuated"])
+        clitics = [back[1:] for back in rules["backs"] if back[0] == "-"] if rules else ()
+        self.hyphenation = Hyphenation(Hyphenation.keys_in(tensors), trailing=frozenset(clitics))
+        self._mend = None
+        if rules_of := settings.get("rules"):
+            if rules_of != "pt":
+                raise ValueError(f"the tokenizer needs unknown rules, {rules_of!r}")
+            from rcnnparse.text import portuguese
 
-    def cut(self, text: str) -> Tokens:
-        if is_plain(text):
-            return self._cut_plain(text)
-        plain, starts, stops = plain_form(text)
-        tokens = self._cut_plain(plain)
-        tokens.move_to(text, starts, stops)
-        for start, end in tokens.spans():
-            if start in tokens.words and unicodedata.is_normalized("NFD", text[start:end]):
-                words = tokens.words[start]
-                tokens.words[start] = tuple(unicodedata.normalize("NFD", word) for word in words)
-        return tokens
+            self._mend = portuguese.mend
+            self._add_abbreviations(portuguese.ABBREVIATIONS, portuguese.TITLES)
 
-    def _cut_plain(self, text: str) -> Tokens:
+    def cut_plain(self, text: str) -> Tokens:
         tokens = segmenter.segment(self._atomiser.atoms(text), self._joins)
         ends.suggest(tokens)
         self._model.decide(tokens)
         if self._expansion:
             expander, classifier = self._expansion
             expander.expand(tokens, classifier)
+        if self._mend:
+            self._mend(tokens)
         return tokens
-
-
-@cache
-def _english_cues() -> Cues:
-    from rcnnparse.text import lexicon
-
-    abbreviations = lexicon.ABBREVIATIONS | {"feat", "var", "fig", "vol"}
-    return Cues(abbreviations, lexicon.TITLES, lexicon.STARTERS, lexicon.DANGLING)

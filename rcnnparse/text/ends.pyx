@@ -5,8 +5,9 @@ from libc.stdint cimport uint32_t
 from rcnnparse.decoders.weights cimport MAX_FEATURES, Features, add1, add2, add3, add4
 from rcnnparse.text.linear cimport Classifier, Evidence, Examples, Table, look_up
 from rcnnparse.text.tokens cimport (
-    ABBREVIATION, ALWAYS, CASELESS, CLOSING, DIGIT, EDGE, ELLIPSIS, LOWER, NEVER, NO_CASE, OPENING,
-    QUOTE, STOP, SYMBOL, Token, Tokens, at, count, is_closer, is_just, length, mix,
+    ABBREVIATION, ALWAYS, CASELESS, CLOSING, DASH, DIGIT, EDGE, ELLIPSIS, LOWER, NEVER, NO_CASE,
+    OPENING, QUOTE, STOP, SYMBOL, Token, Tokens, at, count, hash_of, is_closer, is_just, length,
+    mix,
 )
 
 cdef enum:
@@ -53,6 +54,12 @@ def suggest(Tokens tokens not None):
         if is_just(following, ",") or (not token.spaced and following.kind == STOP):
             token.verdict = NEVER
         elif not token.spaced and is_closer(following) and following.spaced:
+            token.verdict = NEVER
+        elif is_just(token, ",") and token.spaced:
+            token.verdict = NEVER
+        elif following.category == DASH and at(tokens, i + 2).casing == LOWER and (
+            mark.kind == ELLIPSIS or (mark.kind == STOP and mark.last != c".")
+        ):  # the speaker of a line of dialogue
             token.verdict = NEVER
         elif mark.kind == STOP:
             token.verdict = 2 * (AFTER_STOP if mark == token else AFTER_CLOSED_STOP) + (not goes_on)
@@ -183,6 +190,11 @@ def decide(Tokens tokens not None, Classifier classifier not None, int threshold
         if token.verdict > ALWAYS:
             describe(&features, tokens, i, classifier.counts)
             token.ends = classifier.score(&features) > threshold
+
+
+def word_key(str word not None):
+    """The key under which a classifier's counts hold a word."""
+    return mix(ENDS, hash_of(word, 0, len(word)))
 
 
 def mark_ends(Tokens tokens not None, ends):

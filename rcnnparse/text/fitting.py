@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from rcnnparse.decoders.weights import gap_coded
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.text.linear import Evidence, Examples, Table
 from rcnnparse.text.tokens import Tokens
@@ -78,8 +79,5 @@ def _sparse(weights: Array, most: int) -> dict[str, Array]:
     size = np.abs(weights)
     smallest = max(2 / UNIT, np.sort(size)[-most] if most < len(size) else 0)
     values = np.where(size > smallest, np.clip(np.rint(weights * UNIT), -127, 127), 0)
-    stored = values != 0
-    stored[::255] = stored[-1] = True  # so that every gap fits a byte
-    slots = np.flatnonzero(stored)
-    gaps = np.diff(slots, prepend=0).astype(np.uint8)
-    return {"gaps": gaps, "weights": values[slots].astype(np.int8)}
+    gaps, stored = gap_coded(values.astype(np.int8))
+    return {"gaps": gaps, "weights": stored}

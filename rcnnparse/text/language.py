@@ -1,7 +1,8 @@
-"""Tell that input is plainly not in the language of a model's treebank."""
+"""Codes of languages, and a test that input is plainly not in a model's language."""
 
 from __future__ import annotations
 
+import re
 import unicodedata
 import zlib
 from collections import Counter
@@ -13,6 +14,7 @@ import numpy as np
 from rcnnparse.rerank.arrays import Tensors
 from rcnnparse.sentence import Sentence
 from rcnnparse.text.characters import FINAL_MARKS, script_of
+from rcnnparse.text.plain import composed, plain_spelling
 
 _SAMPLE = 400  # tokens that are looked at
 _KEPT_WORDS = 8000
@@ -24,6 +26,13 @@ _FEWEST_LETTERS = 20
 _FEWEST_WORDS = 12
 _FEWEST_DISTINCT = 5
 _LONGEST_SENTENCE = 80  # tokens, on average, in prose
+_TWO_LETTERS = {"eng": "en", "por": "pt", "kor": "ko"}  # of languages with rules or a model
+
+
+def language_code(tag: str) -> str:
+    """The language alone, however its tag is written: "pt" for "pt-BR", "PT_br" or "por"."""
+    code = re.split("[-_.]", tag)[0].lower()
+    return _TWO_LETTERS.get(code, code)
 
 
 class LanguageProfile:
@@ -95,15 +104,15 @@ def _has_sentences(tokens: Sequence[str]) -> bool:
 
 def _scripts(tokens: Iterable[str]) -> Counter[str]:
     scripts: Counter[str] = Counter()
-    for character, count in Counter(unicodedata.normalize("NFKC", " ".join(tokens))).items():
-        if character.isalpha():
-            scripts[script_of(character)] += count
+    for written, count in Counter(composed(" ".join(tokens))).items():
+        for letter in filter(str.isalpha, unicodedata.normalize("NFKC", written)):
+            scripts[script_of(letter)] += count
     return scripts
 
 
 def _plain_words(tokens: Iterable[str]) -> list[int]:
     """The hashes of the words with no capital or digit: names are the same in any language."""
-    forms = (unicodedata.normalize("NFC", token) for token in tokens)
+    forms = (plain_spelling(token) for token in tokens)
     return [_hashed(form) for form in forms if form.isalpha() and form == form.lower()]
 
 

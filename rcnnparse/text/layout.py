@@ -9,23 +9,25 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rcnnparse.text.characters import FINAL_MARKS, WIDE
+from rcnnparse.text.markup import FILLER
 
 _NARROWEST_MARGIN = 30
 _FULL = 0.8  # of the margin: people and proportional fonts wrap unevenly
 _END = 80  # characters at the end of a line that are looked at
 
 _OPENERS = "([{\"'“‘«„‚¿¡「『（"
-_CLOSERS = ")]}\"'”’»“‘」』）"
+_CLOSERS = ")]}\"'”’»“‘」』）*_~" + FILLER
 _ITEM = re.compile(r"(?:[-*•‣◦–]|#{1,6})\s|\d\d?[.)](?!\d)")
 _HEADING = re.compile(r"#{1,6}\s")
 _TABLE_RULE = re.compile(r"(?=.*[|+│┼])(?=.*[-=─]{2})[-=:|+\s\u2500-\u257f]*")
 _LINK = re.compile(r"!?\[[^\]]*(?:\][(\[]|$)|<?(?:https?://|www\.)")
-_FIRST_WORD = re.compile(rf"[{re.escape(_OPENERS)}*_`]*([^\W_]*)")
+_FIRST_WORD = re.compile(rf"[{re.escape(_OPENERS)}*_`-]*([^\W_]*)")
 _UNBROKEN = re.compile(rf"[{WIDE}]|[^\s{WIDE}]*")
 _WIDE = re.compile(f"[{WIDE}]")
 _NOTES = re.compile(r"(?:\[\w{1,3}\])+$")
 _INITIALS = re.compile(r"(?:[^\W\d]\.)+[^\W\d]|[^\W\dI]|[b-df-hj-np-tv-xzB-DF-HJ-NP-TV-XZ]{2,4}")
 _INNER_STOP = re.compile(rf"[{FINAL_MARKS}](?:(?<![.!?])|(?<=[^\sA-Z.]{{2}}.)[\"'”’)]*\s)")
+_HYPHENATED = re.compile(r"[\w\u0300-\u036f][-\u2010\u00ad]$")
 _DIGITS = re.compile(r"\d")
 
 
@@ -114,6 +116,8 @@ class Layout:
             return True
         if above.stands_alone or below.starts_item:
             return False
+        if below.first and _HYPHENATED.search(above.last):
+            return True
         last = above.last.lstrip(_OPENERS)
         is_starter = below.first in self.cues.starters
         if last == "The" or (last[-1:] == "." and last[:-1].lower() in self.cues.titles):

@@ -5,16 +5,18 @@ from __future__ import annotations
 import random
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate
 from typing import Any
 
 from rcnnparse.rerank.arrays import Array, grouped
 from rcnnparse.sentence import Sentence
-from rcnnparse.text import ends, habits, lexicon, segmenter
-from rcnnparse.text.corpus import Passage, Spacing, Written, passages
+from rcnnparse.text import conventions, ends, segmenter
+from rcnnparse.text.corpus import Passage, Spacing, Written, passages, retyped
 from rcnnparse.text.cutters import EnglishCutter
 from rcnnparse.text.fitting import UNIT, fit
+from rcnnparse.text.hyphenation import word_list
+from rcnnparse.text.language import language_code
 from rcnnparse.text.linear import Classifier
 from rcnnparse.text.multiwords import Expander
 from rcnnparse.text.tokenizer import ENGLISH_RULES, Tokenizer
@@ -29,30 +31,39 @@ Scores = dict[str, float]
 
 
 def train_tokenizer(
-    train: Sequence[Sentence], dev: Sequence[Sentence], language: str | None, seed: int
+    train: Sequence[Sentence],
+    dev: Sequence[Sentence],
+    language: str | None,
+    seed: int,
+    more_words: Iterable[str] = (),
 ) -> tuple[Tokenizer | None, Scores]:
     """The tokenizer, if the treebank gives one, and its F1 on dev for `words` and `sentences`.
 
     Both are percentages. They are missing if dev is empty or does not tell how it was written.
+    `more_words` of the language, commonest first, help to join words across a line end.
     """
     written = _written(_sample(train))
     if not written:
         return None, {}
-    spacing = Spacing.of(written)
-    has_rules = _is_english(language, written)
-    if not spacing.is_known or (has_rules and spacing.touching < 0.01):
-        return (ENGLISH_RULES if has_rules else None), {}
+    spacing, code = Spacing.of(written), language and language_code(language)
+    if not spacing.is_known or (code == "en" and spacing.touching < 0.01):
+        return (ENGLISH_RULES if code == "en" else None), {}
     generator = random.Random(seed)
-    texts = list(passages([spacing.varied(s, generator) for s in written], _PASSAGE))
+    varied = [spacing.varied(sentence, generator) for sentence in written]
     held_out = list(passages([spacing.as_read(s) for s in _written(_sample(dev))]))
+    words = {"words": word_list((passage.text for passage in passages(written)), more_words)}
     candidates = []
-    if has_rules:
-        tensors = _fit_ends(texts, EnglishCutter(None).judged, seed)
-        candidates += [
-            ENGLISH_RULES,
-            _tuned({"kind": "english-rules-trained-ends"}, tensors, held_out),
-        ]
-    candidates.append(_tuned(*_fit_all(texts, written, held_out, seed), held_out))
+    if code == "en":
+        rules = Tokenizer(ENGLISH_RULES.settings, words)
+        judged = EnglishCutter(None, words["words"]).judged
+        tensors = _fit_ends(list(passages(varied, _PASSAGE)), judged, seed) | words
+        candidates += [rules, _tuned({"kind": "english-rules-trained-ends"}, tensors, held_out)]
+    if not spacing.is_unspaced_script:
+        varied = [retyped(sentence, generator) for sentence in varied]
+    settings, tensors = _fit_all(list(passages(varied, _PASSAGE)), written, held_out, seed)
+    if code == "pt" and "do" in (settings["multiwords"] or {}).get("listed", ()):
+        settings["rules"] = code
+    candidates.append(_tuned(settings, tensors | words, held_out))
     if not held_out:
         return candidates[0], {}
     scored = [(tokenizer, score(tokenizer, held_out)) for tokenizer in candidates]
@@ -108,23 +119,13 @@ def _written(sentences: Sequence[Sentence]) -> list[Written]:
     return [written for written in map(Written.of, sentences) if written.tokens]
 
 
-def _is_english(language: str | None, sentences: Sequence[Written]) -> bool:
-    """Whether the English rules are worth trying."""
-    if language is not None:
-        return re.split("[-_]", language.lower())[0] in ("en", "eng")
-    forms = Counter(token.form for sentence in sentences for token in sentence.tokens)
-    known = sum(forms[word] for word in lexicon.DANGLING)
-    # The others are frequent words of other languages too.
-    return forms["the"] > 0.01 * forms.total() and known > 0.05 * forms.total()
-
-
 def _fit_all(
     texts: list[Passage], written: list[Written], held_out: list[Passage], seed: int
 ) -> tuple[dict[str, Any], dict[str, Array]]:
     gold = [passage.gold() for passage in texts]
     keeps_invisible = any(_INVISIBLE.search(passage.text) for passage in texts + held_out)
-    tensors = {"habits": habits.cutting_habits(gold)}
-    wholes = habits.kept_whole(texts + held_out)
+    tensors = {"habits": conventions.joins_in_doubt(gold)}
+    wholes = conventions.kept_whole(texts + held_out)
     atomiser = segmenter.Atomiser(tensors["habits"], wholes, keeps_invisible)
     atoms = [atomiser.atoms(passage.text) for passage in texts]
     for passage, text in zip(texts, atoms, strict=True):
@@ -139,12 +140,12 @@ def _fit_all(
         return tokens
 
     tensors |= _fit_ends(texts, judged, seed)
-    if rules := habits.multiword_rules(texts):
+    if rules := conventions.multiword_rules(texts):
         expander = Expander(rules)
         fitted = fit(gold, expander.observe, expander.add_examples, seed, most_weights=100_000)
         tensors |= grouped("multiwords", fitted)
     settings = {"kind": "trained", "keeps_invisible": keeps_invisible, "multiwords": rules}
-    return settings | {"wholes": wholes} | habits.line_cues(written), tensors
+    return settings | {"wholes": wholes} | conventions.line_cues(written), tensors
 
 
 def _fit_ends(texts: list[Passage], judged: Callable[[str], Tokens], seed: int) -> dict[str, Array]:

@@ -35,7 +35,7 @@ cdef class Evidence:
 
 
 cdef class Classifier:
-    cdef vector[int8_t] weights
+    cdef int8_t[::1] weights
     cdef uint32_t mask
     cdef readonly Table counts
 

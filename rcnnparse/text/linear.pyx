@@ -7,6 +7,8 @@ from libc.stdint cimport int64_t, uint64_t
 
 import numpy as np
 
+from rcnnparse.decoders.weights import coded_size, decode_gaps
+
 
 @cython.final
 cdef class Table:
@@ -51,17 +53,12 @@ cdef class Classifier:
     """Eight-bit weights, each its gap past the one before, and counts by their keys."""
 
     def __init__(self, tensors):
-        cdef const uint8_t[::1] gaps = tensors["gaps"]
-        cdef const int8_t[::1] values = tensors["weights"]
-        cdef Py_ssize_t i, slot = 0
-        size = int(np.sum(gaps, dtype=np.int64)) + 1  # the last weight lies in the last slot
-        if gaps.shape[0] != values.shape[0] or size & (size - 1) or size > 1 << 24:
+        gaps, values = tensors["gaps"], tensors["weights"]
+        size = coded_size(gaps, values)  # the last weight lies in the last slot
+        if size & (size - 1) or size > 1 << 24:
             raise ValueError("a tokenizer's weights do not fill their table")
-        self.weights.resize(size)
-        self.mask = size - 1
-        for i in range(gaps.shape[0]):
-            slot += gaps[i]
-            self.weights[slot] = values[i]
+        self.weights, self.mask = np.zeros(size, np.int8), size - 1
+        decode_gaps(gaps, values, self.weights)
         self.counts = Table(tensors["keys"], tensors["counts"])
 
     cdef int score(self, const Features* features) noexcept:

@@ -3,6 +3,7 @@ from collections.abc import Mapping
 from rcnnparse.text.linear import Classifier, Evidence, Examples, Table
 from rcnnparse.text.tokens import Tokens
 
+def restored(form: str, analysis: str) -> tuple[str, ...]: ...
 def lowered(form: str) -> str: ...
 
 class Expander:

@@ -41,7 +41,7 @@ cpdef str lowered(str form):
     return lower if len(lower) == len(form) else form
 
 
-cdef tuple restored(str form, str analysis):
+cpdef tuple restored(str form, str analysis):
     """The words of an analysis, written as the token is."""
     cdef str lower = lowered(form), word
     cdef Py_ssize_t done = 0, found

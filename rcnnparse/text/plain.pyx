@@ -3,12 +3,13 @@
 Training and parsing both pass their words through here. Trees keep the words as they were given.
 """
 
-from rcnnparse.text.tokens cimport MARK, character
+from cpython.unicode cimport Py_UNICODE_ISALNUM
 
 import re
 import unicodedata
 from functools import lru_cache
 from html import unescape
+from html.entities import html5
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
@@ -18,7 +19,7 @@ cdef enum:
     LONGEST_KEPT = 40  # characters in a word whose spelling is remembered
     MOST_MARKS = 30  # in a row, as in Unicode's stream-safe format
 
-ENTITY = r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|#[0-9]{1,7}|#[xX][0-9A-Fa-f]{1,6});"
+ENTITY = r"&(?:amp;)?(?:[A-Za-z][A-Za-z0-9]{1,30}|[#][0-9]{1,7}|[#][xX][0-9A-Fa-f]{1,6});"
 cdef object entity = re.compile(ENTITY)
 cdef object line_end_hyphen = re.compile(r"(?<=\w)[-\u00ad\u2010]\s*[\n\r]\s*(?=\w)")
 # Persian and the Indic scripts spell with the two joiners, and emoji are built with one.
@@ -51,7 +52,7 @@ cpdef str composed(str text):
     if PyUnicode_IS_ASCII(text):
         return text
     for code in text:
-        run = run + 1 if code >= 0x300 and character(code).category == MARK else 0
+        run = run + 1 if code >= 0x300 and not Py_UNICODE_ISALNUM(code) else 0
         if run > MOST_MARKS:
             break
     else:
@@ -78,8 +79,16 @@ cdef inline bint is_spelled_plainly(word) except -1:
     return True
 
 
+def decoded(str entity):
+    """What a match of `ENTITY` stands for, even if it was escaped twice, or else itself."""
+    name = entity[1:].removeprefix("amp;") or "amp;"
+    if name.startswith("#") or name in html5:
+        return unescape("&" + name)
+    return entity.replace("&amp;", "&")
+
+
 def _respelled(str word):
-    cdef str plain = entity.sub(lambda match: unescape(match[0]), word) if "&" in word else word
+    cdef str plain = entity.sub(lambda match: decoded(match[0]), word) if "&" in word else word
     plain = line_end_hyphen.sub("", plain).translate(SPELLINGS)
     plain = idle_joiners.sub("", plain)
     return composed(plain if plain.strip() else word)

@@ -14,9 +14,11 @@ from rcnnparse.limits import MAX_LINE_BYTES, MAX_WORDS
 from rcnnparse.sentence import Sentence
 from rcnnparse.streams import batched
 from rcnnparse.text.building import Builder
+from rcnnparse.text.characters import NOT_TEXT
 from rcnnparse.text.cutters import Cutter
+from rcnnparse.text.markup import may_have_markup, with_whole_markup
 from rcnnparse.text.spacing import Refused, with_lf
-from rcnnparse.text.splitter import NOT_TEXT, Splitter, too_long
+from rcnnparse.text.splitter import Splitter, too_long
 
 
 def split_string(cutter: Cutter, text: str, max_words: int, file: str, line: int) -> list[Sentence]:
@@ -25,7 +27,8 @@ def split_string(cutter: Cutter, text: str, max_words: int, file: str, line: int
         raise InputError(f"expected the text as a str, not {type(text).__name__}")
     _check_limit(max_words)
     text = str.__str__(text)  # compiled code takes no subclass, such as numpy's
-    if text.isprintable() and text[:1] not in ("", " "):  # one clean line, as most documents are
+    # Most documents are one clean line.
+    if text.isprintable() and text[:1] not in ("", " ") and not may_have_markup(text):
         tokens = cutter.cut(text)
         builder = Builder(file, max_words, False, cutter.has_inner_spaces)
         items: Iterable[Sentence | Refused | Skipped]
@@ -82,7 +85,7 @@ def _read_items(
     splitter = Splitter(cutter, max_words, file, is_file=True, encoding=encoding)
     try:
         chunks = read_text(path, encoding, progress, keep_line_ends=True)
-        yield from _split_chunks(chunks, splitter, file)
+        yield from _split_chunks(with_whole_markup(chunks), splitter, file)
     except InputError:
         yield from splitter.flush()
         raise
@@ -100,7 +103,7 @@ def _split_chunks(
             continue
         if chunk[-1] not in "\n\r" and len(chunk) <= MAX_LINE_BYTES:  # the last line has no end
             chunk += "\n"
-        if not overlong and len(chunk) <= MAX_LINE_BYTES // 4:
+        if not overlong and len(chunk.encode(errors="replace")) <= MAX_LINE_BYTES:
             yield from splitter.feed(chunk)
             continue
         for line in io.StringIO(chunk, newline=""):

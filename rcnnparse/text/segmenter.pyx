@@ -15,12 +15,12 @@ from rcnnparse.text.tokens cimport (
     character, count, length, mix,
 )
 
-from rcnnparse.text.wholes import finder
+from rcnnparse.text.whole_tokens import finder
 
 cdef enum:
     LONGEST = 10  # atoms in a word that is looked up
 
-# What a key is about, in the table of habits or of counts.
+# What a key is about, in the table of doubts or of counts.
 cdef enum:
     TOUCHING = 1  # two classes of character
     APART  # the same, with a space between
@@ -50,7 +50,7 @@ cdef inline bint is_flag_half(Py_UCS4 code) noexcept:
     return 0x1F1E6 <= <uint32_t>code <= 0x1F1FF
 
 
-def observe_habits(Tokens gold not None, Evidence pairs not None, Evidence letters not None):
+def observe_pairs(Tokens gold not None, Evidence pairs not None, Evidence letters not None):
     """Note which classes of character break the habit of a cut at each space and at no letter,
     and which letters are ever cut from the one before or after them.
     """
@@ -79,29 +79,29 @@ def observe_habits(Tokens gold not None, Evidence pairs not None, Evidence lette
 
 
 cdef class Atomiser:
-    """`habits` holds the pairs of classes that are in doubt, and the letters that never are.
+    """`doubts` holds the pairs of classes that are in doubt, and the letters that never are.
 
-    Whatever fits one of the patterns named in `wholes` is one token.
+    Whatever fits one of the patterns named in `pattern_names` is one token.
     """
 
-    cdef object find_wholes
-    cdef Table habits
+    cdef object find_whole_tokens
+    cdef Table doubts
     cdef int first_space  # the categories from this one on separate words
 
-    def __init__(self, habits, wholes, bint keeps_invisible):
-        self.find_wholes = finder(wholes)
-        self.habits = Table(habits, [1] * len(habits))
+    def __init__(self, doubts, pattern_names, bint keeps_invisible):
+        self.find_whole_tokens = finder(pattern_names)
+        self.doubts = Table(doubts, [1] * len(doubts))
         self.first_space = SPACE if keeps_invisible else INVISIBLE
 
     cdef Join join(self, const Character* left, const Character* right, bint apart) noexcept:
         if apart:
-            return ASK if look_up(self.habits, pair_key(left, right, True)) else CUT
+            return ASK if look_up(self.doubts, pair_key(left, right, True)) else CUT
         if not are_alike(left, right):
             return ASK
         if (
-            not look_up(self.habits, pair_key(left, right, False))
-            or look_up(self.habits, mix(AFTER, left.folded))
-            or look_up(self.habits, mix(BEFORE, right.folded))
+            not look_up(self.doubts, pair_key(left, right, False))
+            or look_up(self.doubts, mix(AFTER, left.folded))
+            or look_up(self.doubts, mix(BEFORE, right.folded))
         ):
             return JOIN
         return ASK
@@ -109,7 +109,7 @@ cdef class Atomiser:
     def atoms(self, str text not None):
         cdef Tokens atoms = Tokens(text)
         cdef Py_ssize_t done = 0
-        for whole in self.find_wholes(text):
+        for whole in self.find_whole_tokens(text):
             if whole.start() < done or (whole.start() and text[whole.start() - 1] == "\u200d"):
                 continue
             self.add_atoms(atoms, done, whole.start())

@@ -6,14 +6,16 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rcnnparse.text.characters import WIDE_WRAP
+from rcnnparse.text.plain import composed
 
 # Both limits keep each line of the output short enough for the readers.
 MAX_SPACE = 50_000  # characters of one run of white space that are recorded
 _MAX_SENTENCE_BYTES = 500_000
 _BYTES_A_WORD = 100  # by which a higher limit on words raises the one on bytes
 
-_ESCAPES = str.maketrans({" ": r"\s", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
+_ESCAPES = str.maketrans(
+    {" ": r"\s", "\t": r"\t", "\n": r"\n", "\r": r"\r", "|": r"\p", "\\": r"\\"}
+)
 _SPACE = re.compile(r"\s")
 _SECOND_SPACE = re.compile(r"(?<=\s)\s")
 
@@ -49,12 +51,9 @@ def spacing(before: str, after: str, default: str, inner: str, is_file: bool) ->
     return "|".join(items) or "_"
 
 
-def inner_spacing(written: str, is_file: bool) -> tuple[str, str]:
-    """The form of a word with white space in it, and MISC for any but single spaces."""
-    form = " ".join(WIDE_WRAP.sub("", written).split())
-    if form == written:
-        return form, ""
-    return form, _recorded("InToken", written.replace("\\", "\\\\").replace("|", r"\p"), is_file)
+def inner_spacing(written: str, is_file: bool) -> str:
+    """MISC for a token that was not written as its form is."""
+    return _recorded("InToken", written, is_file)
 
 
 def word_spans(form: str, words: Sequence[str], start: int, end: int) -> list[tuple[int, int]]:
@@ -77,12 +76,15 @@ def word_spans(form: str, words: Sequence[str], start: int, end: int) -> list[tu
     return spans
 
 
-def _recorded(where: str, space: str, is_file: bool) -> str:
-    space = (with_lf(space) if is_file else space)[:MAX_SPACE]
-    value = space.translate(_ESCAPES)
-    if not _SPACE.search(value):
+def _recorded(where: str, written: str, is_file: bool) -> str:
+    written = (with_lf(written) if is_file else written)[:MAX_SPACE]
+    value = written.translate(_ESCAPES)
+    is_composed = composed("=" + value) == "=" + value  # as all of CoNLL-U must be
+    if is_composed and not _SPACE.search(value):
         return f"Spaces{where}={value}"
+    codes = f"CodePoints{where}=" + ",".join(f"{ord(character):04X}" for character in written)
+    if where == "InToken" and not is_composed:
+        return codes
     # UD has no escape for other spaces, and lets none end a column or follow another.
-    value = _SECOND_SPACE.sub(r"\\s", value)
-    codes = ",".join(f"{ord(character):04X}" for character in space)
-    return f"Spaces{where}={value}|CodePoints{where}={codes}"
+    value = _SECOND_SPACE.sub(r"\\s", value) if is_composed else r"\s"
+    return f"Spaces{where}={value}|{codes}"

@@ -17,9 +17,10 @@ from rcnnparse.formats.reader import Skipped
 from rcnnparse.formats.source import check_text
 from rcnnparse.sentence import Sentence
 from rcnnparse.text.building import Builder
-from rcnnparse.text.characters import SPACES
+from rcnnparse.text.characters import NOT_TEXT, SPACES
 from rcnnparse.text.cutters import Cutter
 from rcnnparse.text.layout import Layout, Shape
+from rcnnparse.text.markup import html_edits, masked, may_have_markup
 from rcnnparse.text.spacing import MAX_SPACE, Refused, is_too_long, most_bytes, with_lf
 
 _WINDOW_LINES = 32
@@ -28,7 +29,6 @@ _LONG_RUN = 1 << 13  # characters, past which a run gives up its finished senten
 _LOOK_AHEAD = 8  # tokens that must follow a sentence end before it is trusted
 
 _BREAKS = r"\n\r\x0b\u2028\u2029"
-NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _LINE = re.compile(rf"([^{SPACES}][^{_BREAKS}]*)(?:\r\n|[{_BREAKS}])?")
 _BREAK = re.compile(f"[{_BREAKS}]")
 _INVISIBLE = "\u200b\ufeff" + "".join(map(chr, [*range(1, 33), *range(0x7F, 0xA1)]))
@@ -89,17 +89,21 @@ class Splitter:
         self._refusal: InputError | None = None  # of a sentence that is still going on
 
     def feed(self, text: str) -> Iterator[Sentence | Skipped]:
-        """Take whole lines."""
+        """Take whole lines, and whole tags."""
         done = 0
-        for match in _LINE.finditer(text):
+        bare = masked(text, html_edits(text)) if may_have_markup(text) else text
+        for match in _LINE.finditer(bare):
             start, indent = match.start(), 0
             if start > done:
-                yield from self._add_space(text[done:start])
+                yield from self._add_space(text[done:start], bare[done:start])
                 indent = len(self._space) - 1 - max(map(self._space.rfind, "\n\r"))
             if self._run and self._run.is_finished:
                 yield from self.flush()
-            whole, done = match[0], match.end()
-            if not self._shapes and text[done : done + 1] in self._paragraph_ends:
+            done = match.end()
+            whole, ends_paragraph = text[start:done], bare[done - 1] == "\u2029"
+            if not self._shapes and (
+                ends_paragraph or bare[done : done + 1] in self._paragraph_ends
+            ):
                 shape = _WHOLE_PARAGRAPH
             else:
                 body = match[1].rstrip().rstrip(_INVISIBLE).rstrip() or match[1][0]
@@ -107,8 +111,8 @@ class Splitter:
             self._waiting.append(Line(self._space, whole, self._offset + start, self.number, shape))
             self._shapes.append(shape)
             self._space = ""
-            self.number += whole[-1] in "\n\r"
-            if whole[-1] == "\u2029":
+            self.number += whole[-1] in "\n\r" if bare is text else _line_ends(whole)
+            if ends_paragraph:
                 yield from self.end_paragraph()
             elif shape.is_closed:
                 yield from self._settle(keep_last=False)
@@ -118,7 +122,7 @@ class Splitter:
             ):
                 yield from self._settle(keep_last=True)
         if done < len(text):
-            yield from self._add_space(text[done:])
+            yield from self._add_space(text[done:], bare[done:])
         self._offset += len(text)
 
     def pass_over(self, text: str) -> None:
@@ -141,10 +145,10 @@ class Splitter:
         yield from self.end_paragraph()
         yield from self.flush(self._space)
 
-    def _add_space(self, space: str) -> Iterator[Sentence | Skipped]:
-        """Take the white space from the start of a line on."""
-        if _BREAK.search(space):
-            self.number += space.count("\n") + space.count("\r") - space.count("\r\n")
+    def _add_space(self, space: str, bare: str) -> Iterator[Sentence | Skipped]:
+        """Take the white space from the start of a line on, as written and with markup masked."""
+        self.number += _line_ends(space)
+        if _BREAK.search(bare):
             yield from self.end_paragraph()
         elif self._waiting:  # inside a run, where offsets depend on all of it
             self._space = space
@@ -213,7 +217,7 @@ class Splitter:
             yield self._checked(item, with_lf(text[starts[index][1] : end]), is_last)
 
     def _rest(self, run: Run, text: str, at: int) -> Run:
-        number = run.number + with_lf(text[:at]).count("\n")
+        number = run.number + _line_ends(text[:at])
         rest = Run(
             "" if at else run.before, run.offset + at, number, run.starts_paragraph and not at
         )
@@ -236,6 +240,10 @@ class Splitter:
             error = too_long(text, self._file, item.line, self._max_words)
         self._refusal = None if is_last else error
         return Skipped(error, text.rstrip() + "\n" if is_last else text, is_first, is_last)
+
+
+def _line_ends(text: str) -> int:
+    return text.count("\n") + text.count("\r") - text.count("\r\n")
 
 
 def too_long(text: str, file: str, line: int, max_words: int) -> InputError:

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from rcnnparse.limits import MAX_WORDS
 from rcnnparse.rerank.arrays import Tensors
 from rcnnparse.sentence import Sentence
+from rcnnparse.text.cutters import Cutter, EnglishCutter, SentenceModel, TrainedCutter
+from rcnnparse.text.hyphenation import Hyphenation
 
 if TYPE_CHECKING:
     from rcnnparse.formats.reader import Skipped
-    from rcnnparse.text.cutters import Cutter
 
 _DESCRIPTIONS = {
     "english-rules": "English rules",
@@ -25,14 +26,20 @@ _DESCRIPTIONS = {
 class Tokenizer:
     """`settings` go into the model file's header, and `tensors` beside its weights."""
 
-    def __init__(self, settings: Mapping[str, Any], tensors: Tensors) -> None:
+    def __init__(
+        self, settings: Mapping[str, Any], tensors: Tensors, user_words: Iterable[str] = ()
+    ) -> None:
         if settings["kind"] not in _DESCRIPTIONS:
             raise ValueError(f"unknown kind of tokenizer {settings['kind']!r}")
-        self.settings, self.tensors = settings, tensors
+        self.settings, self.tensors, self._user_words = settings, tensors, frozenset(user_words)
         self._make_cutter = _checked(settings, tensors)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tokenizer, (self.settings, self.tensors)
+        return Tokenizer, (self.settings, self.tensors, self._user_words)
+
+    def with_words(self, forms: Iterable[str]) -> Tokenizer:
+        """One that keeps each form as one token, and ends no sentence at its full stop."""
+        return Tokenizer(self.settings, self.tensors, forms)
 
     @property
     def description(self) -> str:
@@ -40,7 +47,10 @@ class Tokenizer:
 
     @cached_property
     def cutter(self) -> Cutter:
-        return self._make_cutter()
+        cutter = self._make_cutter()
+        if self._user_words:
+            cutter.keep_whole(self._user_words)
+        return cutter
 
     def split(
         self, text: str, max_words: int = MAX_WORDS, *, file: str = "<text>", line: int = 1
@@ -65,21 +75,11 @@ class Tokenizer:
 
 def _checked(settings: Mapping[str, Any], tensors: Tensors) -> Callable[[], Cutter]:
     """What makes the cutter. Weights are read now, so that damage shows; rules wait for use."""
-    if settings["kind"] == "english-rules":
-        return _plain_rules
-    from rcnnparse.text.cutters import EnglishCutter, SentenceModel, TrainedCutter
-
     if settings["kind"] == "trained":
         cutter = TrainedCutter(settings, tensors)
         return lambda: cutter
-    model = SentenceModel(settings, tensors)
-    return lambda: EnglishCutter(model)
-
-
-def _plain_rules() -> Cutter:
-    from rcnnparse.text.cutters import EnglishCutter
-
-    return EnglishCutter(None)
+    model = None if settings["kind"] == "english-rules" else SentenceModel(settings, tensors)
+    return partial(EnglishCutter, model, Hyphenation.keys_in(tensors))
 
 
 ENGLISH_RULES = Tokenizer({"kind": "english-rules"}, {})

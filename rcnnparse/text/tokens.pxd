@@ -104,10 +104,14 @@ cdef inline bint is_closer(const Token* token) noexcept:
 cdef class Tokens:
     cdef readonly str text
     cdef readonly dict words  # of each multiword token, by its start
+    # By their starts, for tokens that are not written as they are read:
+    cdef readonly dict forms
+    cdef readonly dict word_spans
     cdef vector[Token] items
     cdef Token edge
 
     cdef Token described(self, Py_ssize_t start, Py_ssize_t end, int kind) except *
+    cdef Py_ssize_t trimmed(self, Py_ssize_t end) except -1
     cdef int add(self, Py_ssize_t start, Py_ssize_t end, int kind) except -1
     cdef int add_any(self, Py_ssize_t start, Py_ssize_t end) except -1
 

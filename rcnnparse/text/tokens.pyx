@@ -6,6 +6,7 @@ import unicodedata
 import zlib
 
 from rcnnparse.text.characters import FINAL_MARKS, folded, is_jamo_ending, is_picture, script_of
+from rcnnparse.text.spacing import word_spans
 
 cdef enum:
     SHAPE_RUNS = 8
@@ -62,7 +63,7 @@ cdef uint32_t hash_of(str text, Py_ssize_t start, Py_ssize_t end) except? 0:
 cdef class Tokens:
     def __init__(self, str text not None):
         self.text = text
-        self.words = {}
+        self.words, self.forms, self.word_spans = {}, {}, {}
         self.edge.kind = EDGE
         self.edge.spaced = True
 
@@ -162,19 +163,84 @@ cdef class Tokens:
             at(self, low - 1).ends = False
             low += 1
 
-    def move_to(self, str text not None, starts, ends):
-        """Point into another form of the text, given where each character starts and ends there."""
-        cdef Py_ssize_t i, done = 0
+    def make_whole(self, list spans not None):
+        """Make one word of each of these places, which are in order. One that ends in a full stop
+        does not end its sentence."""
+        cdef Tokens old = Tokens(self.text)
+        cdef Py_ssize_t i = 0, start, end
         cdef Token* token
-        cdef vector[Token] moved = self.items
-        words = {}
+        old.items.swap(self.items)
+        for start, end in spans:
+            while i < count(old) and at(old, i).end <= start:
+                self.items.push_back(old.items[i])
+                i += 1
+            if i == count(old):
+                break
+            if at(old, i).start < start:
+                self.words.pop(at(old, i).start, None)
+                self.add_any(at(old, i).start, self.trimmed(start))
+            self.add_any(start, end)
+            while i < count(old) and at(old, i).start < end:
+                token = at(old, i)
+                self.words.pop(token.start, None)
+                if token.end > end:
+                    self.items.back().spaced = character(self.text[end]).category == SPACE
+                    token.start = end
+                    while character(self.text[token.start]).category == SPACE:
+                        token.start += 1
+                    break
+                self.items.back().spaced = token.spaced
+                self.items.back().ends = token.ends and self.text[end - 1] not in ".!"
+                i += 1
+        self.items.insert(self.items.end(), old.items.begin() + i, old.items.end())
+
+    cdef Py_ssize_t trimmed(self, Py_ssize_t end) except -1:
+        while character(self.text[end - 1]).category == SPACE:
+            end -= 1
+        return end
+
+    def move_to(self, str text not None, starts, ends):
+        """Point into the text as it was written, given where each character starts and ends there.
+
+        Whether a token is `spaced` stays as it was read.
+        """
+        cdef Py_ssize_t i, start, end, done = 0
+        cdef Token* token
+        cdef dict words = {}
         for i in range(count(self)):
-            token = &moved[i]
-            if token.start in self.words:
-                words[starts[token.start]] = self.words[token.start]
-            token.start, token.end = starts[token.start], ends[token.end - 1]
-            if not done <= token.start < token.end <= len(text):
+            token = at(self, i)
+            start, end = starts[token.start], ends[token.end - 1]
+            if not done <= start < end <= len(text):
                 raise ValueError("the offsets are out of order, or outside the text")
-            done = token.end
+            form, parts = self.text[token.start:token.end], self.words.get(token.start)
+            if parts:
+                words[start] = parts
+            if form != text[start:end]:
+                self.forms[start] = form
+                spans = word_spans(form, parts, token.start, token.end) if parts else ()
+                self.word_spans[start] = [(starts[first], ends[last - 1]) for first, last in spans]
+            token.start, token.end, done = start, end, end
         self.text, self.words = text, words
-        self.items.swap(moved)
+
+    def add_emphasis(self, list marks not None):
+        """Make a token of each mark that lies between tokens. It goes with what it encloses."""
+        cdef Tokens old = Tokens(self.text)
+        cdef Py_ssize_t i = 0, start, end
+        cdef Token mark
+        cdef Token* last
+        cdef bint closes
+        old.items.swap(self.items)
+        for start, end, closes in marks:
+            while i < count(old) and at(old, i).start < start:
+                self.items.push_back(old.items[i])
+                i += 1
+            last = at(self, count(self) - 1)
+            if last.end > start:
+                continue
+            mark = self.described(start, end, SYMBOL)
+            mark.spaced = False
+            if closes and count(self):
+                mark.spaced, mark.ends = last.spaced, last.ends
+                last.spaced = last.ends = False
+            self.items.push_back(mark)
+        self.items.insert(self.items.end(), old.items.begin() + i, old.items.end())

@@ -16,10 +16,12 @@ PATTERNS = {
     "pictures": rf"[{_PICTURE}][\ufe0f\u200d]*[{_PICTURE}][{_PICTURE}\ufe0f\u200d]*",
     "marks": r"[!?]{2,}",
     "smiley": r"(?<!\S)[:;=]-?(?:\)+|\(+|[DP](?!\w))",
+    "dash": r"[—―]+|(?<![-\d])--(?!-)|(?<!\S)[–-](?=[A-ZÀ-ÖØ-Þ][a-zß-ÿ ])|(?<=[^\W\d])–(?=[^\W\d])",
+    "ellipsis": r"…+(?!\.)",
 }
-USUAL = ("link", "handle", "smiley")  # whole unless a treebank shows otherwise
+USUAL = ("link", "handle", "smiley", "dash", "ellipsis")  # whole unless a treebank shows otherwise
 # Searching for these is far quicker than for the patterns, and most text has none.
-_CLUES = re.compile(rf"[@#{_PICTURE}]|[!?][!?]|[:;=][-/()DP]|www\.")
+_CLUES = re.compile(rf"[@#—―–…{_PICTURE}]|[!?][!?]|[:;=][-/()DP]|www\.|-[-A-ZÀ-Þ]")
 
 
 def finder(names: Sequence[str]) -> Callable[[str], Iterator[re.Match[str]]]:

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from rcnnparse.personal import is_personal
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.text import segmenter, wholes
+from rcnnparse.text import segmenter, whole_tokens
 from rcnnparse.text.corpus import Passage, Written
 from rcnnparse.text.linear import Evidence
 from rcnnparse.text.multiwords import Expander, lowered
@@ -26,11 +27,11 @@ _LONGEST_EDIT = 10
 Edits = dict[str, list[str]]
 
 
-def cutting_habits(texts: Iterable[Tokens]) -> Array:
-    """An `Atomiser`'s habits."""
+def joins_in_doubt(texts: Iterable[Tokens]) -> Array:
+    """For an `Atomiser`: the pairs of classes that are in doubt, and the letters that never are."""
     pairs, letters = Evidence(), Evidence()
     for text in texts:
-        segmenter.observe_habits(text, pairs, letters)
+        segmenter.observe_pairs(text, pairs, letters)
     keys, seen, broken = _counted(pairs)
     in_doubt = keys[(broken > _RARE * seen) & (broken > 1)]
     if not len(in_doubt):
@@ -48,13 +49,13 @@ def _counted(evidence: Evidence) -> tuple[Array, Array, Array]:
 def kept_whole(passages: Sequence[Passage]) -> list[str]:
     """The names of the patterns whose matches the treebank makes one token."""
     names = []
-    for name in wholes.PATTERNS:
-        find = wholes.finder([name])
+    for name in whole_tokens.PATTERNS:
+        find = whole_tokens.finder([name])
         agreement: Counter[bool] = Counter()
         for passage in passages:
             if found := [match.span() for match in find(passage.text)]:
                 agreement.update(map(set(passage.spans).__contains__, found))
-        benefit_of_doubt = 3 if name in wholes.USUAL else -3
+        benefit_of_doubt = 3 if name in whole_tokens.USUAL else -3
         if agreement[True] + benefit_of_doubt > 2 * agreement[False]:
             names.append(name)
     return names
@@ -70,6 +71,7 @@ def multiword_rules(passages: Iterable[Passage]) -> dict[str, Edits] | None:
             if start in passage.words and all(passage.words[start])
         }
     )
+    analyses = [pair for pair in analyses if not any(map(is_personal, pair))]
     if not analyses:
         return None
     fronts: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
@@ -112,7 +114,8 @@ def line_cues(sentences: Sequence[Written]) -> dict[str, Any]:
         for index, chunk in enumerate(chunks, 1):
             if chunk[-1] == "." and 1 < len(chunk) < 12 and chunk[-2].isalnum():
                 word = re.sub(r"\d", "0", chunk[:-1].lower()).lstrip('("“«')
-                (final if index == len(chunks) else inner)[word] += 1
+                if not is_personal(chunk):
+                    (final if index == len(chunks) else inner)[word] += 1
         words = [token.form for token in sentence.tokens if token.form.isalpha()]
         seen.update(words)
         first.update(words[:1])

@@ -1,0 +1,104 @@
+"""Tell the hyphen that a line end has put into a word from the hyphen of a compound."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+import numpy as np
+
+from rcnnparse.rerank.arrays import Array
+from rcnnparse.text.ends import word_key
+from rcnnparse.text.markup import Edit
+from rcnnparse.text.plain import plain_spelling
+
+_MOST_WORDS = 80_000
+_LONGEST = 40  # characters of a word's part that are looked at
+_LETTER = r"(?:[^\W_]|[\u0300-\u036f\u00ad])"
+_LEFT = re.compile(rf"(?<!{_LETTER}){_LETTER}+\Z")
+# Portuguese and others repeat a compound's hyphen on the next line.
+_BREAK = re.compile(
+    rf"[-\u2010\u00ad](?<={_LETTER}.)(?:[ \t]*(?P<line>\r\n?|\n|\u2028)[ \t\f]*(?P<again>-)?| )"
+    rf"(?=(?P<right>[^\W_]{_LETTER}{{0,{_LONGEST}}}))"
+)
+_WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+# After these a hyphen may hang, as in "pre- and post-war".
+_CONJUNCTIONS = frozenset(
+    ["and", "or", "und", "oder", "bzw", "of", "och", "og", "eller", "ja", "e"]
+)
+_CLUES = ("-\n", "-\r", "- ", "-\t", "-\u2028", "\u2010", "\u00ad")
+
+
+def word_list(texts: Iterable[str], more_words: Iterable[str]) -> Array:
+    """The keys of the commonest words and compounds. `more_words` come commonest first."""
+    counts = Counter(word for text in texts for word in _WORD.findall(text.lower()))
+    for compound in [word for word in counts if "-" in word]:
+        counts.update(compound.split("-"))
+        if counts[compound.replace("-", "")] >= counts[compound]:
+            del counts[compound]
+    words = [word for word, _ in counts.most_common()]
+    words += [word for word in map(str.lower, more_words) if word.isalpha()]
+    return np.unique(np.array(list(map(word_key, list(dict.fromkeys(words))[:_MOST_WORDS])), "u4"))
+
+
+class Hyphenation:
+    """`keys` are a `word_list`. The `leading` and `trailing` parts are those of compounds, and
+    `endings` those of single words, wherever the list does not know the whole."""
+
+    def __init__(
+        self,
+        keys: Array,
+        leading: Collection[str] = (),
+        trailing: Collection[str] = (),
+        endings: Collection[str] = (),
+    ) -> None:
+        self._keys, self._leading, self._trailing, self._endings = keys, leading, trailing, endings
+
+    @staticmethod
+    def keys_in(tensors: Mapping[str, Array]) -> Array:
+        """A tokenizer with no list of its own has the words that its sentence ends know."""
+        keys = tensors.get("words", tensors.get("ends.keys", np.zeros(0, np.uint32)))
+        if keys.ndim != 1 or keys.dtype != np.uint32:
+            raise ValueError("the tokenizer's list of words is damaged")
+        return keys
+
+    def edits(self, text: str) -> Iterator[Edit]:
+        """What to leave out, so that the two parts touch, with or without their hyphen."""
+        if not any(map(text.__contains__, _CLUES)):
+            return
+        for match in _BREAK.finditer(text):
+            start, end = match.span()
+            found = _LEFT.search(text, max(0, start - _LONGEST), start)
+            if not found:
+                continue
+            left, right = plain_spelling(found[0]), plain_spelling(match["right"])
+            if not match["line"]:  # as when a program has run the lines together
+                is_split = right.islower() and not (self._knows(left) and self._knows(right))
+                if is_split and right not in _CONJUNCTIONS and self._knows(left + right):
+                    yield start, end, ""
+            elif match["again"]:
+                yield start + 1, end, ""
+            elif text[start] == "\u00ad" or self._is_one_word(left, right):
+                yield start, end, ""
+            elif right not in _CONJUNCTIONS:
+                yield start + 1, end, ""
+
+    def _is_one_word(self, left: str, right: str) -> bool:
+        if left[-1].isdigit() or right[0].isdigit() or self._knows(f"{left}-{right}"):
+            return False
+        if self._knows(left + right):
+            return True
+        if left[-1].isupper() != right[0].isupper() or len(left) == 1:
+            return False
+        left, right = left.lower(), right.lower()
+        if right in self._endings:
+            return True
+        if left in self._leading or right in self._trailing or right in _CONJUNCTIONS:
+            return False
+        return not (min(len(left), len(right)) > 2 and self._knows(left) and self._knows(right))
+
+    def _knows(self, word: str) -> bool:
+        key = np.uint32(word_key(word))
+        at = self._keys.searchsorted(key)
+        return bool(at < len(self._keys) and self._keys[at] == key)

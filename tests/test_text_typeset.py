@@ -1,0 +1,135 @@
+"""Text from web pages, Markdown and PDFs, and the user's own words, in each kind of tokenizer."""
+
+import pickle
+import unicodedata
+
+import pytest
+from raw_text_checks import check_spans, rebuild, texts
+
+from rcnnparse import Parser
+from rcnnparse.parser import pipeline_of
+from rcnnparse.text.language import language_code
+from rcnnparse.text.learning import train_tokenizer
+from rcnnparse.text.tokenizer import ENGLISH_RULES
+
+HTML = [
+    ("She was <b>very</b>, <i>very</i> tired.", "She was very , very tired ."),
+    ("It was dull.<br /><br />The end came.", "It was dull . | The end came ."),
+    ("<li>The bus left</li><li>Nobody saw it</li>", "The bus left | Nobody saw it"),
+    ("<H1>News</H1>\n<P>It rained<br>all day.</P>\n", "News | It rained all day ."),
+    ('See <a\n  href="a|b.html" hidden>the map</a>.', "See the map ."),
+    ("un<em>believ</em>able H<sub>2</sub>O", "unbelievable H2O"),
+    ("One<!-- no.\n\nNo --> two<script>\nif (a<b) c();\n</script> three", "One two three"),
+    ("<doc id='1'><head>Tea</head><text>It is hot.</text></doc>", "Tea | It is hot ."),
+    ("salt &amp; pepper &amp;amp; caf&eacute;", "salt & pepper & café"),
+    ("I don&#39;t say &quot;no&quot;.&nbsp;We left.", 'I do n\'t say " no " . | We left .'),
+    ("if a<b and c>d or x &y; then", "if a < b and c > d or x & y ; then"),
+    ("Copy <source> to List<String>", "Copy < source > to List < String >"),
+    ("Use `<b>` or &lt;i&gt;", "Use ` < b > ` or < i >"),
+]
+EMPHASIS = [
+    ("_It was late._ Nobody came.", "_ It was late . _ | Nobody came ."),
+    (
+        "It rained. **Do not go!** *Stay*, please.",
+        "It rained . | ** Do not go ! ** | * Stay * , please .",
+    ),
+    ("**Note**\n\nIt is ***very*** old", "** Note ** | It is *** very *** old"),
+    ("_It was late.\nNobody came._ We left.", "_ It was late . | Nobody came . _ | We left ."),
+    ("**Kim**'s snake_case is 2 * 3", "** Kim 's snake_case is 2 * 3"),
+]
+HYPHENS = [
+    ("It was con-\nstructed here.", "It was constructed here ."),
+    ("It was con\u00ad\r\n  structed here.", "It was constructed here ."),
+    ("A well-\nknown and Anglo-\nSaxon name.", "A well - known and Anglo - Saxon name ."),
+    ("It has pre-\nand post-war parts.", "It has pre - and post-war parts ."),
+    ("See pages 10-\n20 of it.", "See pages 10 - 20 of it ."),
+    ("The govern-\nment's plan.", "The government 's plan ."),
+]
+
+
+def shown(tokenizer, text):
+    sentences = tokenizer.split(text)
+    assert rebuild(sentences) == text
+    check_spans(sentences, text)
+    return " | ".join(" ".join(sentence.tokens) for sentence in sentences)
+
+
+@pytest.fixture(scope="module")
+def bundled():
+    return {name: pipeline_of(Parser.load(name)).tokenizer for name in ("en", "pt", "ko")}
+
+
+@pytest.mark.parametrize("text, words", HTML + EMPHASIS + HYPHENS)
+def test_english(bundled, text, words):
+    assert shown(ENGLISH_RULES, text) == shown(bundled["en"], text) == words
+
+
+@pytest.mark.parametrize(
+    "language, text, words",
+    [
+        ("pt", "<p>A casa d<b>o</b> Rui</p><p>Caiu.</p>", "A casa de o Rui | Caiu ."),
+        ("pt", "_Era tarde._ Ningu&eacute;m veio.", "_ Era tarde . _ | Ninguém veio ."),
+        ("pt", "O gover-\nno disse-\n-lhe e vende-\nse.", "O governo disse lhe e vende se ."),
+        ("pt", "— Vamos? — perguntou ela.", "— Vamos ? — perguntou ela ."),
+        ("ko", "**중요**한 일이다.<br>끝났다.", "** 중요한 일이다 . | 끝났다 ."),
+    ],
+)
+def test_trained(bundled, language, text, words):
+    assert shown(bundled[language], text) == words
+
+
+def test_markup_is_kept_in_misc_and_out_of_spans():
+    text = "<p>I <b>don&#39;t</b>, <i>no</i> way</p>"
+    (sentence,) = ENGLISH_RULES.split(text)
+    assert texts([sentence]) == ["I don't, no way"]
+    assert [text[slice(*span)] for span in sentence.spans[:4]] == ["I", "do", "n&#39;t", ","]
+    assert sentence.misc[0] == r"SpacesAfter=\s<b>|SpacesBefore=<p>"
+    assert sentence.multiword[0].misc == "SpaceAfter=No|SpacesInToken=don&#39;t</b>"
+
+
+def test_a_page_splits_alike_in_any_chunks_of_a_file(tmp_path):
+    page = (
+        "<p\nid='a'>It rained.\n<!-- One.\n\nTwo. -->\n<script>\n" + "go();\n" * 99 + "</script>\n"
+    )
+    (tmp_path / "in.html").write_text(page * 300)
+    found = [item for batch in ENGLISH_RULES.read_batches(tmp_path / "in.html") for item in batch]
+    assert texts(found) == ["It rained."] * 300
+    assert [sentence.line for sentence in found] == list(range(2, 300 * 106, 106))
+    assert rebuild(found) == page * 300
+
+
+def test_a_list_of_words_decides_a_hyphen():
+    train = ENGLISH_RULES.split("The car's pet, a long-term tea cup. Long-term, not longterm.")
+    text = "A car-\npet, a tea-\ncup, a long-\nterm plan."
+    tokenizer, _ = train_tokenizer(train, [], "en", 0, more_words=["carpet", "longterm"])
+    assert shown(tokenizer, text) == "A carpet , a tea - cup , a long - term plan ."
+    assert shown(tokenizer, "A long- term tea- cup") == "A long - term tea - cup"
+
+
+@pytest.mark.parametrize("language", ["en", "pt", "ko"])
+def test_output_is_composed(bundled, language):
+    plain = "O café\u2002não <b id='é'>é</b> 한국어."
+    text = unicodedata.normalize("NFD", plain).replace("\u2002", "\u2000")
+    assert shown(bundled[language], text) == shown(bundled[language], plain)
+    (sentence,) = bundled[language].split(text)
+    cells = "\t".join([*sentence.comments, *sentence.tokens, *sentence.misc])
+    assert unicodedata.is_normalized("NFC", cells)
+
+
+@pytest.mark.parametrize("language", ["en", "pt"])
+def test_a_lexicon_keeps_its_forms_whole(bundled, language):
+    forms = ["Wi-Fi", "obsv.", "do", "cannot", "mail", "New York", "Yum!"]
+    tokenizer = pickle.loads(pickle.dumps(bundled[language].with_words(forms)))
+    for text, words in [
+        ("Wi-Fi, do cannot e-mail www.mail.org", "Wi-Fi , do cannot e-mail www.mail.org"),
+        ("Obsv. Lima e obsv.\nLima, Yum! Lima obsv.", "Obsv. Lima e obsv. Lima , Yum! Lima obsv."),
+        ("Wi-Fi's", "Wi-Fi 's"),
+    ]:
+        assert shown(tokenizer, text) == words
+    assert tokenizer.split("a New York")[0].tokens == ("a", "New York")
+    assert shown(bundled["en"], "Wi-Fi") == "Wi - Fi"
+
+
+@pytest.mark.parametrize("tag, code", [("pt-BR", "pt"), ("de_AT", "de"), ("ENG", "en")])
+def test_language_codes(tag, code):
+    assert language_code(tag) == code
