@@ -23,7 +23,7 @@ from rcnnparse.model.file import load_model, model_to_bytes
 from rcnnparse.parsing.engine import Engine
 from rcnnparse.sentence import Sentence
 from rcnnparse.spacy_component import with_ud_chunks
-from rcnnparse.spacy_docs import annotate, sentences_of
+from rcnnparse.spacy_component.docs import annotate, sentences_of
 
 TEXT = "Maria Lopez sold her old car to the baker. He didn't like it."
 TOY_TEXT = "the dog saw a cat."
@@ -162,6 +162,41 @@ def test_a_multiword_token_is_parsed_as_its_words():
         (2, "to-o", "de o"),
         (0, "to-mar", "mar"),
     ]
+
+
+def test_a_model_of_a_regional_variety_splits_its_language():
+    model = SimpleNamespace(language="pt-BR", tokenizer=load_model("pt").tokenizer)
+    [aligned] = sentences_of(spacy.blank("pt")("Gosto do mar."), model, retag=False)
+    assert aligned.sentence.tokens == ("Gosto", "de", "o", "mar", ".")
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_sourced_component_finds_its_chunks_in_any_process(nlp):
+    other = spacy.blank("en")
+    other.add_pipe("rcnnparse", source=nlp)
+    found = [[chunk.text for chunk in doc.noun_chunks] for doc in other.pipe([TEXT], n_process=2)]
+    assert found == [["Maria Lopez", "her old car", "the baker", "He", "it"]]
+
+
+def test_a_merged_token_has_the_confidence_of_its_arc(nlp):
+    def chances(token):
+        return token._.head_confidence, token._.label_confidence
+
+    doc = nlp(f"It rained. {TEXT}")
+    car, sold, her = doc[8], doc[5], doc[6]
+    of_car, of_sold = chances(car), chances(sold)
+    assert None not in of_car and chances(her) != of_car != of_sold
+    with doc.retokenize() as retokenizer:
+        retokenizer.merge(doc[6:9])
+        retokenizer.merge(doc[3:6])
+    [stored] = DocBin(docs=[doc], store_user_data=True).get_docs(nlp.vocab)
+    for part in (doc[3:], stored[3:], doc[3:].as_doc(copy_user_data=True)):
+        assert [token.text for token in part[:2]] == ["Maria Lopez sold", "her old car"]
+        assert (chances(part[0]), chances(part[1])) == (of_sold, of_car)
+    doc[4].head = doc[7]
+    assert chances(doc[4]) == (None, None)
+    doc[4]._.head_confidence = 1.0
+    assert chances(doc[4]) == (1.0, None)
 
 
 def test_nlp_evaluate_scores_all_that_is_filled_in(nlp):

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from rcnnparse.enhanced import english
 from rcnnparse.enhanced.basic import Basic, Nodes
 from rcnnparse.enhanced.cells import edges_in
+from rcnnparse.text.language import language_code
 
 # From a basic label, its marking words and a morphological case, parted by spaces, to the
 # enhanced label: "obl ve Loc" gives "obl:v:loc", and "obl out_of" gives "obl:out_of".
@@ -32,7 +33,7 @@ _ENGLISH = {
 
 def markers_for(language: str | None, learnt: Markers) -> Markers:
     """A model's markers. English has some even if its treebank had no graphs."""
-    return _ENGLISH | dict(learnt) if (language or "").partition("-")[0] == "en" else learnt
+    return _ENGLISH | dict(learnt) if language_code(language or "") == "en" else learnt
 
 
 def learn_markers(treebank: Iterable[tuple[Basic, Sequence[str]]], known: Markers) -> Markers:

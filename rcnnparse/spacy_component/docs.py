@@ -11,6 +11,8 @@ from spacy.tokens import Doc, Span, Token
 
 from rcnnparse.model.model import Model
 from rcnnparse.sentence import Multiword, Sentence
+from rcnnparse.spacy_component.confidence import store_confidence
+from rcnnparse.text.language import language_code
 from rcnnparse.text.tokenizer import ENGLISH_RULES, Tokenizer
 from rcnnparse.tree import Tree
 
@@ -58,7 +60,8 @@ def annotate(doc: Doc, parsed: Sequence[tuple[Aligned, Tree]], model: Model, ret
 
 
 def _tokenizer_for(language: str, model: Model) -> Tokenizer | None:
-    if model.tokenizer and (language in _ANY_LANGUAGE or model.language in (None, language)):
+    is_its_own = model.language is None or language_code(model.language) == language_code(language)
+    if model.tokenizer and (is_its_own or language in _ANY_LANGUAGE):
         return model.tokenizer
     return ENGLISH_RULES if language == "en" else None
 
@@ -70,8 +73,9 @@ def _split(doc: Doc, tokenizer: Tokenizer) -> _Splits:
     for sentence in tokenizer.split(text, max(1, 2 * len(text))):
         assert sentence.spans
         splits.starts.add(sentence.spans[0][0])
-        for first, last, form, *_ in sentence.multiword:
-            splits.multiword[sentence.spans[first - 1][0], form] = sentence.tokens[first - 1 : last]
+        for first, last, *_ in sentence.multiword:
+            start, end = sentence.spans[first - 1][0], sentence.spans[last - 1][1]
+            splits.multiword[start, text[start:end]] = sentence.tokens[first - 1 : last]
     return splits
 
 
@@ -126,8 +130,8 @@ def _rows(aligned: Aligned, tree: Tree, retag: bool, has_feats: bool) -> Iterato
             label, upos, xpos = tree.labels[word], tree.upos[word], tree.xpos[word]
             lemmas = [tree.lemmas[i] for i in words if tree.lemmas[i] != "_" or token.text == "_"]
             feats = tree.feats[word]
-            token._.head_confidence = tree.confidence and tree.confidence[word]
-            token._.label_confidence = tree.label_confidence and tree.label_confidence[word]
+            chances = (of and of[word] for of in (tree.confidence, tree.label_confidence))
+            store_confidence(token, span.doc[head], *chances)
         label = "ROOT" if head == token.i else "dep" if label == "_" else label
         tag = next((tag for tag in (xpos, upos) if tag != "_"), "")
         lemma, morph = token.lemma, token.morph.key  # type: ignore[attr-defined]

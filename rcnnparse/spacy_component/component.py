@@ -1,8 +1,8 @@
-"""The spaCy component, `nlp.add_pipe("rcnnparse")`. spaCy imports it by an entry point."""
+"""The pipe, and its factory."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,9 @@ from spacy.pipeline.dep_parser import parser_score
 from spacy.pipeline.lemmatizer import lemmatizer_score
 from spacy.pipeline.morphologizer import morphologizer_score
 from spacy.pipeline.tagger import tagger_score
-from spacy.tokens import Doc, Token
+from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
-from spacy.vocab import Vocab
 
 from rcnnparse.errors import InputError
 from rcnnparse.limits import MAX_WORDS
@@ -23,15 +22,10 @@ from rcnnparse.model.file import BUNDLED, ModelSource, read_model_file
 from rcnnparse.model.search import checked_width
 from rcnnparse.parser import Parser, pipeline_of
 from rcnnparse.parsing.pipeline import Settings
-from rcnnparse.spacy_docs import annotate, sentences_of
+from rcnnparse.spacy_component.chunks import noun_chunks, with_ud_chunks
+from rcnnparse.spacy_component.docs import annotate, sentences_of
 
 _SAVED_MODEL = "model.safetensors"
-_NOUNS = frozenset({"NOUN", "PROPN", "PRON"})
-_BEFORE_NOUN = frozenset({"amod", "compound", "det", "nummod", "nmod:desc", "nmod:poss"})
-_REST_OF_NAME = frozenset({"flat", "goeswith"})
-
-Token.set_extension("head_confidence", default=None, force=True)
-Token.set_extension("label_confidence", default=None, force=True)
 
 
 @Language.factory(
@@ -178,33 +172,21 @@ class Component(Pipe):
                 doc.noun_chunks_iterator = noun_chunks  # type: ignore[attr-defined]
 
 
-def with_ud_chunks(vocab: Vocab) -> Vocab:
-    """The same vocab, whose Docs from now on find their noun chunks in a UD tree.
+def _watch_sourcing() -> None:
+    """`add_pipe(source=...)` calls no factory, and tells the pipe nothing of its new pipeline.
 
-    A `DocBin` stores trees and not chunks, so read it with such a vocab.
+    Yet that pipeline's vocab must find the chunks, as it rebuilds the Docs of other processes.
     """
-    # spaCy's English rules look for "dobj" and "pobj"; its other languages' know UD.
-    if vocab.lang in ("en", "", None):
-        vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
-    return vocab
+    create = Language.create_pipe_from_source
+
+    @wraps(create)
+    def create_and_watch(nlp: Language, *arguments: Any, **options: Any) -> Any:
+        pipe, factory = create(nlp, *arguments, **options)
+        if isinstance(pipe, Component):
+            with_ud_chunks(nlp.vocab)
+        return pipe, factory
+
+    Language.create_pipe_from_source = create_and_watch  # type: ignore[method-assign, assignment]
 
 
-def noun_chunks(doc: Doc) -> Iterator[tuple[int, int, int]]:
-    """Base noun phrases of an English UD tree: a noun, the modifiers before it, a name's rest."""
-    if not doc.has_annotation("DEP"):
-        raise InputError("noun chunks need a parsed Doc")
-    label = doc.vocab.strings.add("NP")
-    chunks, stop = [], len(doc)
-    # From the right, so that a noun inside a longer phrase is met after that phrase's head.
-    for noun in reversed(list(doc)):
-        if noun.pos_ not in _NOUNS or noun.i >= stop or noun.dep_ in _REST_OF_NAME:
-            continue
-        start = min((c.left_edge.i for c in noun.lefts if _modifies_noun(c)), default=noun.i)
-        end = max((c.i for c in noun.rights if c.dep_ in _REST_OF_NAME), default=noun.i) + 1
-        chunks.append((start, min(end, stop), label))
-        stop = start
-    return reversed(chunks)
-
-
-def _modifies_noun(token: Token) -> bool:
-    return token.dep_ in _BEFORE_NOUN or token.dep_.partition(":")[0] in _BEFORE_NOUN
+_watch_sourcing()
