@@ -10,6 +10,7 @@ import click
 
 from rcnnparse import Tree
 from rcnnparse.model.search import MODES
+from rcnnparse.parsing.finishing import chosen
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.rerank import kernels
 
@@ -59,14 +60,11 @@ def stages(pipeline: Pipeline, sentences: Sentences, trees: list[Tree]) -> Itera
         if search.mode == "rerank":
             lists = engine.rerank(encoded, lists, search)
             yield "Re-ranking"
-        analysis = finisher.analyse(encoded, lists, search, 1, requests)
-        yield "Labels and crossing arcs"
-        completion = finisher.complete(requests, encoded, analysis, search)
-        yield "Lemmas, features and validity"
-        chances = finisher.chances(requests, encoded, lists, analysis, search)
-        yield "Confidence"
-        built = finisher.build(requests, analysis, completion, chances, search)
-        trees += (best for [best] in built)
+        draft = chosen(requests, encoded, lists, search)
+        for name, stage in finisher.stages.items():
+            draft = stage(draft)
+            yield name
+        trees += (best for [best] in finisher.build(draft))
         yield "Building `Tree`s"
 
 

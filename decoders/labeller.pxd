@@ -14,6 +14,20 @@ cdef struct Family:  # 0 where there is no such word
     uint32_t child_tags  # a set of coarse tags
 
 
+cdef inline void adopt(Family* families, const Token* tokens, int head, int word) noexcept nogil:
+    # As the head's last child so far.
+    cdef Family* parent = &families[head]
+    families[word].head = head
+    families[word].previous_sibling, families[word].next_sibling = parent.last_child, 0
+    if parent.last_child:
+        families[parent.last_child].next_sibling = word
+        parent.second_child = parent.second_child or word
+    else:
+        parent.first_child = word
+    parent.last_child = word
+    parent.child_tags |= 1u << (tokens[word].coarse & 31)
+
+
 cdef int find_families(const int32_t* heads, TokenTable sentence,
                        vector[Family]& families) except -1 nogil
 cdef int arc_features(const Token* tokens, const Family* families, int word,

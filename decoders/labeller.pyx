@@ -17,19 +17,9 @@ cdef int MARGIN = 16  # see the tagger
 cdef int find_families(const int32_t* heads, TokenTable sentence,
                        vector[Family]& families) except -1 nogil:
     cdef int word
-    cdef Family* parent
     families.assign(sentence.length + 1, Family(0, 0, 0, 0, 0, 0, 0))
     for word in range(1, sentence.length + 1):
-        parent = &families[heads[word - 1]]
-        families[word].head = heads[word - 1]
-        families[word].previous_sibling = parent.last_child
-        if parent.last_child:
-            families[parent.last_child].next_sibling = word
-            parent.second_child = parent.second_child or word
-        else:
-            parent.first_child = word
-        parent.last_child = word
-        parent.child_tags |= 1u << (sentence.tokens[word].coarse & 31)
+        adopt(families.data(), sentence.tokens, heads[word - 1], word)
     return 0
 
 

@@ -5,6 +5,6 @@ from numpy.typing import NDArray
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.decoders.weights import Weights
 
-def rehung_scores(
-    weights: Weights, lists: TreeLists, sentence: int, word: int, heads: NDArray[Any]
-) -> NDArray[Any]: ...
+class Rehanger:
+    def __init__(self, weights: Weights, lists: TreeLists, sentence: int) -> None: ...
+    def scores(self, word: int, heads: NDArray[Any]) -> NDArray[Any]: ...

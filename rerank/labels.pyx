@@ -148,6 +148,23 @@ cdef void believe(ContextScorer scorer, int head, int word, float* beliefs) noex
             rivals[rank], chances[rank] = other, chance
 
 
+def arc_chances(ContextScorer scorer not None, TreeLists lists not None):
+    """log p(h | c) for each entry of `lists.heads`, which need not be trees."""
+    scorer.check(lists)
+    result = np.empty(len(lists.heads), np.float32)
+    cdef float[::1] chances = result
+    cdef int sentence, tree, word
+    cdef size_t at = 0
+    with nogil:
+        for sentence in range(scorer.batch.size):
+            scorer.begin(sentence)
+            for tree in range(lists._first[sentence], lists._first[sentence + 1]):
+                for word in range(scorer.length):
+                    chances[at] = scorer.log_chance(lists.tree(sentence, tree)[word], word + 1)
+                    at += 1
+    return result
+
+
 def best_classes(
     const float[:, ::1] scores not None,  # in: [entries, classes]
     const int32_t[::1] heads not None,  # in: [entries]

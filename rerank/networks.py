@@ -15,7 +15,7 @@ from rcnnparse.rerank.binary_unit import BinaryScorer, BinaryUnit
 from rcnnparse.rerank.context_unit import ContextScorer, ContextUnit
 from rcnnparse.rerank.encoder import Dense, Encoder
 from rcnnparse.rerank.kernels import require_shape
-from rcnnparse.rerank.labels import LabelClassifier
+from rcnnparse.rerank.labels import LabelClassifier, arc_chances
 from rcnnparse.rerank.layout import RowLayout
 from rcnnparse.rerank.outputs import score_choices
 from rcnnparse.rerank.paper_unit import PaperScorer, PaperUnit
@@ -55,15 +55,19 @@ class Network(ABC):
         """log p(h | c) for each head of a word, from 0 to n, if this network has it."""
         return None
 
+    def arc_chances(self, scorer: NetworkScorer, lists: TreeLists) -> Array | None:
+        """log p(h | c) for each entry of `lists.heads`, if this network has it."""
+        return None
+
     def label(self, scorer: NetworkScorer, lists: TreeLists) -> tuple[Array, Array] | None:
         """Each arc's label scores, and the beliefs about its head, if this network labels."""
         return None
 
     def relabel(
         self, scorer: NetworkScorer, lists: TreeLists, moved: TreeLists, scores: Array
-    ) -> bool:
+    ) -> None:
         """Scores anew the labels of the words that have other heads in `moved`, if it can."""
-        return False
+        return
 
     def bare_label_scores(self, rows: Array, heads: Array, word: int) -> Array | None:
         """[heads, classes] before any search, from one sentence's rows, if this network labels."""
@@ -201,14 +205,16 @@ class ContextNetwork(Network):
     def head_chances(self, scorer: NetworkScorer, sentence: int, word: int) -> Array:
         return cast(ContextScorer, scorer).head_chances(sentence, word)
 
+    def arc_chances(self, scorer: NetworkScorer, lists: TreeLists) -> Array:
+        return arc_chances(cast(ContextScorer, scorer), lists)
+
     def label(self, scorer: NetworkScorer, lists: TreeLists) -> tuple[Array, Array]:
         return self.labeller.label(cast(ContextScorer, scorer), lists)
 
     def relabel(
         self, scorer: NetworkScorer, lists: TreeLists, moved: TreeLists, scores: Array
-    ) -> bool:
+    ) -> None:
         self.labeller.relabel(cast(ContextScorer, scorer), lists, moved, scores)
-        return True
 
     def bare_label_scores(self, rows: Array, heads: Array, word: int) -> Array:
         by_distance, weights, bias = self._bare_classifier

@@ -11,6 +11,9 @@ from rcnnparse.rerank.kernels cimport active
 
 import numpy as np
 
+# Re-ranking forgets its subtrees beyond about so many, or long lists would fill the memory.
+cdef size_t KEPT_NODES = 20_000
+
 
 def bucket_of(int head, int child):
     return distance_bucket(head, child)
@@ -109,6 +112,8 @@ cdef class NetworkScorer(SubtreeScorer):
             for sentence in range(self.batch.size):
                 self.begin(sentence)
                 for tree in range(lists._first[sentence], lists._first[sentence + 1]):
+                    if self.nodes.size() > KEPT_NODES + 4 * <size_t>self.length:
+                        self.begin(sentence)
                     scores[tree] = self.walk(lists.tree(sentence, tree))
         return result
 

@@ -1,7 +1,15 @@
 """Lifting crossing arcs, and lowering them again."""
 
 import numpy as np
-from enumeration import all_trees, ancestors, is_projective, is_tree, random_projective_tree
+import pytest
+from enumeration import (
+    all_trees,
+    ancestors,
+    is_projective,
+    is_tree,
+    projective_trees,
+    random_projective_tree,
+)
 from random_models import lists_of, random_batch
 
 from rcnnparse.parsing.lowering import Lowerer
@@ -43,6 +51,21 @@ def test_lifting_moves_arcs_up_until_the_tree_is_projective():
         assert is_tree(lifted) and is_projective(lifted)
         assert all(head in ancestors(heads, word) for word, head in enumerate(lifted, 1))
         assert (tuple(lifted) == heads) == is_projective(heads)
+
+
+def test_no_arc_is_lifted_further_than_it_must_be():
+    for heads in all_trees(5):
+        lines = [ancestors(heads, word) for word in range(1, 6)]
+        for other in projective_trees(5):
+            if all(head in line for head, line in zip(other, lines, strict=True)):
+                pairs = zip(lift(heads), other, strict=True)
+                assert all(own == head or head in lines[own - 1] for own, head in pairs), heads
+
+
+@pytest.mark.parametrize("heads", [[2, 1], [0, 3], [0, -1], [0, 2]])
+def test_what_is_no_tree_is_refused(heads):
+    with pytest.raises(ValueError, match=r"cycle|outside"):
+        lift(heads)
 
 
 def test_lowering_undoes_lifting():

@@ -19,7 +19,7 @@ from rcnnparse.parsing.steering import columns
 from rcnnparse.training.searches import CONTEXT_SEARCHES
 
 MODELS = Path(__file__).parent / "models"
-CONTEXT = str(MODELS / "context-1.safetensors")
+CONTEXT = str(MODELS / "context-2.safetensors")
 UNBOUNDED, ALPHA = 100_000, 0.6
 SEARCHES = ["base/beam", "base/dp", "guided/beam", "guided/dp", "in-beam/beam"]
 TOKENS = ["near", "a", "saw", "dog", "of", "old", "the", "liked", "cats", "."]
@@ -112,19 +112,29 @@ def test_a_required_arc_changes_no_score():
 
 
 @pytest.mark.parametrize("search", CONTEXT_SEARCHES, ids=lambda search: search.name)
-def test_kbest_fills_a_pruned_list_and_starts_with_the_parse(search):
+def test_kbest_gives_the_best_trees_however_hard_the_parse_is_pruned(search):
     pipeline = Pipeline.load(CONTEXT)
-    engine, search = pipeline.engine, replace(search, threshold=1.0)
-    requests = [pipeline.requests.from_tokens(TOKENS[:length]) for length in (10, 3, 6, 1)]
+    engine, search = pipeline.engine, replace(search, threshold=0.0)
+    requests = [pipeline.requests.from_tokens(TOKENS[:length]) for length in (10, 3, 5, 1)]
     lists = engine.parse(requests, search, 12)
     assert [len({tree.heads for tree in trees}) for trees in lists] == [12, 7, 12, 1]
-    parses = engine.parse(requests, search)
-    assert (lists[0][0], lists[2][0]) == (parses[0][0], parses[2][0])
-    assert lists[0][0].confidence == parses[0][0].confidence
-    for request, trees in zip(requests, lists, strict=True):
+    for request, trees, [parse] in zip(
+        requests, lists, engine.parse(requests, search), strict=True
+    ):
         scores = [tree.score for tree in trees]
-        assert scores == sorted(scores, reverse=True)
+        assert scores == sorted(scores, reverse=True) and scores[0] >= parse.score
         assert scores == [engine.score(request, list(t.heads), search).score for t in trees]
+        assert [t.confidence for t in trees if t == parse] in ([], [parse.confidence])
+    every = [engine.score(requests[2], list(h), search).score for h in projective_trees(5)]
+    assert [tree.score for tree in lists[2][:5]] == sorted(every, reverse=True)[:5]
+
+
+def test_the_best_five_of_a_real_model_are_those_of_a_wide_search():
+    default, wide = Parser.load(), Parser.load(beam=128, k=512)
+    text = Path(__file__).parents[1].joinpath("LICENSE").read_text().partition("\n\n")[2]
+    for tree in default.parse_text(text):
+        lists = [[t.heads for t in each.kbest(tree.tokens[:30], k=5)] for each in (default, wide)]
+        assert lists[0] == lists[1]
 
 
 def test_settings_given_by_hand_turn_pruning_off():
@@ -143,9 +153,10 @@ def test_settings_given_by_hand_turn_pruning_off():
 
 @pytest.mark.parametrize("device", ["cpu", "torch-cpu"])
 def test_an_old_context_model_can_be_guided(device):
+    old = MODELS / "context-1.safetensors"
     settings = {"alpha": 0.5, "beam": 1024, "k": 1024}
-    guided = Parser.load(CONTEXT, guided=True, device=device, **settings).parse(TOKENS[:5])
-    pure = Parser.load(CONTEXT, device=device, **settings).parse(TOKENS[:5])
+    guided = Parser.load(old, guided=True, device=device, **settings).parse(TOKENS[:5])
+    pure = Parser.load(old, device=device, **settings).parse(TOKENS[:5])
     assert (guided.heads, guided.score) == (pure.heads, pytest.approx(pure.score, abs=1e-3))
     assert all(0 < chance < 1 for chance in guided.confidence)
 
@@ -153,7 +164,7 @@ def test_an_old_context_model_can_be_guided(device):
 @pytest.mark.parametrize("network", ["paper", "binary"])
 def test_other_networks_cannot_guide(network):
     with pytest.raises(InputError, match="needs the context network"):
-        Parser.load(MODELS / f"{network}-1.safetensors", guided=True)
+        Parser.load(MODELS / f"{network}-2.safetensors", guided=True)
 
 
 @pytest.mark.parametrize("damage", [{"threshold": -1}, {"threshold": np.nan}, {"guided": "no"}])

@@ -7,12 +7,23 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tiny_treebank
-from enumeration import all_trees, arc_sets, is_projective, is_tree, projective_trees, trees_with
+from enumeration import (
+    all_trees,
+    arc_sets,
+    is_projective,
+    is_tree,
+    projective_trees,
+    random_projective_tree,
+    trees_with,
+)
+from invented_ud import random_model
+from random_models import lists_of, random_batch
 
 from rcnnparse import InputError, Parser
-from rcnnparse.parsing.arcs import checked_arcs, projective_form, relaxed, with_required
+from rcnnparse.decoders.rehang import Rehanger
+from rcnnparse.parsing.arcs import checked_arcs, relaxed
 from rcnnparse.parsing.pipeline import Pipeline
-from rcnnparse.parsing.projective import lift
+from rcnnparse.parsing.projective import lift, projective_form, with_required
 from rcnnparse.parsing.steering import Steering
 from rcnnparse.training.searches import CONTEXT_SEARCHES
 
@@ -24,7 +35,7 @@ every_search = pytest.mark.parametrize("search", CONTEXT_SEARCHES, ids=lambda se
 
 @cache
 def pipeline(network="context"):
-    return Pipeline.load(str(MODELS / f"{network}-1.safetensors"))
+    return Pipeline.load(str(MODELS / f"{network}-2.safetensors"))
 
 
 def request(length, arcs=None, labels=None):
@@ -65,6 +76,32 @@ def test_exactly_the_arcs_of_some_tree_are_accepted():
 def test_a_relaxation_is_always_projective():
     for arcs in forests(5):
         assert trees_with(dict(relaxed(arcs, 5)), 5), arcs
+
+
+def test_a_relaxation_leaves_out_just_the_arcs_that_cross_or_span_their_heads_head():
+    for arcs in (each for each in forests(5) if len(each) < 5):
+        spans = {word: sorted((word, head)) for word, head in arcs.items()}
+        kept = {
+            word: arcs[word]
+            for word, (a, b) in spans.items()
+            if not arcs[word]
+            or not (
+                a < arcs.get(arcs[word], a) < b
+                or any(a < c < b < d or c < a < d < b for c, d in spans.values())
+            )
+        }
+        assert relaxed(arcs, 5) == kept, arcs
+
+
+def test_a_rehung_word_is_scored_as_in_the_tree_that_it_would_make():
+    labeller, batch, rng = random_model().labeller, random_batch([9]), np.random.default_rng(0)
+    tree = list(random_projective_tree(9, rng))
+    rehanger = Rehanger(labeller.weights, lists_of(batch, [tree]), 0)
+    for word in range(1, 10):
+        heads = [head for head in range(1, 10) if head != word]
+        trees = [[*tree[: word - 1], head, *tree[word:]] for head in heads]
+        wanted = labeller.scores(lists_of(batch, trees))[word - 1 :: 9]
+        assert rehanger.scores(word, np.int32(heads)).tolist() == wanted.tolist()
 
 
 def test_required_arcs_go_into_any_tree_and_free_words_move_only_if_they_must():
@@ -127,7 +164,7 @@ def test_a_label_chooses_the_attachment(settings):
 @pytest.mark.parametrize("network", ["context", "paper", "binary"])
 @pytest.mark.parametrize("mode", ["base", "rerank", "in-beam"])
 def test_only_the_root_has_the_root_label(network, mode):
-    parser = Parser.load(MODELS / f"{network}-1.safetensors", mode=mode)
+    parser = Parser.load(MODELS / f"{network}-2.safetensors", mode=mode)
     assert parser.parse(TOKENS).heads[2] == 0
     assert all(tree.heads[0] == 0 for tree in parser.kbest(TOKENS, k=5, labels={1: "root"}))
     trees = parser.kbest(TOKENS[:4], k=30, labels={3: "obj"})

@@ -23,6 +23,7 @@ from rcnnparse.model.grammar import Grammar
 from rcnnparse.model.inventory import Inventory, Relation, batch_of
 from rcnnparse.model.sections import from_sections, to_sections
 from rcnnparse.parsing.checker import Checker
+from rcnnparse.parsing.finishing import chosen
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.parsing.projective import lift
 from rcnnparse.parsing.repair import Repair
@@ -154,6 +155,27 @@ def test_a_repair_of_one_fault_is_the_cheapest_that_enumeration_finds():
     assert checked > 30
 
 
+def test_a_repair_that_checks_only_nearby_words_ends_as_a_whole_check_does():
+    model, rng = random_model(), np.random.default_rng(0)
+    rules, width = Checker(INVENTORY, model.grammar).rules, model.tagset.width
+    before = after = 0
+    for length in [*rng.integers(2, 30, 100).tolist(), 1000]:
+        order = (rng.permutation(length) + 1).tolist()
+        heads = np.zeros(length, np.int32)
+        heads[np.subtract(order[1:], 1)] = [order[rng.integers(i)] for i in range(1, length)]
+        batch = batch_of([["w"] * length], rng.integers(1, len(TAGS) + 1, length), [0] * length)
+        labels = np.where(heads, rng.integers(1, len(LABELS), length), 0).astype(np.int32)
+        marks = np.uint16(Mark.UPOS_GIVEN * rng.integers(0, 2, length))
+        scores = (rng.normal(0, 3, (length, n)).astype(np.float32) for n in (len(LABELS), width))
+        lists = lists_of(batch, [heads])
+        faults = rules.faults(lists, labels, marks)[0] % Fault.UNFITTED
+        _, left = Repair(rules, model.tagset, heads, labels, batch.tags, marks, *scores).run()
+        remaining = rules.faults(lists, labels, marks)[0] % Fault.UNFITTED
+        assert left == np.count_nonzero(remaining) and not (remaining & ~faults).any()
+        before, after = before + np.count_nonzero(faults), after + left
+    assert after < before / 4
+
+
 def test_a_grammar_is_read_off_the_treebank_and_survives_saving():
     grammar = random_model().grammar
     assert grammar.exemptions == {}
@@ -201,9 +223,8 @@ def test_a_crossing_arc_is_labelled_for_its_own_head():
         request = parser.requests.from_item(WORDS[:8])._replace(arcs=dict(enumerate(heads, 1)))
         encoded = parser.engine.encode([request], "rerank")
         lifted = lists_of(encoded.batch, [lift(heads)])
-        return parser.engine.finisher.analyse(
-            encoded, lifted, parser.search, 1, [request]
-        ).label_scores
+        draft = chosen([request], encoded, lifted, parser.search)
+        return parser.engine.finisher.analysed(draft).label_scores
 
     differs = label_scores(pipeline()) != label_scores(pipeline(lowering=None))
     assert differs.any(axis=1).tolist() == [word == 7 for word in range(1, 9)]

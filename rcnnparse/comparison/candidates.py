@@ -9,6 +9,7 @@ import numpy as np
 from rcnnparse.comparison.gold import GoldArrays
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.search import Search
+from rcnnparse.parsing.draft import Draft
 from rcnnparse.parsing.engine import Encoded, Engine
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import mixture
@@ -50,7 +51,8 @@ class Candidates:
         heads = self.lists.heads[np.repeat(kept, self._tree_lengths(self.lists))]
         first = np.searchsorted(wanted, self.lists.first).astype(np.int32)
         picked = TreeLists(self.lists.batch, heads, first)
-        lowered = self._engine.finisher.heads(self._encoded, picked, self._search)
+        draft = Draft.of((), self._encoded, self._search, None, picked)
+        lowered = self._engine.finisher.analysed(draft).written()
         return self._heads_in(lowered, np.searchsorted(wanted, np.array(picks)))
 
     def lacks(self, heads: Array) -> Array:
@@ -63,9 +65,7 @@ class Candidates:
         Given the finished `trees`, it must beat those, since an invalid choice may be replaced.
         """
         gold, alpha = self._gold, self._search.alpha
-        scored = self._engine.scored(
-            self._encoded, TreeLists.single(self.lists.batch, gold.lifted_heads)
-        )
+        scored = self._encoded.scored(TreeLists.single(self.lists.batch, gold.lifted_heads))
         pick = self.by_score(alpha)
         to_beat = [tree.score for tree in trees] or mixture(self.lists, alpha)[pick]
         # One tree's score may differ in its last bits when it is summed in another order.

@@ -60,6 +60,17 @@ class Inventory:
         return tuple(relation.label for relation in self.relations)
 
     @cached_property
+    def classes(self) -> dict[str, int]:
+        """Each label's first class below the root."""
+        return {label: number for number, label in reversed([*enumerate(self.labels)][1:])}
+
+    @cached_property
+    def relation_numbers(self) -> Array:
+        """For each class, the number of the first that LAS counts as the same relation."""
+        relations = [label.partition(":")[0] for label in self.labels]
+        return np.array(list(map(relations.index, relations)), np.int32)
+
+    @cached_property
     def is_lifted(self) -> Array:
         return np.array([relation.head_label is not None for relation in self.relations])
 

@@ -1,9 +1,8 @@
-"""The arcs that a caller requires: checking them, and getting crossing ones into a tree."""
+"""The arcs that a caller requires: checking them, and what a decoder can be held to."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from math import inf
 from numbers import Integral
-
-import numpy as np
 
 from rcnnparse.errors import InputError
 from rcnnparse.parsing.projective import lift
@@ -60,12 +59,11 @@ def relaxed(arcs: Mapping[int, int], length: int) -> Mapping[int, int]:
     A whole tree is lifted. Of part of one, it is not known which of two crossing arcs will be
     lifted, nor how far, so both are left out.
     """
-    if not _has_crossing(arcs):
-        loose = set()
-    elif len(arcs) < length:
-        loose = _crossing_words(arcs)
-    else:
+    spans = [(min(word, head), max(word, head), word) for word, head in arcs.items()]
+    loose = _outrun(spans) | _outrun([(-end, -start, word) for start, end, word in spans])
+    if loose and len(arcs) == length:
         return dict(enumerate(lift([arcs[word] for word in range(1, length + 1)]), 1))
+    loose = {word for word in loose if arcs[word]}  # the root's arc is never lifted
     # An arc over its head's own head would cross the arc that reaches that word.
     loose.update(
         word
@@ -73,37 +71,6 @@ def relaxed(arcs: Mapping[int, int], length: int) -> Mapping[int, int]:
         if word < arcs.get(head, head) < head or head < arcs.get(head, head) < word
     )
     return {word: head for word, head in arcs.items() if word not in loose} if loose else arcs
-
-
-def with_required(heads: Sequence[int], required: Mapping[int, int]) -> tuple[int, ...]:
-    """The tree with the required arcs put in. A free word moves only if it must."""
-    tree = [0, *heads]
-    missing = [word for word, head in required.items() if tree[word] != head]
-    for word in sorted(missing, key=required.__getitem__):  # the root's first
-        head = required[word]
-        if head == 0:
-            tree[tree.index(0, 1)] = word
-        path = [head]
-        while path[-1] not in (0, word):
-            path.append(tree[path[-1]])
-        if path.pop() == word:
-            # The new head hangs below the word, so a word between them takes its place: one that
-            # is to move anyway, or else the highest free one. As the arcs have no cycle, one is.
-            movable = [other for other in reversed(path) if required.get(other) != tree[other]]
-            tree[next(filter(required.__contains__, movable), movable[0])] = tree[word]
-        tree[word] = head
-    return tuple(tree[1:])
-
-
-def projective_form(heads: Sequence[int], required: Mapping[int, int]) -> tuple[int, ...]:
-    """A projective tree near `heads` that is the lifted form of its own `with_required`.
-
-    Its scores are therefore those of the tree that the caller gets. Each round but the last lifts
-    a free word, so they come to an end.
-    """
-    while (lifted := tuple(lift(with_required(heads, required)))) != tuple(heads):
-        heads = lifted
-    return lifted
 
 
 def impossible_heads(word: int, arcs: Mapping[int, int]) -> list[int]:
@@ -117,31 +84,16 @@ def impossible_heads(word: int, arcs: Mapping[int, int]) -> list[int]:
     return [0, *below] if 0 in children else below
 
 
-def _has_crossing(arcs: Mapping[int, int]) -> bool:
-    # Sorted so, each arc must lie within every arc that is still open.
-    spans = sorted((word, -head) if word < head else (head, -word) for word, head in arcs.items())
-    ends: list[int] = []
-    for start, minus_end in spans:
-        while ends and ends[-1] <= start:
-            ends.pop()
-        if ends and ends[-1] < -minus_end:
-            return True
-        ends.append(-minus_end)
-    return False
-
-
-def _crossing_words(arcs: Mapping[int, int]) -> set[int]:
-    """The words whose arc crosses another, but for the root's, which is never lifted."""
-    starts, ends = np.sort(list(arcs.items())).T
-    return {
-        word
-        for (word, head), start, end in zip(arcs.items(), starts, ends, strict=True)
-        if head
-        and (
-            ((starts < start) & (start < ends) & (ends < end))
-            | ((start < starts) & (starts < end) & (end < ends))
-        ).any()
-    }
+def _outrun(spans: list[tuple[int, int, int]]) -> set[int]:
+    """Of (start, end, word), the words whose span another one starts within and ends beyond."""
+    found, open_spans = set(), [(inf, 0)]
+    for start, end, word in sorted(spans, key=lambda span: (span[0], -span[1])):
+        while open_spans[-1][0] < end:
+            other_end, other = open_spans.pop()
+            if other_end > start:
+                found.add(other)
+        open_spans.append((end, word))
+    return found
 
 
 def _is_within(value: object, lowest: int, highest: int) -> bool:

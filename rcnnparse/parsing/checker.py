@@ -71,6 +71,7 @@ class Checker:
         self.unknown = len(inventory.labels)
         labels = (*inventory.labels, "")
         self.relations = [universal.relation_of(label) for label in labels]
+        self.is_relation = {r: np.array(self.relations) == r for r in ("fixed", "goeswith")}
         refused = {
             relation: universal.RELATIONS - universal.children_of(relation)
             for relation in {*self.relations} & universal.RELATIONS

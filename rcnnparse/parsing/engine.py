@@ -1,4 +1,4 @@
-"""The steps from checked sentences to trees: encode, search, rank, label."""
+"""The steps from checked sentences to trees: encode, search, rank, finish."""
 
 from __future__ import annotations
 
@@ -18,9 +18,11 @@ from rcnnparse.model.inventory import batch_of
 from rcnnparse.model.model import Model
 from rcnnparse.model.search import Search, choose_search
 from rcnnparse.parsing.arcs import impossible_heads
+from rcnnparse.parsing.confidence import kept_chances
 from rcnnparse.parsing.devices import device_errors, torch_device
+from rcnnparse.parsing.draft import Draft
 from rcnnparse.parsing.encoded import Encoded
-from rcnnparse.parsing.finishing import Finisher
+from rcnnparse.parsing.finishing import Finisher, chosen, distinct
 from rcnnparse.parsing.label_fit import label_fits
 from rcnnparse.parsing.projective import lift
 from rcnnparse.parsing.request import Request
@@ -36,7 +38,8 @@ CPU_BATCH_WORDS = 1000
 GPU_BATCH_WORDS = 8000
 # A bonus is paid only when its arc is made, and the states that lead to it must last until then.
 STEERED_WIDTH = 32
-_SPARE_TREES = 4  # in case a wider search finds trees that outscore the parse
+# In place of a pruned search, a list takes this beam, and so many candidates for each of its trees.
+_LIST_WIDTH, _CANDIDATES = 48, 8
 
 
 class Engine:
@@ -63,55 +66,41 @@ class Engine:
     ) -> list[list[Tree]]:
         """Up to `count` trees for each request, best first."""
         results: list[list[Tree]] = [[] if r.tokens else [_empty_tree(search)] for r in requests]
-        requests = self._with_liftable(requests, search)
-        plain: list[int] = []
-        steered: list[int] = []
-        for index, request in enumerate(requests):
-            if request.tokens:
-                (steered if self._needs_steering(request) else plain).append(index)
-        for group in filter(None, (plain, steered)):
-            # Mending makes some trees equal, and drops others.
-            width = min(max(STEERED_WIDTH, 4 * count), MAX_WIDTH)
-            own = _widened(search, width) if group is steered else search
-            chosen = [requests[index] for index in group]
-            found = self._best(chosen, self.encode(chosen, search.mode), own, count)
-            for index, trees in zip(group, found, strict=True):
-                results[index] = trees
+        if not (places := [index for index, request in enumerate(requests) if request.tokens]):
+            return results
+        requests = [requests[index] for index in places]
+        is_held = any(request.arcs or request.labels for request in requests)
+        best = self._best_held if is_held else self._best
+        found = best(requests, self.encode(requests, search.mode), search, count)
+        for index, trees in zip(places, found, strict=True):
+            results[index] = trees
         return results
 
     def encode(self, requests: Sequence[Request], mode: str) -> Encoded:
-        """Tags and the network's rows, for requests that are not empty."""
+        """Tags and the network's rows, for requests that are not empty. No arc is required yet."""
         sentences = [plain_words(request.tokens, self.model.plain_marks) for request in requests]
         upos = list(chain.from_iterable(request.numbers[0] for request in requests))
         xpos = list(chain.from_iterable(request.numbers[1] for request in requests))
-        wishes = []
-        if any(request.arcs or request.labels for request in requests):
-            wishes = [Wishes.of(request, self.model.inventory) for request in requests]
-        batch = batch_of(sentences, upos, xpos, _required_heads(sentences, wishes))
+        batch = batch_of(sentences, upos, xpos)
         if mode != "base" and isinstance(self.model.vectors, StaticVectors):
             batch = batch.with_vectors(self.model.vectors.for_words(batch.words))
         elif mode != "base" and self._encoder:
             spaces = [r.source.known_spaces() if r.source else None for r in requests]
             batch = batch.with_vectors(self._encoder(sentences, spaces))
-        encoded = self.encode_batch(batch, mode)
-        if not any(each.need_steering for each in wishes):
-            return encoded
-        fits = label_fits(self.model, encoded, [each.labels for each in wishes])
-        root_label = self.model.inventory.labels[0]
-        return replace(encoded, steering=Steering.of(batch, wishes, fits, root_label))
+        return self.encode_batch(batch, mode)
 
     def encode_batch(self, batch: Batch, mode: str) -> Encoded:
         rows = None if mode == "base" else self.network.encode(batch)
         scores = None if rows is None or self.model.base_tags else self.network.tag_scores(rows)
         tagged = (batch.tags[:, 0] | batch.tags[:, 1]) > 0
         if scores is None:
-            return Encoded(self.model.tagger.tag(batch), rows, tagged, self.network)
+            return Encoded(self.model, self.network, self.model.tagger.tag(batch), rows, tagged)
         completed = self.model.tagset.completed(batch, scores)
         if weight := np.float32(self.model.tagger_weight):
             # The perceptron reads the network's tags as the ones before.
             second = self.model.tagger.scores(completed).astype(np.float32, order="C")
             completed = self.model.tagset.completed(batch, scores + weight * second)
-        return Encoded(completed, rows, tagged, self.network)
+        return Encoded(self.model, self.network, completed, rows, tagged)
 
     def candidates(self, encoded: Encoded, search: Search) -> TreeLists:
         """The decoder's lists, in its own order, with the scores that the mode uses."""
@@ -129,7 +118,7 @@ class Engine:
             return decoder.decode(encoded.batch, search.k)
         found = decoder.decode(encoded.batch, search.k, encoded.steering.bonuses)
         lists = encoded.steering.mended(found)
-        network = self._network_scores(encoded, lists) if in_beam else None
+        network = encoded.network_scores(lists) if in_beam else None
         return lists.with_scores(self.model.linear.score_trees(lists), network)
 
     def rerank(self, encoded: Encoded, lists: TreeLists, search: Search) -> TreeLists:
@@ -138,7 +127,7 @@ class Engine:
         # A guided list is too short to be worth a trip to the device.
         if search.guided:
             return lists.with_scores(lists.base_scores, encoded.scorer.score_trees(lists))
-        return lists.with_scores(lists.base_scores, self._network_scores(encoded, lists))
+        return lists.with_scores(lists.base_scores, encoded.network_scores(lists))
 
     def head_chances(self, request: Request, word: int, search: Search | None = None) -> Array:
         """The chance of each head from 0 to n, given the request's constraints on other words.
@@ -152,7 +141,8 @@ class Engine:
         arcs = {other: head for other, head in request.arcs.items() if other != word}
         labels = {other: label for other, label in request.labels.items() if other != word}
         search = _widened(search or self._default, 2 * STEERED_WIDTH)
-        encoded = self.encode([request._replace(arcs=arcs, labels=labels)], search.mode)
+        wishes = Wishes.of(request._replace(arcs=arcs, labels=labels), self.model.inventory)
+        encoded = self._held(self.encode([request], search.mode), [wishes])
         lists = self.candidates(encoded, search)
         scores = encoded.ranking(lists, search.alpha)
         weights = np.exp(scores - scores.max())
@@ -164,18 +154,22 @@ class Engine:
         chances[impossible_heads(word, arcs)] = 0
         return chances / chances.sum()
 
+    def upos_chances(self, requests: Sequence[Request], search: Search) -> Array:
+        """[words, UPOS tags], for requests that are not empty. They are not calibrated."""
+        encoded, count = self.encode(requests, search.mode), len(self.model.inventory.upos)
+        scores = np.vstack([encoded.tag_scores(i)[:, 1 : count + 1] for i in range(len(requests))])
+        chances = np.exp(scores - scores.max(axis=1, keepdims=True, initial=-np.inf))
+        return chances / chances.sum(axis=1, keepdims=True)
+
     def score(self, request: Request, heads: list[int], search: Search) -> Tree:
         """The caller's tree. Crossing arcs are scored and labelled as lifted, and come back."""
         if not heads:
             return _empty_tree(search)
         encoded = self.encode([request], search.mode)
-        lists = self.scored(encoded, TreeLists.single(encoded.batch, _projective(heads)))
-        return self.finisher.given_tree(request, heads, encoded, lists, search)
-
-    def scored(self, encoded: Encoded, lists: TreeLists) -> TreeLists:
-        """Any projective trees, with the scores that a search would have given them."""
-        network = self._network_scores(encoded, lists)
-        return lists.with_scores(self.model.linear.score_trees(lists), network)
+        lists = encoded.scored(TreeLists.single(encoded.batch, _projective(heads)))
+        given = [request._replace(arcs=dict(enumerate(heads, 1)))]
+        draft = self.finisher.finished(Draft.of(given, encoded, search, None, lists))
+        return self.finisher.build(draft)[0][0]
 
     def phrase_vectors(self, request: Request, heads: list[int]) -> Array:
         if not heads:  # no rows, but of the usual width
@@ -184,97 +178,94 @@ class Engine:
         assert encoded.scorer is not None
         return encoded.scorer.phrase_vectors(TreeLists.single(encoded.batch, _projective(heads)))
 
-    def _network_scores(self, encoded: Encoded, lists: TreeLists) -> Array | None:
-        if encoded.rows is None or encoded.scorer is None:
-            return None
-        if self.network is self.model.network:
-            return encoded.scorer.score_trees(lists)
-        return self.network.score(lists, encoded.rows)
+    def _best_held(
+        self, requests: Sequence[Request], encoded: Encoded, search: Search, count: int
+    ) -> list[list[Tree]]:
+        """`_best`, where some requests have arcs or labels."""
+        is_partial = self.model.lowers_arcs and any(
+            0 < len(r.arcs) < len(r.tokens) for r in requests
+        )
+        doubts = any(request.doubted_arcs or request.doubted_labels for request in requests)
+        if is_partial or doubts:
+            bare = [request._replace(arcs={}, labels={}) for request in requests]
+            free = chosen(bare, encoded, self.candidates(encoded, search), search)
+            free = self.finisher.finished(free) if doubts else self.finisher.analysed(free)
+            requests = _with_liftable(requests, free) if is_partial else requests
+            if doubts:
+                encoded = replace(encoded, kept_chances=kept_chances(self.model, requests, free))
+        wishes = [Wishes.of(request, self.model.inventory) for request in requests]
+        # Mending makes some trees equal, and drops others.
+        wide = _widened(search, min(max(STEERED_WIDTH, 4 * count), MAX_WIDTH))
+        found: dict[int, list[Tree]] = {}
+        for is_steered, own in ((False, search), (True, wide)):
+            if group := [i for i, each in enumerate(wishes) if each.need_steering == is_steered]:
+                part = self._held(encoded.select(group), [wishes[i] for i in group])
+                lists = self._best([requests[i] for i in group], part, own, count)
+                found.update(zip(group, lists, strict=True))
+        return [found[index] for index in range(len(requests))]
 
-    def _with_liftable(self, requests: Sequence[Request], search: Search) -> Sequence[Request]:
-        """Notes the required arcs that the model's own parse has too, as crossing ones.
-
-        To hold such an arc projective would tear the free words under it from their heads.
-        """
-        partial = [index for index, r in enumerate(requests) if 0 < len(r.arcs) < len(r.tokens)]
-        if not partial or not self.model.lowers_arcs:
-            return requests
-        noted = list(requests)
-        free = [requests[index]._replace(arcs={}, labels={}) for index in partial]
-        parses = self._best(free, self.encode(free, search.mode), search, 1)
-        for index, (parse,) in zip(partial, parses, strict=True):
-            arcs, lifted = requests[index].arcs, lift(parse.heads)
-            liftable = {w for w in arcs if arcs[w] == parse.heads[w - 1] != lifted[w - 1]}
-            noted[index] = requests[index]._replace(liftable=liftable)
-        return noted
-
-    def _needs_steering(self, request: Request) -> bool:
-        if not (request.arcs or request.labels):
-            return False
-        return Wishes.of(request, self.model.inventory).need_steering
+    def _held(self, encoded: Encoded, wishes: Sequence[Wishes]) -> Encoded:
+        """With the arcs that the transitions enforce, and bonuses for the other constraints."""
+        free = encoded.batch
+        required = np.full(free.word_count, FREE, np.int32)
+        for each, start in zip(wishes, free.offsets.tolist(), strict=False):
+            required[[start + word - 1 for word in each.enforced]] = list(each.enforced.values())
+        encoded = replace(encoded, batch=Batch(free.words, free.tags, free.offsets, required))
+        if not any(each.need_steering for each in wishes):
+            return encoded
+        fits = label_fits(self.model, encoded, [each.labels for each in wishes])
+        steering = Steering.of(encoded.batch, wishes, fits, self.model.inventory.labels[0])
+        return replace(encoded, steering=steering)
 
     def _best(
         self, requests: Sequence[Request], encoded: Encoded, search: Search, count: int
     ) -> list[list[Tree]]:
-        """Each request's trees, widening the search for those that get too few."""
-        if count > 1 and search.threshold is None:
+        """Each request's best trees. A pruned search finds the first of them, but not the next."""
+        if count == 1 or search.threshold is None:
+            return self._listed(requests, encoded, search, count)
+        wide = replace(_widened(search, _LIST_WIDTH), k=_CANDIDATES * max(count, 16))
+        # The parse comes first among its equals, since the calibration is of its search.
+        found = zip(
+            self._listed(requests, encoded, search, 1),
+            self._listed(requests, encoded, wide, count),
+            strict=True,
+        )
+        return [sorted(distinct(a + b), key=lambda tree: -tree.score)[:count] for a, b in found]
+
+    def _listed(
+        self, requests: Sequence[Request], encoded: Encoded, search: Search, count: int
+    ) -> list[list[Tree]]:
+        """The search's own trees, widening it for the requests that get too few."""
+        if count > 1:
             # A forest usually holds far more trees than its beam, so the DP widens only where not.
             beam = max(search.beam, count) if search.decoder == "beam" else search.beam
             search = replace(search, beam=beam, k=max(search.k, count))
         candidates = self.candidates(encoded, search)
         lists = self.finisher.trees(requests, encoded, candidates, search, count)
-        if search.threshold is not None:
-            return self._filled(requests, encoded, search, lists, count)
-        short = [index for index, trees in enumerate(lists) if len(trees) < count]
-        if short and search.beam < count:
-            again, part = [requests[index] for index in short], encoded.select(np.array(short))
-            found = self._best(again, part, _widened(search, count), count)
+        if search.beam < count and (short := [i for i, t in enumerate(lists) if len(t) < count]):
+            again, part = [requests[index] for index in short], encoded.select(short)
+            found = self._listed(again, part, _widened(search, count), count)
             for index, trees in zip(short, found, strict=True):
                 lists[index] = trees
         return lists
 
-    def _filled(
-        self,
-        requests: Sequence[Request],
-        encoded: Encoded,
-        search: Search,
-        pruned: list[list[Tree]],
-        count: int,
-    ) -> list[list[Tree]]:
-        """A pruned search's lists, filled up from wider ones. The parse stays first, unless a list
-        can be filled only with trees that outscore it."""
-        lists, asked = list(pruned), min(count + _SPARE_TREES, MAX_WIDTH)
-        short = [index for index, trees in enumerate(lists) if len(trees) < count]
-        while short:
-            again, part = [requests[index] for index in short], encoded.select(np.array(short))
-            found = self._best(again, part, _widened(search, asked), asked)
-            unfilled = []
-            for index, wide in zip(short, found, strict=True):
-                own = pruned[index]
-                known = {tree.heads for tree in own}
-                trees = own + [tree for tree in wide if tree.heads not in known]
-                below = [tree for tree in trees if tree.score <= own[0].score]
-                if len(below) >= count:
-                    trees = below
-                elif len(wide) == asked < MAX_WIDTH:
-                    unfilled.append(index)
-                lists[index] = sorted(trees, key=lambda tree: -tree.score)[:count]
-            short, asked = unfilled, min(4 * asked, MAX_WIDTH)
-        return lists
+
+def _with_liftable(requests: Sequence[Request], free: Draft) -> list[Request]:
+    """Notes the required arcs that the model's own parse has too, as crossing ones.
+
+    To hold such an arc projective would tear the free words under it from their heads.
+    """
+    noted = list(requests)
+    for entry in (free.heads != free.lists.heads).nonzero()[0].tolist():
+        index = int(free.batch.offsets.searchsorted(entry, "right")) - 1
+        request, word = noted[index], entry - int(free.batch.offsets[index]) + 1
+        if len(request.arcs) < len(request.tokens) and request.arcs.get(word) == free.heads[entry]:
+            noted[index] = request._replace(liftable=request.liftable | {word})
+    return noted
 
 
 def _widened(search: Search, width: int) -> Search:
     return replace(search, beam=max(search.beam, width), k=max(search.k, width), threshold=None)
-
-
-def _required_heads(sentences: Sequence[Sequence[str]], wishes: Sequence[Wishes]) -> Array | None:
-    if not wishes:
-        return None
-    pairs = zip(sentences, wishes, strict=True)
-    heads = [
-        each.enforced.get(i, FREE) for tokens, each in pairs for i in range(1, len(tokens) + 1)
-    ]
-    return np.array(heads, np.int32)
 
 
 def _projective(heads: list[int]) -> Array:

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from rcnnparse.decoders.beam import BeamDecoder
-from rcnnparse.decoders.rehang import rehung_scores
+from rcnnparse.decoders.rehang import Rehanger
 from rcnnparse.decoders.search import BONUS_COLUMNS, REACH
 from rcnnparse.model.model import Model
 from rcnnparse.parsing.encoded import Encoded
@@ -36,6 +36,7 @@ def label_fits(model: Model, encoded: Encoded, labels: Sequence[Mapping[int, str
     names = np.array(model.inventory.labels[1:])
     for sentence, given in enumerate(labels):
         start, end = batch.offsets[sentence : sentence + 2].tolist()
+        rehanger = Rehanger(model.labeller.weights, draft, sentence)
         for word, label in given.items():
             heads = np.r_[
                 max(1, word - REACH) : word, word + 1 : min(end - start, word + REACH) + 1
@@ -43,7 +44,7 @@ def label_fits(model: Model, encoded: Encoded, labels: Sequence[Mapping[int, str
             if not len(heads):
                 continue
             heads, wanted = heads.astype(np.int32), names == label
-            scores = rehung_scores(model.labeller.weights, draft, sentence, word, heads)
+            scores = rehanger.scores(word, heads)
             fit = PERCEPTRON_WEIGHT * _log_share(scores[:, 1:] * PERCEPTRON_UNIT, wanted)
             if rows is not None:
                 bare = model.network.bare_label_scores(rows[start:end], heads, word)

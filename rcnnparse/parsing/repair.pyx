@@ -1,13 +1,13 @@
 """Mends a tree's faults by the changes of labels and tags that cost the least score.
 
 Each fault in turn gets a branch-and-bound search: change something that it depends on, and if that
-causes a new fault, go on to mend that one.
+causes a new fault, go on to mend that one. A change is checked only where it can matter.
 """
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, uint16_t, uint32_t
-from libcpp.algorithm cimport sort
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
+from libcpp.algorithm cimport find, sort
 from libcpp.utility cimport pair
 from libcpp.vector cimport vector
 
@@ -19,11 +19,9 @@ from rcnnparse.parsing.rules cimport (
 )
 
 cdef int MAX_CHANGES = 8  # for one fault
-# How often the tree may be checked, for one fault and in all. A check reads every word, so a very
-# long sentence gets fewer, and its time is bounded.
-cdef int CHECKS_PER_FAULT = 1000
-cdef int CHECKS_PER_TREE = 50_000
-cdef int WORD_CHECKS_PER_TREE = 4_000_000
+cdef int TRIALS_PER_FAULT = 1000
+# How many words may be looked at in all, which bounds the time for a head with countless children.
+cdef int64_t LOOKS_PER_TREE = 1_000_000, LOOKS_PER_WORD = 1000
 cdef float CHANGE_COST = 0.1  # so that no change is made in vain
 
 cdef enum:
@@ -37,10 +35,10 @@ cdef struct Change:
     int value  # a class, or a row of the tagset's pairs
 
 
-cdef struct Outcome:
-    int mended
-    int word  # the first with a new fault, or 0
-    uint32_t fault
+cdef struct Links:  # 0 where there is no such word
+    int last_child
+    int sibling  # the next to its left
+    int leftmost, rightmost  # of the word, its head and its children
 
 
 @cython.final
@@ -49,13 +47,18 @@ cdef class Repair:
 
     cdef Rules rules
     cdef Tagset tagset
-    cdef int length, checks_left, fault_count
+    cdef int length, trials_left, fault_count
+    cdef int64_t looks_left
     cdef int32_t[::1] labels
     cdef int32_t[:, ::1] tags
     cdef const float[:, ::1] label_scores
     cdef const float[:, :] tag_scores
     cdef vector[Word] words
+    cdef vector[Links] links
     cdef vector[uint32_t] known  # each word's faults before this search
+    # Since then: the words with a new fault, how many have lost one, and all that have changed.
+    cdef vector[int] spoilt, touched
+    cdef int mended
     cdef vector[Change] path, best
     cdef float best_cost, best_rate  # the rate is the cost for each fault mended
     cdef bint cut_short
@@ -87,43 +90,58 @@ cdef class Repair:
         self.rules, self.tagset, self.length = rules, tagset, length
         self.labels, self.tags = labels, tags
         self.label_scores, self.tag_scores = label_scores, tag_scores
+        self.link()
+
+    cdef int link(self) except -1:
+        cdef int word, head
+        cdef Links* above
+        for word in range(self.length + 1):
+            head = self.words[word].head
+            self.links.push_back(Links(0, 0, min(word, head), max(word, head)))
+        for word in range(1, self.length + 1):
+            above = &self.links[self.words[word].head]
+            self.links[word].sibling = above.last_child
+            above.last_child = word
+            above.leftmost, above.rightmost = min(above.leftmost, word), max(above.rightmost, word)
+        return 0
 
     def run(self):
         """Changes the labels and tags in place. Returns the cost, and how many faults are left."""
-        cdef int word, allowed, checks = min(CHECKS_PER_TREE, WORD_CHECKS_PER_TREE // self.length)
+        cdef int word
         cdef uint32_t fault
         cdef float cost = 0
         with nogil:
+            self.looks_left = LOOKS_PER_TREE + LOOKS_PER_WORD * self.length
+            self.rules.check(self.words.data(), self.length)
+            self.known.assign(self.length + 1, 0)
+            for word in range(1, self.length + 1):
+                self.words[word].faults &= ~<uint32_t>UNFITTED
+                self.touched.push_back(word)
             self.take_stock()
             for word in range(1, self.length + 1):
                 fault = 1
-                while fault <= self.known[word] and checks > 0:
+                while fault <= self.known[word] and self.looks_left > 0:
                     if self.known[word] & fault:
-                        allowed = self.checks_left = min(checks, CHECKS_PER_FAULT)
                         cost += self.mend(word, fault)
-                        checks -= allowed - self.checks_left
                     fault <<= 1
         return cost, self.fault_count
 
-    cdef int take_stock(self) except -1 nogil:
+    cdef void take_stock(self) noexcept nogil:
         cdef int word
-        self.rules.check(self.words.data(), self.length)
-        self.known.resize(self.length + 1)
-        self.fault_count = 0
-        for word in range(1, self.length + 1):
-            self.known[word] = self.words[word].faults & ~<uint32_t>UNFITTED
-            self.fault_count += self.known[word] != 0
-        return 0
+        for word in self.touched:
+            self.fault_count += (self.words[word].faults != 0) - (self.known[word] != 0)
+            self.known[word] = self.words[word].faults
+        self.touched.clear()
+        self.mended = 0
 
     cdef float mend(self, int word, uint32_t fault) except -1 nogil:
         cdef int depth
         cdef Change change
         self.best.clear()
-        self.best_cost, self.best_rate = 0, INFINITY
+        self.best_cost, self.best_rate, self.trials_left = 0, INFINITY, TRIALS_PER_FAULT
         # Short repairs first: they are quickly found, and bound the search for longer ones.
         for depth in range(1, MAX_CHANGES + 1):
             self.cut_short = False
-            self.rules.check(self.words.data(), self.length)
             self.explore(word, fault, 0, depth)
             if not self.cut_short:
                 break
@@ -148,48 +166,88 @@ cdef class Repair:
         cdef float cost
         cdef Change change
         cdef Word before
-        cdef Outcome outcome
+        cdef uint32_t new
+        cdef int other, first
         self.list_changes(word, fault, self.bound() - spent, changes, order)
         sort(order.begin(), order.end())
         for i in range(order.size()):
             cost, change = spent + order[i].first, changes[order[i].second]
-            if cost >= self.bound() or self.checks_left <= 0:
+            if cost >= self.bound() or self.trials_left <= 0 or self.looks_left <= 0:
                 break
             before = self.words[change.word]
             self.apply(change)
             self.path.push_back(change)
-            outcome = self.outcome()
-            if not self.words[word].faults & fault:
-                if outcome.word and depth > 1:
-                    self.explore(outcome.word, outcome.fault, cost, depth - 1)
-                elif outcome.word:
-                    self.cut_short = True
-                elif outcome.mended and cost / outcome.mended < self.best_rate:
+            self.trials_left -= 1
+            if self.words[word].faults & fault:
+                pass
+            elif self.spoilt.empty():
+                if self.mended and cost / self.mended < self.best_rate:
                     self.best, self.best_cost = self.path, cost
-                    self.best_rate = cost / outcome.mended
+                    self.best_rate = cost / self.mended
+            elif depth > 1:
+                first = self.length
+                for other in self.spoilt:
+                    first = min(first, other)
+                new = self.words[first].faults & ~self.known[first]
+                self.explore(first, new & -new, cost, depth - 1)
+            else:
+                self.cut_short = True
             self.path.pop_back()
-            self.words[change.word] = before
+            self.alter(change.word, before.label, before.upos, before.marks)
         return 0
 
-    cdef Outcome outcome(self) noexcept nogil:
-        cdef int mended = 0, word
-        cdef uint32_t new
-        self.checks_left -= 1
-        self.rules.check(self.words.data(), self.length)
-        for word in range(1, self.length + 1):
-            new = self.words[word].faults & ~(self.known[word] | <uint32_t>UNFITTED)
-            if new:
-                return Outcome(0, word, new & -new)
-            mended += self.known[word] & ~self.words[word].faults != 0
-        return Outcome(mended, 0, 0)
-
-    cdef void apply(self, Change change) noexcept nogil:
-        cdef Word* word = &self.words[change.word]
+    cdef int apply(self, Change change) except -1 nogil:
+        cdef const Word* word = &self.words[change.word]
         if change.what == LABEL:
-            word.label = change.value
-        else:  # its features will be predicted anew, so no rule may lean on them
-            word.upos = self.tagset._pairs[change.value, 0]
-            word.marks &= ~(<int>NEGATIVE | <int>POSSESSIVE)
+            return self.alter(change.word, change.value, word.upos, word.marks)
+        # Its features will be predicted anew, so no rule may lean on them.
+        return self.alter(change.word, word.label, self.tagset._pairs[change.value, 0],
+                          word.marks & ~(<int>NEGATIVE | <int>POSSESSIVE))
+
+    cdef int alter(self, int index, int label, int upos, int marks) except -1 nogil:
+        """A word has a say in the faults of its family, and of the word after it."""
+        cdef Word* word = &self.words[index]
+        cdef Word* head = &self.words[word.head]
+        cdef Word before = head[0]
+        cdef bint tells = self.rules.classes[label].traits != self.rules.classes[word.label].traits
+        cdef int other = self.links[word.head].last_child
+        word.label, word.upos, word.marks = label, upos, marks
+        if tells:
+            head.below = 0
+            while other:
+                self.rules.tell_head(self.words.data(), other)
+                other = self.links[other].sibling
+                self.looks_left -= 1
+            if (head.below != before.below or head.subject != before.subject
+                    or head.direct_object != before.direct_object):
+                self.check(word.head)
+                self.check_children(word.head)
+        self.check(index)
+        self.check(index + 1)
+        return self.check_children(index)
+
+    cdef int check_children(self, int head) except -1 nogil:
+        cdef int child = self.links[head].last_child
+        while child:
+            self.check(child)
+            child = self.links[child].sibling
+        return 0
+
+    cdef int check(self, int index) except -1 nogil:
+        if not 1 <= index <= self.length:
+            return 0
+        cdef uint32_t known = self.known[index], old = self.words[index].faults
+        cdef uint32_t new = self.rules.faults_of(self.words.data(), index) & ~<uint32_t>UNFITTED
+        self.looks_left -= 1
+        if new != old:
+            self.words[index].faults = new
+            self.touched.push_back(index)
+            self.mended += (known & ~new != 0) - (known & ~old != 0)
+            if old & ~known:
+                self.spoilt.erase(find(self.spoilt.begin(), self.spoilt.end(), index))
+            if new & ~known:
+                self.spoilt.push_back(index)
+        return 0
 
     cdef int list_changes(self, int index, uint32_t fault, float budget, vector[Change]& changes,
                           vector[pair[float, int]]& order) except -1 nogil:
@@ -249,11 +307,10 @@ cdef class Repair:
 
     cdef bint is_crossed(self, int index) noexcept nogil:
         cdef int low = min(index, self.words[index].head), high = max(index, self.words[index].head)
-        cdef int other, head
-        for other in range(1, self.length + 1):
-            head = self.words[other].head
-            if (low < other < high and not low <= head <= high
-                    or low < head < high and not low <= other <= high):
+        cdef int other
+        for other in range(low + 1, high):
+            self.looks_left -= 1
+            if self.links[other].leftmost < low or self.links[other].rightmost > high:
                 return True
         return False
 

@@ -1,20 +1,6 @@
-from collections.abc import Sequence
-
-from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.inventory import Inventory
-from rcnnparse.parsing.analysis import Words
-from rcnnparse.parsing.request import Request
+from rcnnparse.parsing.draft import Draft
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.tree import Tree
 
-def build_trees(
-    inventory: Inventory,
-    requests: Sequence[Request],
-    written: TreeLists,
-    classes: Array,
-    scores: Array,
-    has_network: bool,
-    chances: Array | None,
-    words: Words,
-    own_words: dict[int, Words],
-) -> list[list[Tree]]: ...
+def build_trees(inventory: Inventory, draft: Draft, scores: Array) -> list[Tree]: ...

@@ -1,10 +1,10 @@
-"""Turns the arrays that parsing ends with into `Tree`s."""
+"""Turns a finished draft into `Tree`s."""
 
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 from libc.stdint cimport int32_t
 
-from rcnnparse.decoders.trees cimport TreeLists
+from rcnnparse.decoders.batch cimport Batch
 
 from dataclasses import replace
 
@@ -16,70 +16,48 @@ cdef object BLANK = Sentence.from_words(()), EMPTY = Tree(BLANK)
 cdef tuple NUMERALS = tuple(map(str, range(256)))
 
 
-def build_trees(
-    inventory,
-    requests,
-    TreeLists written not None,
-    const int32_t[::1] classes not None,  # in: [entries]
-    const double[::1] scores not None,  # in: [trees]
-    bint has_network,
-    const double[:, ::1] chances,  # in: [1 or 2, entries], of heads and of labelled arcs; or None
-    words,  # the batch's `Words`
-    dict own_words not None,  # by number, the `Words` of the trees that have their own
-):
-    """Each request's trees, in the lists' order."""
-    cdef const double[::1] base = written.base_scores, network = written.network_scores
-    cdef const int32_t[:, ::1] tags = words.tags, own_tags
-    cdef list lemmas = words.lemmas, feats = words.feats, results = [], trees
-    cdef tuple labels = inventory.labels, shared, columns
-    cdef tuple upos = inventory.columns[0].names, xpos = inventory.columns[1].names
-    cdef Py_ssize_t entries = written._heads.shape[0], at = 0, start, length
-    cdef int kinds = 0 if chances is None else chances.shape[0], sentence, tree
-    if (classes.shape[0] != entries or scores.shape[0] != base.shape[0]
-            or kinds and chances.shape[1] != entries or len(requests) != written.batch.size
-            or tags.shape[0] != written.batch.word_count or tags.shape[1] != 2):
-        raise ValueError("the arrays do not fit the lists")
-    for sentence, request in enumerate(requests):
-        start, length = written.batch._offsets[sentence], written.batch.length(sentence)
+def build_trees(inventory, draft, const double[::1] scores not None):
+    """A `Tree` for each of the draft's, with these `scores` [trees]."""
+    cdef Batch batch = draft.batch
+    cdef const double[::1] base = draft.lists.base_scores, network = draft.lists.network_scores
+    cdef const int32_t[::1] heads = draft.heads, classes = draft.classes
+    cdef const double[:, ::1] chances = draft.chances
+    cdef list lemmas = draft.lemmas, feats = draft.feats, trees = []
+    cdef tuple upos_names = inventory.columns[0].names, xpos_names = inventory.columns[1].names
+    cdef tuple label_names = inventory.labels, upos, xpos, labels
+    cdef bint has_network = draft.search.mode != "base"
+    cdef int kinds = 0 if chances is None else chances.shape[0], tree
+    cdef Py_ssize_t at, length
+    if (not batch.word_count == heads.shape[0] == classes.shape[0]
+            or not batch.size == scores.shape[0] == base.shape[0] == len(draft.requests)
+            or kinds and chances.shape[1] != batch.word_count):
+        raise ValueError("the columns do not fit the trees")
+    for tree, request in enumerate(draft.requests):
+        at, length = batch._offsets[tree], batch.length(tree)
         given_upos, given_xpos = request.tags
         source, tokens = request.source, request.tokens
-        misc = ("_",) * length if source is None else source.misc
-        shared = (merged(given_upos, named(upos, &tags[start, 0], length, 2)),
-                  merged(given_xpos, named(xpos, &tags[start, 1], length, 2)),
-                  tuple(lemmas[start:start + length]), tuple(feats[start:start + length]))
-        trees = []
-        for tree in range(written._first[sentence], written._first[sentence + 1]):
-            columns = shared
-            if own_words and tree in own_words:
-                own_tags, own_lemmas, own_feats = own_words[tree]
-                if own_tags.shape[0] != length or own_tags.shape[1] != 2:
-                    raise ValueError("a tree's own tags do not fit it")
-                columns = (merged(given_upos, named(upos, &own_tags[0, 0], length, 2)),
-                           merged(given_xpos, named(xpos, &own_tags[0, 1], length, 2)),
-                           tuple(own_lemmas), tuple(own_feats))
-            relations = named(labels, &classes[at], length, 1)
-            if request.labels:
-                relations = tuple([request.labels.get(word, label)
-                                   for word, label in enumerate(relations, 1)])
-            filled = changed(BLANK if source is None else source, {
-                "tokens": tokens, "upos": without_blanks(columns[0]),
-                "xpos": without_blanks(columns[1]), "lemmas": columns[2], "feats": columns[3],
-                "head_cells": numerals(&written._heads[at], length), "label_cells": relations,
-                "deps": (), "empty_nodes": (), "misc": misc})
-            built = changed(EMPTY, {
-                "sentence": filled, "source": source, "tokens": tokens, "upos": columns[0],
-                "xpos": columns[1], "lemmas": columns[2], "feats": columns[3],
-                "heads": numbers(&written._heads[at], length), "labels": relations,
-                "score": scores[tree], "base_score": base[tree],
-                "network_score": network[tree] if has_network else None,
-                "confidence": numbers(&chances[0, at], length) if kinds else None,
-                "label_confidence": numbers(&chances[1, at], length) if kinds > 1 else None})
-            if source is not None and (request.checked or request.arcs):
-                built = with_kept(built, request.checked)
-            trees.append(built)
-            at += length
-        results.append(trees)
-    return results
+        upos = merged(given_upos, named(upos_names, &batch._tags[at, 0], length, 2))
+        xpos = merged(given_xpos, named(xpos_names, &batch._tags[at, 1], length, 2))
+        own_lemmas, own_feats = tuple(lemmas[at:at + length]), tuple(feats[at:at + length])
+        labels = named(label_names, &classes[at], length, 1)
+        if given := request.labels:
+            labels = tuple([given.get(word, label) for word, label in enumerate(labels, 1)])
+        filled = changed(BLANK if source is None else source, {
+            "tokens": tokens, "upos": without_blanks(upos), "xpos": without_blanks(xpos),
+            "lemmas": own_lemmas, "feats": own_feats, "head_cells": numerals(&heads[at], length),
+            "label_cells": labels, "deps": (), "empty_nodes": (),
+            "misc": ("_",) * length if source is None else source.misc})
+        built = changed(EMPTY, {
+            "sentence": filled, "source": source, "tokens": tokens, "upos": upos, "xpos": xpos,
+            "lemmas": own_lemmas, "feats": own_feats, "heads": numbers(&heads[at], length),
+            "labels": labels, "score": scores[tree], "base_score": base[tree],
+            "network_score": network[tree] if has_network else None,
+            "confidence": numbers(&chances[0, at], length) if kinds else None,
+            "label_confidence": numbers(&chances[1, at], length) if kinds > 1 else None})
+        if source is not None and (request.checked or request.arcs):
+            built = with_kept(built, request.checked)
+        trees.append(built)
+    return trees
 
 
 cdef object with_kept(tree, tuple checked):

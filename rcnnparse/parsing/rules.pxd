@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libcpp.vector cimport vector
 
@@ -69,6 +70,7 @@ cdef struct Word:
     uint32_t faults
 
 
+@cython.final
 cdef class Rules:
     cdef vector[Class] classes
     cdef vector[uint8_t] may_have  # [classes, classes]: by the head's class, then the child's
@@ -79,6 +81,7 @@ cdef class Rules:
     cdef int load(self, vector[Word]& words, int length, const int32_t* heads,
                   const int32_t* labels, const int32_t* tags, const uint16_t* marks) except -1 nogil
     cdef void check(self, Word* words, int length) noexcept nogil
+    cdef void tell_head(self, Word* words, int index) noexcept nogil
     cdef uint32_t faults_of(self, const Word* words, int index) noexcept nogil
     cdef bint tag_fits(self, const Word* word) noexcept nogil
     cdef bint child_fits(self, const Word* head, const Word* child) noexcept nogil

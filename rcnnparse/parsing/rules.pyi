@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from enum import IntEnum
+from typing import final
 
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.rerank.arrays import Array
@@ -44,6 +45,7 @@ class Mark(IntEnum):
     XPOS_GIVEN = 8192
     LABEL_GIVEN = 16384
 
+@final
 class Rules:
     def __init__(
         self,
@@ -54,6 +56,4 @@ class Rules:
         marks_fixed: bool,
         marks_only_fixed: bool,
     ) -> None: ...
-    def faults(
-        self, lists: TreeLists, labels: Array, marks: Array
-    ) -> tuple[Array, list[tuple[int, int, int, int]]]: ...
+    def faults(self, lists: TreeLists, labels: Array, marks: Array) -> tuple[Array, list[int]]: ...

@@ -1,16 +1,13 @@
 """Finds the words of a tagged, labelled tree that break a grammar's rules."""
 
+cimport cython
+
 from rcnnparse.decoders.trees cimport TreeLists
 
 import numpy as np
 
 
-cdef struct Place:
-    int tree, sentence
-    size_t entry
-    int word
-
-
+@cython.final
 cdef class Rules:
     def __init__(self, classes, may_have, tag_numbers, tag_sets, bint marks_fixed,
                  bint marks_only_fixed):
@@ -30,8 +27,8 @@ cdef class Rules:
         const int32_t[::1] labels not None,  # in: [entries]
         const uint16_t[::1] marks not None,  # in: [words]
     ):
-        """The faults of each entry of `lists.heads`, as [entries]; and for each tree with any, its
-        number, its sentence, its first entry and its first word. Arcs may cross."""
+        """The faults of each entry of `lists.heads`, as [entries]; and the numbers of the trees
+        that have any. Arcs may cross."""
         if labels.shape[0] != lists._heads.shape[0] or marks.shape[0] != lists.batch.word_count:
             raise ValueError("the labels and marks do not fit the lists")
         result = np.empty(labels.shape[0], np.uint16)
@@ -39,7 +36,7 @@ cdef class Rules:
         cdef vector[Word] words
         cdef int sentence, tree, start, length, word
         cdef uint32_t found
-        cdef vector[Place] places
+        cdef vector[int] suspects
         cdef size_t at = 0
         with nogil:
             for sentence in range(lists.batch.size):
@@ -53,9 +50,9 @@ cdef class Rules:
                         faults[at + word] = words[word + 1].faults
                         found |= faults[at + word]
                     if found:
-                        places.push_back(Place(tree, sentence, at, start))
+                        suspects.push_back(tree)
                     at += length
-        return result, [(place.tree, place.sentence, place.entry, place.word) for place in places]
+        return result, suspects
 
     cdef int load(self, vector[Word]& words, int length, const int32_t* heads,
                   const int32_t* labels, const int32_t* tags,
@@ -73,21 +70,24 @@ cdef class Rules:
 
     cdef void check(self, Word* words, int length) noexcept nogil:
         cdef int index
-        cdef uint32_t traits
-        cdef Word* head
         for index in range(length + 1):
             words[index].below = 0
         for index in range(length, 0, -1):
-            head, traits = &words[words[index].head], self.classes[words[index].label].traits
-            head.below |= traits
-            if traits & IS_SUBJECT:
-                head.subject = index
-            elif traits & IS_OBJECT:
-                head.direct_object = index
-            elif traits & IS_FIXED:
-                head.fixed = index
+            self.tell_head(words, index)
         for index in range(1, length + 1):
             words[index].faults = self.faults_of(words, index)
+
+    cdef void tell_head(self, Word* words, int index) noexcept nogil:
+        """Adds a word to what its head knows of its children, which come from right to left."""
+        cdef Word* head = &words[words[index].head]
+        cdef uint32_t traits = self.classes[words[index].label].traits
+        head.below |= traits
+        if traits & IS_SUBJECT:
+            head.subject = index
+        elif traits & IS_OBJECT:
+            head.direct_object = index
+        elif traits & IS_FIXED:
+            head.fixed = index
 
     cdef uint32_t faults_of(self, const Word* words, int index) noexcept nogil:
         cdef const Word* word = &words[index]

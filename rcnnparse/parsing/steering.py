@@ -15,12 +15,14 @@ from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.search import BONUS_COLUMNS, REACH
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.inventory import Inventory
-from rcnnparse.parsing.arcs import projective_form, relaxed
+from rcnnparse.parsing.arcs import relaxed
+from rcnnparse.parsing.projective import projective_form
 from rcnnparse.parsing.request import Request
 from rcnnparse.rerank.arrays import Array
 
 # A crossing arc leads its word to its head, or else to where lifting could take it.
 _LIFTED, _ELSEWHERE = -1.0, -4.0
+_MOST_LIFTS = 2 * REACH
 _FORBIDDEN = -1000.0
 
 
@@ -36,7 +38,7 @@ class Wishes(NamedTuple):
         labels = {
             word: label
             for word, label in request.labels.items()
-            if word not in request.arcs and label in inventory.labels[1:]
+            if word not in request.arcs and label in inventory.classes
         }
         enforced = relaxed(request.arcs, len(request.tokens))
         if request.liftable:
@@ -57,19 +59,15 @@ class Steering(NamedTuple):
         """`fits` [words, BONUS_COLUMNS] tells how well each head suits a word's given label."""
         bonuses = fits.astype(np.float32)
         for each, start, length in zip(wishes, batch.offsets, batch.lengths, strict=False):
-            for word in each.arcs.keys() - each.enforced.keys():
-                row, above = bonuses[start + word - 1], each.arcs[word]
-                row[:] = _ELSEWHERE
-                while above := each.arcs.get(above, 0):
-                    row[columns(above, word)] = _LIFTED
-                row[columns(each.arcs[word], word)] = 0
+            if loose := list(each.arcs.keys() - each.enforced.keys()):
+                _lead_to_heads(bonuses[start : start + length], np.array(loose), each.arcs)
             barred = [word for word, label in each.labels.items() if label != root_label]
             # A file may leave no word to be the root; its labels are kept all the same.
             if 0 in each.arcs.values() or len(barred) + len(each.arcs) < length:
                 bonuses[start - 1 + np.array(barred, int), REACH] = _FORBIDDEN
         return cls(wishes, bonuses)
 
-    def select(self, sentences: Array, words: Array) -> Steering:
+    def select(self, sentences: Sequence[int], words: Array) -> Steering:
         return Steering([self.wishes[index] for index in sentences], self.bonuses[words])
 
     def label_fit(self, lists: TreeLists) -> Array:
@@ -101,6 +99,19 @@ def columns(heads: Array | int, words: Array | int) -> Array:
     """Where these heads are in these words' rows of bonuses."""
     offsets = np.where(heads, np.subtract(heads, words), 0)
     return np.where(abs(offsets) <= REACH, REACH + offsets, BONUS_COLUMNS - 1)
+
+
+def _lead_to_heads(bonuses: Array, words: Array, arcs: Mapping[int, int]) -> None:
+    heads = np.zeros(len(bonuses) + 1, int)
+    heads[list(arcs)] = list(arcs.values())
+    bonuses[words - 1] = _ELSEWHERE
+    rising, above = words, heads[words]
+    for _ in range(_MOST_LIFTS):
+        rising, above = rising[heads[above] > 0], heads[above][heads[above] > 0]
+        if not len(rising):
+            break
+        bonuses[rising - 1, columns(above, rising)] = _LIFTED
+    bonuses[words - 1, columns(heads[words], words)] = 0
 
 
 def _rerooted(heads: Sequence[int], arcs: Mapping[int, int], barred: set[int]) -> tuple[int, ...]:

@@ -1,32 +1,23 @@
-"""Makes tags, labels, lemmas and features agree with each other and with the tree.
+"""The stage that makes tags, labels, lemmas and features agree with each other and with the tree.
 
 Every tree is checked in one compiled pass. The few that fail are repaired one by one.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
-from typing import NamedTuple
-
 import numpy as np
 
-from rcnnparse.model.grammar import Grammar
+from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.model import Model
-from rcnnparse.model.search import Search
 from rcnnparse.parsing import universal
-from rcnnparse.parsing.analysis import Analysis, Cells, Words
 from rcnnparse.parsing.checker import Checker, ClosedClass
-from rcnnparse.parsing.encoded import Encoded
+from rcnnparse.parsing.draft import Draft
+from rcnnparse.parsing.inflection import predicted_for
 from rcnnparse.parsing.repair import Repair
-from rcnnparse.parsing.request import Request
 from rcnnparse.parsing.rules import Fault, Mark
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.labels import LOG_CHANCE
 
-# Makes the perceptron's scores roughly log-probabilities.
-_TAG_UNIT = np.float32(1 / 28)
 # What the label of a word counts for if its head is surely wrong.
 _LEAST_WEIGHT = np.float32(0.05)
 
@@ -35,122 +26,73 @@ _UPOS_GIVEN, _XPOS_GIVEN = int(Mark.UPOS_GIVEN), int(Mark.XPOS_GIVEN)
 _FEATS_ARE_OPEN, _STANDS_ALONE = int(Mark.FEATS_ARE_OPEN), int(Mark.STANDS_ALONE)
 
 
-class Mended(NamedTuple):
-    """By the tree's number in its batch, for the trees that needed anything."""
-
-    words: dict[int, Words]
-    costs: dict[int, float]  # the log-probability given up; infinite if a fault is left
-
-
-@dataclass(slots=True)
-class _Suspect:
-    """A tree that failed the check. Its arrays are views of the batch's, and its `words` copies."""
-
-    number: int
-    sentence: int
-    request: Request
-    heads: Array
-    classes: Array
-    label_scores: Array
-    faults: list[int]
-    marks: Array
-    words: Words
-    open_lemmas: list[bool]
-    open_feats: list[bool]
+def repaired(model: Model, checker: Checker | None, draft: Draft) -> Draft:
+    """Changes `classes`, tags, `lemmas` and `feats`, and gives `costs`. Nothing given changes."""
+    if checker is None:
+        return draft
+    marks = checker.marks(draft.lemmas, draft.feats)
+    trees = TreeLists.single(draft.batch, draft.heads)
+    faults, suspects = checker.rules.faults(trees, draft.classes, marks)
+    return _Mending(model, checker, draft, marks, faults).run(suspects) if suspects else draft
 
 
-class Validator:
-    def __init__(self, model: Model, grammar: Grammar) -> None:
-        self.model, self.checker = model, Checker(model.inventory, grammar)
+class _Mending:
+    """Works on its own copies of the columns."""
 
-    def mend(
-        self,
-        requests: Sequence[Request],
-        encoded: Encoded,
-        analysis: Analysis,
-        cells: Cells,
-        search: Search,
-    ) -> Mended:
-        """Changes `analysis.classes` in place. Heads stay, and so does whatever was given."""
-        mended = Mended({}, {})
-        suspects = self._suspects(requests, analysis, cells)
-        if not suspects:
-            return mended
-        changes, retagged = [], []
-        scores = self._tag_scores(encoded, [suspect.sentence for suspect in suspects], search)
-        for suspect, tag_scores in zip(suspects, scores, strict=True):
-            classes, upos = suspect.classes.tolist(), suspect.words.tags[:, 0].tolist()
-            mended.costs[suspect.number] = self._repair(suspect, tag_scores)
-            mended.words[suspect.number] = suspect.words
-            with_new_tag = _differences(upos, suspect.words.tags[:, 0].tolist())
-            changes.append(with_new_tag + _differences(classes, suspect.classes.tolist()))
-            if with_new_tag:
-                retagged.append((suspect, with_new_tag))
-        if retagged:
-            self._predict_anew(encoded, retagged, search)
-        for suspect, changed in zip(suspects, changes, strict=True):
-            self._fit_cells(suspect, changed)
-        return mended
+    def __init__(
+        self, model: Model, checker: Checker, draft: Draft, marks: Array, faults: Array
+    ) -> None:
+        self.model, self.checker, self.before = model, checker, draft
+        self.marks, self.faults, self.offsets = marks, faults, draft.batch.offsets
+        self.classes, self.tags = draft.classes.copy(), draft.batch.tags.copy()
+        self.lemmas, self.feats = draft.lemmas.copy(), draft.feats.copy()
 
-    def _suspects(
-        self, requests: Sequence[Request], analysis: Analysis, cells: Cells
-    ) -> list[_Suspect]:
-        written, batch = analysis.written, analysis.written.batch
-        marks = self.checker.marks(cells.lemmas, cells.feats)
-        faults, places = self.checker.rules.faults(written, analysis.classes, marks)
-        suspects = []
-        for number, sentence, entry, word in places:
-            request = requests[sentence]
-            entries = slice(entry, entry + len(request.tokens))
-            words = slice(word, word + len(request.tokens))
-            suspects.append(
-                _Suspect(
-                    number,
-                    sentence,
-                    request,
-                    written.heads[entries],
-                    analysis.classes[entries],
-                    _weighed(analysis, entries),
-                    faults[entries].tolist(),
-                    marks[words],
-                    Words(batch.tags[words].copy(), cells.lemmas[words], cells.feats[words]),
-                    *cells.open_cells(sentence),
-                )
-            )
-        return suspects
+    def run(self, suspects: list[int]) -> Draft:
+        before, costs = self.before, np.zeros(len(self.before.lists))
+        sentences = before.lists.first.searchsorted(suspects, "right") - 1
+        costs[suspects] = list(map(self._repair, suspects, sentences.tolist()))
+        draft = before._replace(
+            batch=before.batch.with_tags(self.tags),
+            classes=self.classes,
+            lemmas=self.lemmas,
+            feats=self.feats,
+            costs=costs,
+        )
+        retagged = self.tags[:, 0] != before.batch.tags[:, 0]
+        changed = (retagged | (self.classes != before.classes)).nonzero()[0]
+        if len(changed):
+            self._predict_anew(draft, np.unique(self._trees_of(changed)), retagged)
+        self._fit_cells(np.union1d(changed, self.faults.nonzero()[0]))
+        return draft
 
-    def _tag_scores(self, encoded: Encoded, sentences: list[int], search: Search) -> list[Array]:
-        batch, rows = encoded.batch, None if self.model.base_tags else encoded.rows
-        scores = None if rows is None else self.model.network.tag_scores(rows)
-        if scores is None:
-            batch = batch.select(np.array(sentences))
-            scores = self.model.tagger.scores(batch).astype(np.float32) * _TAG_UNIT
-            sentences = list(range(batch.size))
-        offsets = batch.offsets.tolist()
-        return [scores[offsets[sentence] : offsets[sentence + 1]] for sentence in sentences]
-
-    def _repair(self, suspect: _Suspect, tag_scores: Array) -> float:
-        classes, marks = suspect.classes.copy(), self._marks(suspect)
-        for word, label in suspect.request.labels.items():
-            marks[word - 1] |= Mark.LABEL_GIVEN
-            if self.checker.relations[classes[word - 1]] != universal.relation_of(label):
-                classes[word - 1] = self.checker.unknown
+    def _repair(self, tree: int, sentence: int) -> float:
+        draft, checker = self.before, self.checker
+        entries = slice(*self.offsets[tree : tree + 2].tolist())
+        classes, marks = self.classes[entries].copy(), self._marks(tree, entries)
+        for word, label in draft.requests[tree].labels.items():
+            marks[word - 1] |= int(Mark.LABEL_GIVEN)
+            if checker.relations[classes[word - 1]] != universal.relation_of(label):
+                classes[word - 1] = checker.unknown
+        scores = draft.label_scores[entries]
+        if draft.beliefs is not None:
+            # A fault is often the sign of a wrong head, whose label is then the one to give up.
+            scores = scores * (_LEAST_WEIGHT + np.exp(draft.beliefs[entries, LOG_CHANCE, None]))
         cost, faults_left = Repair(
-            self.checker.rules,
+            checker.rules,
             self.model.tagset,
-            suspect.heads,
+            draft.heads[entries],
             classes,
-            suspect.words.tags,
+            self.tags[entries],
             np.array(marks, np.uint16),
-            suspect.label_scores,
-            tag_scores,
+            scores,
+            draft.encoded.tag_scores(sentence),
         ).run()
-        np.copyto(suspect.classes, classes, where=classes != self.checker.unknown)
+        np.copyto(self.classes[entries], classes, where=classes != checker.unknown)
         return np.inf if faults_left else cost
 
-    def _marks(self, suspect: _Suspect) -> list[int]:
+    def _marks(self, tree: int, entries: slice) -> list[int]:
         """The check took every cell as it stood. This adds what was given, and what may change."""
-        request, words = suspect.request, suspect.words
+        request, open_lemmas = self.before.requests[tree], self.before.open_lemmas[entries].tolist()
         spaces = request.source.spaces_after() if request.source else [True] * len(request.tokens)
         marks = [
             mark
@@ -160,76 +102,78 @@ class Validator:
             | (0 if spaced and (open_lemma or lemma == "_") else _STANDS_ALONE)
             | (0 if open_feats or feats == "_" else _STANDS_ALONE)
             for mark, upos, xpos, spaced, lemma, feats, open_lemma, open_feats in zip(
-                suspect.marks.tolist(),
+                self.marks[entries].tolist(),
                 *request.tags,
                 [False, *spaces[:-1]],
-                words.lemmas,
-                words.feats,
-                suspect.open_lemmas,
-                suspect.open_feats,
+                self.lemmas[entries],
+                self.feats[entries],
+                open_lemmas,
+                self.before.open_feats[entries].tolist(),
                 strict=True,
             )
         ]
+        words = list(enumerate(zip(request.tokens, self.faults[entries].tolist(), strict=True)))
         for closed, fault, mark in (
             (self.checker.auxiliaries, int(Fault.AUXILIARY), int(Mark.MAY_BE_AUXILIARY)),
             (self.checker.copulas, int(Fault.COPULA), int(Mark.MAY_BE_COPULA)),
         ):
-            for i, token in enumerate(request.tokens):
-                is_candidate = suspect.faults[i] & fault or token.lower() in closed.forms
-                if is_candidate and suspect.open_lemmas[i] and closed.lemma_of(token):
+            forms = closed.forms
+            for i, (token, faults) in words:
+                if open_lemmas[i] and (
+                    token.lower() in forms or (faults & fault and closed.lemma_of(token))
+                ):
                     marks[i] |= mark
         return marks
 
-    def _predict_anew(
-        self, encoded: Encoded, retagged: list[tuple[_Suspect, list[int]]], search: Search
-    ) -> None:
-        """The lemmas and features of words whose tags have changed."""
-        model, suspects = self.model, [suspect for suspect, _ in retagged]
-        part = replace(encoded, steering=None).select(np.array([s.sentence for s in suspects]))
-        lemmas, feats = model.morphology.predict(
-            list(chain.from_iterable(suspect.request.tokens for suspect in suspects)),
-            part.batch.with_tags(np.concatenate([suspect.words.tags for suspect in suspects])),
-            model.network,
-            None if self.model.base_tags else part.rows,
-        )
-        for (suspect, changed), start in zip(retagged, part.batch.offsets.tolist(), strict=False):
-            for i in changed:
-                if feats and suspect.open_feats[i]:
-                    suspect.words.feats[i] = feats[start + i]
-                if lemmas and suspect.open_lemmas[i]:
-                    # The old lemma may be what allowed the word to become an auxiliary.
-                    closed = self._closed_class(suspect, i)
-                    old, new = suspect.words.lemmas[i], lemmas[start + i]
-                    keeps_old = closed is not None and old in closed and new not in closed
-                    suspect.words.lemmas[i] = old if keeps_old else new
+    def _trees_of(self, entries: Array) -> Array:
+        return self.offsets.searchsorted(entries, "right") - 1
 
-    def _closed_class(self, suspect: _Suspect, i: int) -> ClosedClass | None:
-        if self.checker.relations[suspect.classes[i]] == "cop":
+    def _predict_anew(self, draft: Draft, trees: Array, retagged: Array) -> None:
+        """The repair leant on the old cells, which stay where the rules can tell new from old."""
+        entries = draft.batch.rows_of(trees)
+        lemmas, feats = predicted_for(self.model, draft, trees)
+        marks = self.checker.marks(lemmas or ["_"] * len(entries), feats or ["_"] * len(entries))
+        is_free = retagged[entries] | (marks == self.marks[entries])
+        for i, entry in zip(is_free.nonzero()[0].tolist(), entries[is_free].tolist(), strict=True):
+            if feats and feats[i] != self.feats[entry] and draft.open_feats[entry]:
+                self.feats[entry] = feats[i]
+            if lemmas and lemmas[i] != self.lemmas[entry] and draft.open_lemmas[entry]:
+                # The old lemma may be what allowed the word to become an auxiliary.
+                closed = self._closed_class(entry)
+                if closed is None or self.lemmas[entry] not in closed or lemmas[i] in closed:
+                    self.lemmas[entry] = lemmas[i]
+
+    def _closed_class(self, entry: int) -> ClosedClass | None:
+        if self.checker.relations[self.classes[entry]] == "cop":
             return self.checker.copulas
-        return self.checker.auxiliaries if self._upos(suspect, i) == "AUX" else None
+        return self.checker.auxiliaries if self._upos(entry) == "AUX" else None
 
-    def _upos(self, suspect: _Suspect, i: int) -> str:
-        return self.model.inventory.columns[0].names[suspect.words.tags[i, 0]]
+    def _upos(self, entry: int) -> str:
+        return self.model.inventory.columns[0].names[self.tags[entry, 0]]
 
-    def _fit_cells(self, suspect: _Suspect, changed: list[int]) -> None:
-        """Sets the lemmas and features that follow from the tree, around each fault and change."""
-        heads, (_, lemmas, feats) = suspect.heads.tolist(), suspect.words
-        relations = list(map(self.checker.relations.__getitem__, suspect.classes.tolist()))
-        arcs = set(zip(heads, relations, strict=True))
-        touched = {*changed, *(i for i, faults in enumerate(suspect.faults) if faults)}
-        for i in touched | {heads[i] - 1 for i in touched if heads[i]}:
-            is_blank = relations[i] == "goeswith" and self.checker.enforces(Fault.TAG, "goeswith")
-            closed = self._closed_class(suspect, i)
-            if suspect.open_lemmas[i] and is_blank:
+    def _fit_cells(self, touched: Array) -> None:
+        """Sets the lemmas and features that follow from the tree, for these and their heads."""
+        draft, checker, lemmas, feats = self.before, self.checker, self.lemmas, self.feats
+        above = np.repeat(self.offsets[:-1] - 1, draft.batch.lengths) + draft.heads
+        fixed, split = (
+            set(above[checker.is_relation[relation][self.classes] & (draft.heads > 0)].tolist())
+            for relation in ("fixed", "goeswith")
+        )
+        entries = np.union1d(touched, above[touched[draft.heads[touched] > 0]])
+        for i, tree in zip(entries.tolist(), self._trees_of(entries).tolist(), strict=True):
+            relation, upos = checker.relations[self.classes[i]], self._upos(i)
+            is_blank = relation == "goeswith" and checker.enforces(Fault.TAG, relation)
+            closed = self._closed_class(i)
+            if draft.open_lemmas[i] and is_blank:
                 lemmas[i] = "_"
-            elif suspect.open_lemmas[i] and closed is not None and lemmas[i] not in closed:
-                lemmas[i] = closed.lemma_of(suspect.request.tokens[i]) or lemmas[i]
-            if suspect.open_feats[i] and is_blank:
+            elif draft.open_lemmas[i] and closed is not None and lemmas[i] not in closed:
+                token = draft.requests[tree].tokens[i - self.offsets[tree]]
+                lemmas[i] = closed.lemma_of(token) or lemmas[i]
+            if draft.open_feats[i] and is_blank:
                 feats[i] = "_"
-            elif suspect.open_feats[i]:
-                upos, heads_fixed = self._upos(suspect, i), (i + 1, "fixed") in arcs
-                feats[i] = self._with_external_tag(feats[i], upos, relations[i], heads_fixed)
-                if (i + 1, "goeswith") in arcs and upos in self.checker.grammar.typo_tags:
+            elif draft.open_feats[i]:
+                feats[i] = self._with_external_tag(feats[i], upos, relation, i in fixed)
+                if i in split and upos in checker.grammar.typo_tags:
                     feats[i] = universal.with_feature(feats[i], "Typo", "Yes")
 
     def _with_external_tag(self, feats: str, upos: str, relation: str, heads_fixed: bool) -> str:
@@ -241,15 +185,3 @@ class Validator:
             is_loose = self.checker.grammar.loose_external_tags
             fitted = tag if tag and is_loose and self.checker.fits(tag, relation) else None
         return feats if fitted == tag else universal.with_feature(feats, "ExtPos", fitted)
-
-
-def _weighed(analysis: Analysis, entries: slice) -> Array:
-    """A fault is often the sign of a wrong head, and that word's label is the one to give up."""
-    scores = analysis.label_scores[entries]
-    if analysis.beliefs is None:
-        return scores
-    return scores * (_LEAST_WEIGHT + np.exp(analysis.beliefs[entries, LOG_CHANCE, None]))
-
-
-def _differences(old: list[int], new: list[int]) -> list[int]:
-    return [] if old == new else [i for i, value in enumerate(old) if value != new[i]]

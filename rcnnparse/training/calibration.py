@@ -10,9 +10,10 @@ import numpy as np
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.model import Lowering, Model
 from rcnnparse.model.search import Search
+from rcnnparse.parsing.confidence import evidence_for
 from rcnnparse.parsing.encoded import Encoded
 from rcnnparse.parsing.engine import Engine
-from rcnnparse.parsing.finishing import Finisher
+from rcnnparse.parsing.finishing import Finisher, chosen
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import Evidence
 from rcnnparse.training.dev import DevSet
@@ -56,7 +57,7 @@ def _best_lowering(model: Model, runs: Runs, dev: DevSet, start: Model | None) -
     """
     search = next(search for search in runs if search.mode == "rerank")
     finisher = Finisher(replace(model, lowers_arcs=False))
-    analyses = [finisher.analyse(*run, search) for run in runs[search]]
+    analyses = [finisher.analysed(chosen((), *run, search)) for run in runs[search]]
     has_beliefs, free = analyses[0].beliefs is not None, np.zeros(len(dev.heads), np.uint8)
 
     built = np.array([each.lists.heads for each in analyses])
@@ -98,11 +99,10 @@ def _calibration(
     """[2, columns + classes]: for whether a head is right, and then whether its label is too."""
     parts = []
     for encoded, lists in runs:
-        analysis = finisher.analyse(encoded, lists, search)
-        finisher.complete(dev.requests(encoded), encoded, analysis, search)
-        evidence = finisher.evidence(encoded, lists, analysis, search)
-        named = dev.right_labels(finisher.model.inventory.labels, analysis.classes)
-        parts.append((evidence, analysis.classes, analysis.written.heads == dev.heads, named))
+        draft = finisher.finished(chosen(dev.requests(encoded), encoded, lists, search))
+        evidence = evidence_for(finisher.model, draft)
+        named = dev.right_labels(finisher.model.inventory.labels, draft.classes)
+        parts.append((evidence, draft.classes, draft.heads == dev.heads, named))
     evidence, classes, attached, named = map(np.concatenate, zip(*parts, strict=True))
     means, known = _prior_means(len(finisher.model.inventory.relations), search, start)
     return np.array(

@@ -12,7 +12,7 @@ from rcnnparse.model.model import Model
 from rcnnparse.model.search import Search
 from rcnnparse.parsing.encoded import Encoded
 from rcnnparse.parsing.engine import Engine
-from rcnnparse.parsing.finishing import Finisher
+from rcnnparse.parsing.finishing import Finisher, chosen
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import mixture
 from rcnnparse.training.dev import DevSet
@@ -88,9 +88,9 @@ class Trials:
     def _wrong_arcs(
         self, model: Model, runs: list[tuple[Encoded, TreeLists]], search: Search
     ) -> Array:
-        wrong = []
+        wrong, finisher = [], Finisher(model)
         for encoded, trees in runs:
-            classes = Finisher(model).analyse(encoded, trees, search).classes
+            classes = finisher.analysed(chosen((), encoded, trees, search)).classes
             wrong_label = self._labels[classes] != self._labels[self._gold.classes]
             wrong.append(per_sentence(trees.batch, wrong_label | (trees.heads != self._gold.heads)))
         return np.sum(wrong, axis=0)
