@@ -19,6 +19,7 @@ from raw_text_checks import check_spans, rebuild, texts
 from rcnnparse.errors import InputError
 from rcnnparse.formats import Skipped, write
 from rcnnparse.limits import MAX_LINE_BYTES
+from rcnnparse.sentence import Multiword
 from rcnnparse.text.tokenizer import ENGLISH_RULES
 from rcnnparse.tree import Tree
 
@@ -80,7 +81,7 @@ def test_annotation():
     first, second = split_text(" I  can't.\n\nCall it 'cats'")
     assert first.comments == ("# newpar", "# text = I can't.")
     assert first.misc == (r"SpacesAfter=\s\s|SpacesBefore=\s", "_", "_", r"SpacesAfter=\n")
-    assert first.multiword == ((2, 3, "can't", "_", "SpaceAfter=No"),)
+    assert first.multiword == (Multiword(2, 3, "can't", misc="SpaceAfter=No"),)
     assert second.comments[0] == "# newpar"
     assert second.misc == (r"SpacesBefore=\n", "_", "SpaceAfter=No", "SpaceAfter=No", "_")
     assert (second.multiword, second.line) == ((), 3)
@@ -94,7 +95,7 @@ def test_annotation():
         ["J. R. Hartley left the U.S.", "He is in St. Ives now.", "I said no.", "so we left."],
         ["It was in The Times at 5 p.m. Monday.", "1. Read it."],
         ["Great fun! 🎉", "See you."],
-        ["Hi Sam,", "Lunch is at noon.", "Regards,", "Jo"],
+        ["Hi Sam,", "We eat at noon.", "Regards,", "Jo"],
     ],
 )
 def test_sentence_ends(sentences):

@@ -38,6 +38,8 @@ SENTENCES = [
     "Insp. Morse met Cllr. Lund.",
     "It fell.[4][12] | It rose.¹ | It said “no.”[a] | It stood.[citation needed] | So it goes.",
     "She married George Leslie, 4th Earl of Rothes, and sang “Just Do It” there.",
+    "Thanks, Bob, for the map. | Hello Anna, I hope so. | Hi Tom, Sarah is here. | Cheers, Jo.",
+    "Ann Lee, Bo Chen, I think so. | Yes, The Times said so.",
     "One thing is missing: They never wrote … or called.",
 ]
 WORDS = [
@@ -45,6 +47,8 @@ WORDS = [
     "She said 'come in' twice | She said ' come in ' twice",
     "As is his wont, Jony Ive sent an IM | As is his wont , Jony Ive sent an IM",
     "im sure IM RIGHT and he wont go | i m sure I M RIGHT and he wo nt go",
+    "Lets hope its just x3-9890 he lets go | Let s hope it s just x3-9890 he lets go",
+    "I cant, it is pious cant and he was wont to | I ca nt , it is pious cant and he was wont to",
     "It‘s Kim‘s | It ‘s Kim ‘s",
     "Edit .gitignore for .Net and ASP.NET | Edit .gitignore for .Net and ASP.NET",
     "We're\u2060 sure it's\u00ad so | We 're\u2060 sure it 's\u00ad so",
@@ -104,6 +108,27 @@ def test_words_of_the_same_kinds(case):
 def test_a_wrapped_line_may_begin_with_a_link(split, link):
     text = f"# Setting up\nBefore you start, read\n{link} and then ask the team for a key.\n"
     assert texts(split(text)) == ["# Setting up", " ".join(text.split("\n")[1:]).strip()]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "After the last of the guests had gone home she sat and hummed\n_The Bells_ to herself.",
+        "The statue stands near his old house on the wide canal in\nThe Hague, by the bridge.",
+        "They came on the night train from the coast, and in the morning\nthey went with their "
+        "old friend\nMaria to see the market, which was held that week by the river.",
+        "The firm will build two more planes before it shuts the line\nfor good next year, both "
+        "of them for one airline in the north\n– taking the total to ten.",
+    ],
+)
+def test_a_wrapped_line_goes_on_before_a_capital_or_a_dash(split, text):
+    assert texts(split(text)) == [text.replace("\n", " ")]
+
+
+def test_a_quoted_mail_has_no_marks_inside_its_sentences(split):
+    text = "> We can meet on Monday if the room is free and\n> nobody minds.\n"
+    assert texts(split(text)) == [text.replace("\n>", "").strip()]
+    assert rebuild(split(text)) == text
 
 
 @pytest.mark.parametrize("rule", ["|---|---|", "| :--------- | ---------: |", "+-----+-----+"])

@@ -19,13 +19,20 @@ HTML = [
     ("<H1>News</H1>\n<P>It rained<br>all day.</P>\n", "News | It rained all day ."),
     ('See <a\n  href="a|b.html" hidden>the map</a>.', "See the map ."),
     ("un<em>believ</em>able H<sub>2</sub>O", "unbelievable H2O"),
+    (
+        "It fell.<sup>[2]</sup> The 1<sup>st</sup> war<sup>3</sup>",
+        "It fell . [ 2 ] | The 1st war 3",
+    ),
     ("One<!-- no.\n\nNo --> two<script>\nif (a<b) c();\n</script> three", "One two three"),
     ("<doc id='1'><head>Tea</head><text>It is hot.</text></doc>", "Tea | It is hot ."),
-    ("salt &amp; pepper &amp;amp; caf&eacute;", "salt & pepper & café"),
-    ("I don&#39;t say &quot;no&quot;.&nbsp;We left.", 'I do n\'t say " no " . | We left .'),
+    ("salt &amp; pepper &amp;amp; caf&eacute;", "salt &amp; pepper &amp;amp; caf&eacute;"),
+    (
+        "I don&#39;t say &quot;no&quot;.&nbsp;We left.",
+        "I do n&#39;t say &quot; no &quot; . | We left .",
+    ),
     ("if a<b and c>d or x &y; then", "if a < b and c > d or x & y ; then"),
     ("Copy <source> to List<String>", "Copy < source > to List < String >"),
-    ("Use `<b>` or &lt;i&gt;", "Use ` < b > ` or < i >"),
+    ("Use `<b>` or &lt;i&gt;", "Use ` < b > ` or &lt; i &gt;"),
 ]
 EMPHASIS = [
     ("_It was late._ Nobody came.", "_ It was late . _ | Nobody came ."),
@@ -68,7 +75,7 @@ def test_english(bundled, text, words):
     "language, text, words",
     [
         ("pt", "<p>A casa d<b>o</b> Rui</p><p>Caiu.</p>", "A casa de o Rui | Caiu ."),
-        ("pt", "_Era tarde._ Ningu&eacute;m veio.", "_ Era tarde . _ | Ninguém veio ."),
+        ("pt", "_Era tarde._ Ningu&eacute;m veio.", "_ Era tarde . _ | Ningu&eacute;m veio ."),
         ("pt", "O gover-\nno disse-\n-lhe e vende-\nse.", "O governo disse lhe e vende se ."),
         ("pt", "— Vamos? — perguntou ela.", "— Vamos ? — perguntou ela ."),
         ("ko", "**중요**한 일이다.<br>끝났다.", "** 중요한 일이다 . | 끝났다 ."),
@@ -81,7 +88,7 @@ def test_trained(bundled, language, text, words):
 def test_markup_is_kept_in_misc_and_out_of_spans():
     text = "<p>I <b>don&#39;t</b>, <i>no</i> way</p>"
     (sentence,) = ENGLISH_RULES.split(text)
-    assert texts([sentence]) == ["I don't, no way"]
+    assert texts([sentence]) == ["I don&#39;t, no way"]
     assert [text[slice(*span)] for span in sentence.spans[:4]] == ["I", "do", "n&#39;t", ","]
     assert sentence.misc[0] == r"SpacesAfter=\s<b>|SpacesBefore=<p>"
     assert sentence.multiword[0].misc == "SpaceAfter=No|SpacesInToken=don&#39;t</b>"
@@ -103,7 +110,6 @@ def test_a_list_of_words_decides_a_hyphen():
     text = "A car-\npet, a tea-\ncup, a long-\nterm plan."
     tokenizer, _ = train_tokenizer(train, [], "en", 0, more_words=["carpet", "longterm"])
     assert shown(tokenizer, text) == "A carpet , a tea - cup , a long - term plan ."
-    assert shown(tokenizer, "A long- term tea- cup") == "A long - term tea - cup"
 
 
 @pytest.mark.parametrize("language", ["en", "pt", "ko"])

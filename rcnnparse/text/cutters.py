@@ -34,7 +34,7 @@ class Cutter:
         if self._user_words:
             self._user_words.keep_whole(tokens)
         if seen.text is not written:
-            tokens.move_to(written, seen.starts, seen.ends)
+            tokens.move_to(written, seen.starts, seen.ends, seen.entities)
             tokens.add_emphasis(seen.emphasis)
         return tokens
 

@@ -19,3 +19,6 @@ cdef enum:
     IS_GREETING = 1 << 16
     IS_SIGN_OFF = 1 << 17
     IS_NOTE = 1 << 18  # part of a footnote's mark
+    BEFORE_AUXILIARY = 1 << 19
+    AFTER_NOUN = 1 << 20
+    BEFORE_NOUN = 1 << 21

@@ -41,7 +41,8 @@ cdef Table classes_of_words():
         (lexicon.TIME_WORDS, IS_TIME_WORD), (lexicon.REPORTING, IS_REPORTING),
         (lexicon.DETERMINERS, IS_DETERMINER), (lexicon.DANGLING, IS_DANGLING),
         (lexicon.FUNCTION_WORDS, IS_FUNCTION_WORD), (lexicon.GREETINGS, IS_GREETING),
-        (lexicon.SIGN_OFFS, IS_SIGN_OFF),
+        (lexicon.SIGN_OFFS, IS_SIGN_OFF), (lexicon.BEFORE_AUXILIARY, BEFORE_AUXILIARY),
+        (lexicon.AFTER_NOUN, AFTER_NOUN), (lexicon.BEFORE_NOUN, BEFORE_NOUN),
     ]
     return Table(
         [hashed(word) for words, _ in classes for word in words],
@@ -51,7 +52,8 @@ cdef Table classes_of_words():
 
 cdef Table CLASSES = classes_of_words()
 cdef uint32_t ITS = hashed("its"), YOUR = hashed("your"), YAHOO = hashed("yahoo")
-cdef uint32_t OF = hashed("of")
+cdef uint32_t OF = hashed("of"), CANT = hashed("cant"), WONT = hashed("wont"), LETS = hashed("lets")
+cdef tuple BEFORE_LETS = (hashed("so"), hashed("now"), hashed("ok"), hashed("well"))
 cdef tuple CLIPPED = (hashed("o"), hashed("ol"), hashed("an"))
 
 
@@ -274,6 +276,13 @@ cdef bint is_fused(Tokens tokens, Py_ssize_t i) noexcept:
     cdef Token* after = at(tokens, i + 1)
     if length(token) > 4:
         return True
+    if token.hash == LETS:  # with no subject before it
+        return after.kind == WORD and (before.kind != WORD or before.hash in BEFORE_LETS)
+    if (token.hash == CANT or token.hash == WONT) and not before.flags & BEFORE_AUXILIARY:
+        if before.flags & BEFORE_NOUN or after.flags & AFTER_NOUN:
+            return False
+        if before.kind == WORD and before.casing == LOWER and after.kind != WORD:
+            return False
     if before.flags & IS_DETERMINER and before.hash != YOUR and before.hash != ITS:
         return False
     if token.casing == UPPER and token.last != c"t":

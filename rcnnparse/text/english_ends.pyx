@@ -308,16 +308,10 @@ cdef int without_mark(Tokens tokens, Py_ssize_t first, Py_ssize_t i) except -1:
         )
     if size > 2 and at(tokens, i - 2).kind == STAMP and (last.hash == AM or last.hash == PM):
         return open_to_doubt(AFTER_TIME, after.casing == TITLE)  # and so no time zone
-    if is_just(last, ",") and capital and 1 < size <= 4:
-        if at(tokens, first).flags & IS_GREETING and size > 2:
-            return ALWAYS
-        if at(tokens, i - 1).flags & IS_SIGN_OFF and not is_i(after):
-            return ALWAYS
-        if at(tokens, first).flags & IS_OPENER and not after.flags & IS_STARTER:
-            return NEVER
-        if not (after.flags & IS_OPENER or is_i(after)) and reaches_stop(tokens, i + 1):
-            return NEVER
-        return open_to_doubt(AFTER_COMMA, after.flags & IS_STARTER != 0)
+    if is_just(last, ","):
+        return after_comma(tokens, first, i)
+    if is_just(last, ">") and at(tokens, i - 1).kind == LINK and capital:  # a sender's address
+        return open_to_doubt(AFTER_LINK, True)
     if (last.flags & IS_DANGLING and last.casing == LOWER) or (size == 1 and last.kind == SYMBOL):
         return NEVER
     cdef bint is_headline = first == 0 and count(tokens) <= HEADLINE
@@ -327,6 +321,27 @@ cdef int without_mark(Tokens tokens, Py_ssize_t first, Py_ssize_t i) except -1:
     if after.flags & IS_STARTER and after.hash != THE:
         return open_to_doubt(BEFORE_STARTER, last.casing == LOWER)
     return open_to_doubt(NO_MARK, False)
+
+
+cdef int after_comma(Tokens tokens, Py_ssize_t first, Py_ssize_t i) noexcept:
+    """Running text goes on. A letter's first and last lines show by their capitals."""
+    cdef Token* opening = at(tokens, first)
+    cdef Token* after = at(tokens, i + 1)
+    cdef Py_ssize_t k
+    if not has_capital(after) or is_i(after) or not 0 < i - first < 4:
+        return NEVER
+    if after.flags & IS_OPENER and not has_capital(at(tokens, i + 2)):
+        if opening.flags & IS_GREETING or at(tokens, i - 1).flags & IS_SIGN_OFF:
+            return ALWAYS
+        if opening.flags & IS_OPENER:
+            return NEVER
+        return open_to_doubt(AFTER_COMMA, after.flags & IS_STARTER != 0)
+    if not at(tokens, i - 1).flags & IS_SIGN_OFF or reaches_stop(tokens, i + 1):
+        return NEVER
+    for k in range(i + 2, i + 4):
+        if at(tokens, k).casing == LOWER or is_just(at(tokens, k), ","):
+            return NEVER
+    return ALWAYS
 
 
 cdef bint reaches_stop(Tokens tokens, Py_ssize_t i) noexcept:

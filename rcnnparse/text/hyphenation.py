@@ -19,7 +19,7 @@ _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u00ad])"
 _LEFT = re.compile(rf"(?<!{_LETTER}){_LETTER}+\Z")
 # Portuguese and others repeat a compound's hyphen on the next line.
 _BREAK = re.compile(
-    rf"[-\u2010\u00ad](?<={_LETTER}.)(?:[ \t]*(?P<line>\r\n?|\n|\u2028)[ \t\f]*(?P<again>-)?| )"
+    rf"[-\u2010\u00ad](?<={_LETTER}.)[ \t]*(?:\r\n?|\n|\u2028)[ \t\f]*(?P<again>-)?"
     rf"(?=(?P<right>[^\W_]{_LETTER}{{0,{_LONGEST}}}))"
 )
 _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
@@ -27,7 +27,6 @@ _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _CONJUNCTIONS = frozenset(
     ["and", "or", "und", "oder", "bzw", "of", "och", "og", "eller", "ja", "e"]
 )
-_CLUES = ("-\n", "-\r", "- ", "-\t", "-\u2028", "\u2010", "\u00ad")
 
 
 def word_list(texts: Iterable[str], more_words: Iterable[str]) -> Array:
@@ -65,19 +64,13 @@ class Hyphenation:
 
     def edits(self, text: str) -> Iterator[Edit]:
         """What to leave out, so that the two parts touch, with or without their hyphen."""
-        if not any(map(text.__contains__, _CLUES)):
-            return
         for match in _BREAK.finditer(text):
             start, end = match.span()
             found = _LEFT.search(text, max(0, start - _LONGEST), start)
             if not found:
                 continue
             left, right = plain_spelling(found[0]), plain_spelling(match["right"])
-            if not match["line"]:  # as when a program has run the lines together
-                is_split = right.islower() and not (self._knows(left) and self._knows(right))
-                if is_split and right not in _CONJUNCTIONS and self._knows(left + right):
-                    yield start, end, ""
-            elif match["again"]:
+            if match["again"]:
                 yield start + 1, end, ""
             elif text[start] == "\u00ad" or self._is_one_word(left, right):
                 yield start, end, ""

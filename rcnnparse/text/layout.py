@@ -19,14 +19,15 @@ _OPENERS = "([{\"'“‘«„‚¿¡「『（"
 _CLOSERS = ")]}\"'”’»“‘」』）*_~" + FILLER
 _ITEM = re.compile(r"(?:[-*•‣◦–]|#{1,6})\s|\d\d?[.)](?!\d)")
 _HEADING = re.compile(r"#{1,6}\s")
-_TABLE_RULE = re.compile(r"(?=.*[|+│┼])(?=.*[-=─]{2})[-=:|+\s\u2500-\u257f]*")
+_TABLE_RULE = re.compile(r"(?=.*[|+│┼])(?=.*[-=─]{2})[-=:|+\s\u2500-\u257f]*|[> ]+")
 _LINK = re.compile(r"!?\[[^\]]*(?:\][(\[]|$)|<?(?:https?://|www\.)")
-_FIRST_WORD = re.compile(rf"[{re.escape(_OPENERS)}*_`-]*([^\W_]*)")
+_FIRST_WORD = re.compile(rf"(?:> ?)*[{re.escape(_OPENERS)}*_`-]*([^\W_]*)")
 _UNBROKEN = re.compile(rf"[{WIDE}]|[^\s{WIDE}]*")
 _WIDE = re.compile(f"[{WIDE}]")
 _NOTES = re.compile(r"(?:\[\w{1,3}\])+$")
 _INITIALS = re.compile(r"(?:[^\W\d]\.)+[^\W\d]|[^\W\dI]|[b-df-hj-np-tv-xzB-DF-HJ-NP-TV-XZ]{2,4}")
 _INNER_STOP = re.compile(rf"[{FINAL_MARKS}](?:(?<![.!?])|(?<=[^\sA-Z.]{{2}}.)[\"'”’)]*\s)")
+_TITLE = re.compile(rf"[{re.escape(_OPENERS)}*_]|\w+ [A-ZÀ-Þ]")
 _HYPHENATED = re.compile(r"[\w\u0300-\u036f][-\u2010\u00ad]$")
 _DIGITS = re.compile(r"\d")
 
@@ -55,12 +56,14 @@ class Shape(NamedTuple):
     starts_link: bool
     stands_alone: bool  # as a heading or a table's row does
     is_table_rule: bool
+    starts_title: bool = False  # with an opening mark, or with two capitals
+    is_dashed: bool = False
 
     @classmethod
     def of(cls, text: str, indent: int, cues: Cues) -> Shape:
         """Of a line with no white space at either end."""
         closed = is_closed(text, cues)
-        is_table_rule = text[0] in "|+-=:│├┌└" and bool(_TABLE_RULE.fullmatch(text))
+        is_table_rule = text[0] in "|+-=:│├┌└>" and bool(_TABLE_RULE.fullmatch(text))
         is_row = text[0] in "|│" and text[-1] == text[0]
         unbroken, word = _UNBROKEN.match(text), _FIRST_WORD.match(text, 0, _END)
         assert unbroken and word
@@ -75,6 +78,8 @@ class Shape(NamedTuple):
             bool(_LINK.match(text)),
             is_row or is_table_rule or bool(_HEADING.match(text)),
             is_table_rule,
+            bool(_TITLE.match(text)),
+            text[0] in "-–",
         )
 
 
@@ -97,7 +102,7 @@ class Layout:
     """The evidence that some consecutive lines of a paragraph are wrapped at a margin."""
 
     def __init__(self, shapes: Sequence[Shape], cues: Cues) -> None:
-        self.cues = cues
+        self.cues, self.first = cues, shapes[0]
         # A line with no space, such as a long link, overruns any margin.
         self.margin = max((s.width for s in shapes if s.first_width < s.width), default=0)
         breaks = list(pairwise(shapes))
@@ -106,15 +111,19 @@ class Layout:
         self.has_stop = any(shape.has_stop for shape in shapes)
         self.is_filled = full >= 0.6 * len(breaks) and self.has_stop
         # Where sentences start with capitals, a line that starts without one continues.
-        starts = [shapes[0], *(below for above, below in breaks if above.is_closed)]
+        starts = [shapes[0], *(b for a, b in breaks if a.is_closed or a.is_table_rule)]
+        starts = [shape for shape in starts if not shape.is_table_rule]
         self.is_cased = 2 * sum(shape.first[:1].isupper() for shape in starts) > len(starts)
         self.runs_on = 3 * runs_on >= len(breaks)
+        self.is_running = self.runs_on and self.is_cased and self.has_stop
+        self.items = sum(shape.starts_item for shape in shapes)
 
     def wraps(self, above: Shape, below: Shape) -> bool:
         """Whether the break between two lines is no more than a space."""
         if below.is_table_rule:
             return True
-        if above.stands_alone or below.starts_item:
+        is_full = self._is_full(above, below)
+        if above.stands_alone or (below.starts_item and not (is_full and self._is_dash(below))):
             return False
         if below.first and _HYPHENATED.search(above.last):
             return True
@@ -130,16 +139,27 @@ class Layout:
             leads_in = last.rstrip(",;").isalpha() and (last.islower() or last[-1] in ",;")
             if leads_in and (self.has_stop or not is_alone):
                 return True
-        is_full = self._is_full(above, below)
         if below.first[:1].islower() and not below.starts_link:
             if last[-1:] in (",", ";") or (is_full and self.is_filled):
                 return True
             return self.is_cased and (is_full or self.runs_on)
-        if not is_full or is_starter:
+        is_long = self.has_stop and above.width >= max(_NARROWEST_MARGIN, 0.4 * self.margin)
+        is_open = last.endswith((",", ";", "—", "--"))
+        is_running = self.is_running and above is not self.first  # which may be a heading
+        if is_starter and not is_open:  # unless it starts a title, in the midst of a phrase
+            is_inside = last[:1].islower() and (below.starts_title or is_running)
+            return is_inside and is_long and is_full and self.is_filled
+        if is_long and (is_open or (is_running and last.isalpha() and last.islower())):
+            return True
+        if not is_full:
             return False
         narrowest = _NARROWEST_MARGIN // 3 if _WIDE.match(above.last[-1]) else _NARROWEST_MARGIN
         is_prose = self.is_filled and (self.runs_on or self.margin >= narrowest)
         return is_prose or (self.is_cased and self.runs_on)
+
+    def _is_dash(self, line: Shape) -> bool:
+        """Whether a line's bullet is only a dash that the margin has moved down."""
+        return line.is_dashed and self.items == 1 and self.is_running
 
     def _is_full(self, above: Shape, below: Shape) -> bool:
         return above.width + 1 + below.first_width > _FULL * self.margin

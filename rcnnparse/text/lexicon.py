@@ -46,7 +46,7 @@ SHORT_WORDS = _words(
 # Prefixes that keep their hyphen. Any other hyphen is a word of its own.
 PREFIXES = _words(
     "e anti bi co counter cross de ex extra inter intra macro micro mid mini mis multi neo non "
-    "over post pre pro pseudo quasi re semi socio sub tri ultra un"
+    "over post pre pro pseudo quasi re semi socio sub tri ultra un vice"
 )
 
 # At a line end, the parts that make a compound, and those that only end a word.
@@ -63,17 +63,22 @@ ENDINGS = _words(
 )
 
 # Words written as one, with "+" at the cuts. Apostrophe-less forms that are also ordinary words
-# (its, were, well, ill, id, lets) stay whole.
+# (its, were, well, ill, id) stay whole.
 _FUSED = _words(
     "can+not gon+na wan+na got+ta out+ta lem+me gim+me du+n+no c'm+on y'+all 't+is 't+was "
     "i+m i+ve you+re you+ve you+ll you+d they+re they+ve they+ll they+d we+ve it+ll "
     "he+s she+s that+s what+s there+s here+s where+s who+s would+ve could+ve should+ve "
     "do+nt does+nt did+nt ca+nt wo+nt ai+nt is+nt are+nt was+nt were+nt has+nt have+nt had+nt "
-    "could+nt would+nt should+nt"
+    "could+nt would+nt should+nt ar+nt let+s a+lot at+least in+fact after+all else+s today+s "
+    "children+s women+s anyone+s someone+s everyone+s"
 )
 FUSED = {word.replace("+", ""): tuple(map(len, word.split("+"))) for word in _FUSED}
 # A possessive cannot come before these, so there "its" is "it's" and "your" is "you're".
-NEVER_POSSESSED = _words("a an the not been so too because like going my")
+NEVER_POSSESSED = _words(
+    "a an the not been so too because like going my really simply definitely probably also still "
+    "just now always never getting gonna in on at for from with about between as all nothing "
+    "something to that this your his her our"
+)
 
 # With a capital, these start a sentence far more often than they start a name.
 STARTERS = _words(
@@ -116,6 +121,14 @@ REPORTING = _words(
 )
 # After these, "IM", "cant" and "wont" are nouns.
 DETERMINERS = _words("a an the my our your his their its")
+# So are "cant" and "wont" after the first of these or before the second, unless after the third.
+BEFORE_NOUN = _words(
+    "of in with from by for such mere much more all no any some is are was were be been am"
+)
+AFTER_NOUN = _words("and or of to is was that which in from about with at as on by for than")
+BEFORE_AUXILIARY = _words(
+    "i you u he she it we they who just really simply still but probably certainly people"
+)
 # A sentence does not end in one of these.
 DANGLING = _words(
     "a an the and or but nor of to with from into than my our your their its whose which because"

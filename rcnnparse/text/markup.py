@@ -49,6 +49,8 @@ _MARKUP = rf"""
 _CLUE = re.compile("[<&]")
 _BLANK = re.compile(f"[{SPACES}]*").fullmatch
 _LOWER_CASE_NEXT = re.compile(r"\s*(\w)")
+_QUOTED_LINE = re.compile(r"^>[^\n]*\n(?=((?:> ?)+))", re.MULTILINE)
+_RAISED_NUMBER = re.compile(r"\w<sup[^<>]*>\d", re.IGNORECASE)
 _MARKERS = re.compile(r"\*+|_+|~~+")
 _BEFORE_EMPHASIS = re.compile(rf"[{SPACES}(\[\"'“‘«—–*_~-]")
 _EMPHASISED = re.compile(r"[*_~]{0,3}[\"'“‘«(\[¿¡$€£]?[^\W_]")
@@ -92,6 +94,8 @@ def html_edits(text: str, start: int = 0) -> Iterator[Edit]:
             following = _LOWER_CASE_NEXT.match(text, match.end())
             wraps = name.lower() == "br" and following and following[1].islower()
             seen = " " if wraps else _PARAGRAPH_END
+        elif name.lower() == "sup":  # a footnote's number is no part of its word
+            seen = " " if _RAISED_NUMBER.match(text, max(0, match.start() - 1)) else ""
         else:
             seen = "" if _IS_INLINE(name) else " "
         yield match.start(), match.end(), seen
@@ -135,6 +139,11 @@ def _end_of_whole_lines(text: str) -> int:
             return end if len(text) - end <= MAX_LINE_BYTES else len(text)
         done = match.end()
     return len(text)
+
+
+def quoting_edits(text: str) -> Iterator[Edit]:
+    """The marks before the further lines of a quoted e-mail, which lie inside its sentences."""
+    return ((*match.span(1), " ") for match in _QUOTED_LINE.finditer(text))
 
 
 def emphasis(text: str) -> Iterator[tuple[int, int, bool]]:

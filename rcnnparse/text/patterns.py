@@ -20,7 +20,7 @@ _FLAG_HALF = "\U0001f1e6"
 _LETTER = r"[^\W\d_]"
 _ENDINGS = (
     "com|org|net|edu|gov|mil|info|io|uk|ca|de|au|nz|fr|"
-    "docx?|xlsx?|pptx?|pdf|txt|csv|html?|jpe?g|png|gif|zip|exe|py|js"
+    "docx?|xlsx?|pptx?|pdf|txt|csv|html?|jpe?g|png|gif|zip|exe|py|js|md"
 )
 _URL_TAIL = rf"""
     (?:[^<>"“”()\[\]—{_PICTURE}{_FLAG_HALF}] | \([^()<>"]{{0,100}}\) | \[\w{{0,100}}\])*
@@ -33,20 +33,21 @@ _KINDS = {
     "link": rf"""
         (?i:(?:[a-z]{{2,8}}://|www\.|mailto:)\w){_URL_TAIL}
       | \w[\w+'.-]{{0,63}}@\w+(?:[.-]\w+)*
-      | (?:\w[\w-]{{0,62}}\.){{1,8}}(?:{_ENDINGS}|{_ENDINGS.upper()})\b(?:/{_URL_TAIL})?
+      | (?:\w[\w-]{{0,62}}\.){{1,8}}(?:{_ENDINGS}|{_ENDINGS.upper()}|Com)\b(?:/{_URL_TAIL})?
       | (?<![\w.])\.(?:{_ENDINGS})\b
       | ^\.(?:(?i:{_ENDINGS})|[A-Z]{{2,5}}|[a-z]{{5,20}})\b
       | [a-z]{{2,20}}(?:\.[a-z]{{2,20}}){{2,8}}\b
     """,
     "smiley": rf"""
-        (?<!\d)(?:[:;=][-']?(?:\)+|\(+)|[:;]-?[DPpO/|](?![\w/])|<3+|\^_*\^|-_+-)(?!\w)
+        (?<!\d)(?:[:;=][-']?(?:\)+|\(+)|[:;]-?[DPpO/|](?![\w/])|<3+|\^_*\^|-_+-|^\(:$)(?!\w)
       | {_FLAG_HALF}{{1,2}}
       | {_PICTURE}(?:{_MARK}*{_JOINER}[^\w\x00-\x7f])*
     """,
     "time": r"\d\d?(?::\d\d){1,2}(?!\d)",
     "date": r"\d\d?/\d\d?/(?:\d{4}|\d\d)(?!\d) | \d{4}-\d\d-\d\d(?!\d)",
     "number": r"""
-        (?:1-)?(?:\d{3}[-/.])?\d{3}-\d{4}(?!\d) | \d{5}-\d{4}(?!\d) | \d\d?-\d\d?-\d{2,4}(?!\d)
+        (?:1-)?(?:\d{3}[-/.])?\d{3}-\d{4}(?!\d) | \d{5}-\d{4}(?!\d)
+      | [1-9]-\d{3}[1-9](?!\d) | \bx\d?-\d{4,5}\b | \d\d?-\d\d?-\d{2,4}(?!\d)
       | \d\d?/\d\d?(?!\d)
       | \d+(?i:st|nd|rd|th)\b | '?\d{1,3}0'?s\b | \d[DG]\b | (?<!\w)'\d\d(?![\w'])
       | \d+[A-Za-z]{1,8}\d\w* | (?<!\w)\+\d+
@@ -56,6 +57,7 @@ _KINDS = {
     "word": rf"""
         [A-Z]{{1,4}}&[A-Z]{{1,3}}\b | [a-z]&[a-z]\b | (?i:[bw]/(?:c|o|out)\b|w/(?!\w)|n/a\b)
       | (?<!\w)'(?i:em|til|tis|twas|cause|n)\b(?!') | '[sS]\b(?!')
+      | [A-Za-z]{{1,2}}\*{{1,3}}(?:[a-z]?[kt]|ck|ed)(?:ing|s)?\b
       | Yahoo! | [A-Z]{{1,2}}\$(?!\w*[a-z]) | [Cc]\+\+ | [CF]\#(?!\w)
       | (?:(?<![\w.])[@\#](?={_LETTER}))?
         (?i:(?:{"|".join(sorted(lexicon.PREFIXES))})-(?=\w))*

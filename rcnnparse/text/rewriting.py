@@ -8,7 +8,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rcnnparse.text.characters import WIDE_WRAP, is_jamo_ending
 from rcnnparse.text.hyphenation import Hyphenation
-from rcnnparse.text.markup import Edit, emphasis, html_edits, masked, may_have_markup
+from rcnnparse.text.markup import (
+    Edit,
+    emphasis,
+    html_edits,
+    masked,
+    may_have_markup,
+    quoting_edits,
+)
 from rcnnparse.text.plain import composed
 
 _NOT_ASCII = re.compile(r"[^\0-\x7f]+")
@@ -25,21 +32,32 @@ class Rewritten:
         self.starts: Sequence[int] = range(len(written))
         self.ends: Sequence[int] = range(1, len(written) + 1)
         self.emphasis: list[tuple[int, int, bool]] = []
+        self.entities: dict[int, str] = {}  # by the place of the character that each stands for
         edits: list[Edit] = []
         if may_have_markup(written):
             edits += html_edits(written, _past_first_tag(written))
             bare = masked(written, edits)
+        if "\n>" in bare:
+            quoting = list(quoting_edits(bare))
+            edits, bare = edits + quoting, masked(bare, quoting)
         if "*" in bare or "_" in bare or "~~" in bare:
             self.emphasis += emphasis(bare)
             edits += [(start, end, "") for start, end, _ in self.emphasis]
-        edits += hyphenation.edits(bare)
-        is_ascii = bare.isascii()
-        if not is_ascii and ("\n" in bare or "\r" in bare):
-            edits += [(*wrap.span(), "") for wrap in WIDE_WRAP.finditer(bare)]
+        is_ascii, body = bare.isascii(), bare.rstrip()
+        if "\n" in body or "\r" in body or "\u2028" in body:
+            edits += hyphenation.edits(bare)
+            if not is_ascii:
+                edits += [(*wrap.span(), "") for wrap in WIDE_WRAP.finditer(bare)]
         if edits:
             self._apply(sorted(edits))
         if (edits or not is_ascii) and composed(self.text) != self.text:
             self._apply(_compositions(self.text))
+        if escaped := {start: seen for start, _, seen in edits if seen.strip()}:
+            self.entities = {
+                at: written[start : self.ends[at]]
+                for at, start in enumerate(self.starts)
+                if escaped.get(start) == self.text[at]
+            }
 
     def _apply(self, edits: Iterable[Edit]) -> None:
         pieces: list[str] = []

@@ -199,10 +199,10 @@ cdef class Tokens:
             end -= 1
         return end
 
-    def move_to(self, str text not None, starts, ends):
+    def move_to(self, str text not None, starts, ends, dict entities not None):
         """Point into the text as it was written, given where each character starts and ends there.
 
-        Whether a token is `spaced` stays as it was read.
+        Whether a token is `spaced` stays as it was read. Its form gets its `entities` back.
         """
         cdef Py_ssize_t i, start, end, done = 0
         cdef Token* token
@@ -213,14 +213,19 @@ cdef class Tokens:
             if not done <= start < end <= len(text):
                 raise ValueError("the offsets are out of order, or outside the text")
             form, parts = self.text[token.start:token.end], self.words.get(token.start)
+            if form != text[start:end]:
+                spans = word_spans(form, parts, token.start, token.end) if parts else ()
+                if parts and "".join(parts) == form:
+                    parts = tuple([self.escaped(first, last, entities) for first, last in spans])
+                self.forms[start] = self.escaped(token.start, token.end, entities)
+                self.word_spans[start] = [(starts[first], ends[last - 1]) for first, last in spans]
             if parts:
                 words[start] = parts
-            if form != text[start:end]:
-                self.forms[start] = form
-                spans = word_spans(form, parts, token.start, token.end) if parts else ()
-                self.word_spans[start] = [(starts[first], ends[last - 1]) for first, last in spans]
             token.start, token.end, done = start, end, end
         self.text, self.words = text, words
+
+    def escaped(self, Py_ssize_t start, Py_ssize_t end, dict entities not None):
+        return "".join([entities.get(i, self.text[i:i + 1]) for i in range(start, end)])
 
     def add_emphasis(self, list marks not None):
         """Make a token of each mark that lies between tokens. It goes with what it encloses."""
