@@ -21,25 +21,34 @@ if TYPE_CHECKING:
     from rcnnparse.comparison.run import compare
     from rcnnparse.evaluation import evaluate
     from rcnnparse.formats import read, write
+    from rcnnparse.formats.tables import to_table
+    from rcnnparse.formats.trees import read_trees
     from rcnnparse.training.run import train
+    from rcnnparse.words import Word
 
 __all__ = [
     "InputError",
     "ModelError",
     "Parser",
     "Tree",
+    "Word",
     "compare",
     "evaluate",
     "read",
+    "read_trees",
+    "to_table",
     "train",
     "write",
 ]
 
 # Imported on first use, so that a program that only parses starts sooner.
 _LAZY = {
+    "Word": "words",
     "compare": "comparison.run",
     "evaluate": "evaluation",
     "read": "formats",
+    "read_trees": "formats.trees",
+    "to_table": "formats.tables",
     "train": "training.run",
     "write": "formats",
 }

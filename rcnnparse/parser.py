@@ -31,7 +31,7 @@ class Parser:
     """
 
     def __init__(self, model: ModelSource, settings: Settings) -> None:
-        self._source, self._settings = ModelSource(*model), settings
+        self._source, self._settings = model, settings
         self._pipeline = Pipeline(self._source.name, self._source.load(), settings)
 
     @classmethod
@@ -92,7 +92,7 @@ class Parser:
     ) -> Iterator[Tree]:
         """Lazily parse token lists, `(tokens, tags)` pairs or sentences from `read`, in order."""
         threads = checked_width("threads", threads)
-        if isinstance(sentences, str | bytes) or not isinstance(sentences, Iterable):
+        if isinstance(sentences, str | bytes | Tree) or not isinstance(sentences, Iterable):
             raise InputError(
                 f"parse_many takes an iterable of sentences, not {type(sentences).__name__}"
             )
@@ -103,13 +103,18 @@ class Parser:
         pipeline = self._pipeline
         return list(pipeline.parse_many(pipeline.tokenizer.split(text, pipeline.max_words)))
 
-    def parse_texts(self, texts: Iterable[str], threads: int = 1) -> Iterator[list[Tree]]:
-        """Lazily give what `parse_text` gives for each text, in order, batching across texts."""
+    def parse_texts(self, texts: Iterable[str | None], threads: int = 1) -> Iterator[list[Tree]]:
+        """Lazily give what `parse_text` gives for each text, in order, batching across texts.
+
+        A missing value, such as None or a data frame's NaN, gives no trees.
+        """
         threads = checked_width("threads", threads)
         if isinstance(texts, str):
             raise InputError("parse_texts takes an iterable of texts; for one, use parse_text")
         if isinstance(texts, bytes | Mapping) or not isinstance(texts, Iterable):
             raise InputError(f"parse_texts takes an iterable of texts, not {type(texts).__name__}")
+        if getattr(texts, "ndim", 1) > 1:  # a data frame would yield its columns' names
+            raise InputError('parse_texts takes one column, such as frame["text"], not a table')
         _ = self._pipeline.tokenizer  # a model that has none is refused at the call
         return self._pipeline.parse_texts(texts, threads)
 
@@ -153,7 +158,7 @@ class Parser:
         return f"Parser({self._source.name!r}, {settings})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (tuple(self._source), tuple(self._settings.items()))
+        return _unpickled, (self._source, tuple(self._settings.items()))
 
 
 def pipeline_of(parser: Parser) -> Pipeline:
@@ -162,6 +167,6 @@ def pipeline_of(parser: Parser) -> Pipeline:
 
 
 @lru_cache(maxsize=2)
-def _unpickled(model: tuple[str, bytes | None], settings: tuple[tuple[str, Any], ...]) -> Parser:
+def _unpickled(model: ModelSource, settings: tuple[tuple[str, Any], ...]) -> Parser:
     # A process pool sends the parser with every task; it is built only once.
-    return Parser(ModelSource(*model), cast(Settings, dict(settings)))
+    return Parser(model, cast(Settings, dict(settings)))

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import atexit
 import math
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -17,6 +20,7 @@ Result = TypeVar("Result")
 _Slot = SimpleQueue[tuple[Any, BaseException | None]]
 
 _AHEAD = 3  # results that may wait, for each thread
+_workers: WeakKeyDictionary[threading.Thread, Callable[[], None]] = WeakKeyDictionary()
 
 
 def available_cores() -> int:
@@ -57,7 +61,8 @@ def map_in_order(
 
     The caller's own thread draws the tasks, since a user's iterator may be tied to it. With
     `may_stall` another does, so that results come out while a pipe is idle. Unlike an executor's,
-    the threads are daemons and are not waited for, so a signal ends the program at once.
+    the threads are daemons, so that a signal ends the program at once. Any other end waits for
+    them, here or else at exit.
     """
     waiting: SimpleQueue[tuple[Item, _Slot] | None] = SimpleQueue()
     closed = False
@@ -69,6 +74,12 @@ def map_in_order(
                 slot.put((function(task), None))
             except BaseException as error:
                 slot.put((None, error))
+
+    def stop() -> None:
+        nonlocal closed
+        closed = True
+        for _ in range(threads):
+            waiting.put(None)
 
     def started() -> Iterator[_Slot]:
         slot: _Slot = SimpleQueue()
@@ -82,19 +93,30 @@ def map_in_order(
             yield slot
 
     slots = (_drawn_by_thread if may_stall else _drawn_early)(started(), _AHEAD * threads)
+    workers = [threading.Thread(target=work, daemon=True) for _ in range(threads)]
     try:
-        for _ in range(threads):
-            threading.Thread(target=work, daemon=True).start()
+        for worker in workers:
+            worker.start()
+            _workers[worker] = stop
         for slot in slots:
             result, error = slot.get()
             if error is not None:
                 raise error
             yield result
     finally:
-        closed = True
+        stop()
         slots.close()
-        for _ in range(threads):
-            waiting.put(None)
+    for worker in workers:
+        worker.join()
+
+
+@atexit.register
+def _wait_for_workers() -> None:
+    """A thread that is inside a library such as torch when Python shuts down aborts the process."""
+    if getattr(sys, "last_type", None) is not KeyboardInterrupt:
+        for worker, stop in list(_workers.items()):
+            stop()
+            worker.join()
 
 
 def _drawn_early(slots: Iterator[_Slot], ahead: int) -> Generator[_Slot, None, None]:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rcnnparse.sentence import Sentence
 
 if TYPE_CHECKING:
     import networkx
+
+    from rcnnparse.words import NounPhrase, Word, Words
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -27,6 +30,7 @@ class Tree:
     confidence: tuple[float, ...] | None = None  # that each word's head is right
     label_confidence: tuple[float, ...] | None = None  # that its head and label both are
     source: Sentence | None = field(default=None, compare=False)  # as it was before the parse
+    markers: Mapping[str, str] = field(default_factory=dict, compare=False)  # the model's, for deps
 
     tokens: tuple[str, ...] = field(init=False)
     lemmas: tuple[str, ...] = field(init=False)
@@ -35,6 +39,7 @@ class Tree:
     feats: tuple[str, ...] = field(init=False)
     heads: tuple[int, ...] = field(init=False)
     labels: tuple[str, ...] = field(init=False)
+    _words: Words | None = field(init=False, compare=False)  # made on demand
 
     def __post_init__(self) -> None:
         sentence = self.sentence
@@ -46,6 +51,7 @@ class Tree:
             "feats": sentence.feats,
             "heads": tuple(map(int, sentence.head_cells)),
             "labels": sentence.label_cells,
+            "_words": None,
         }
         for name, column in columns.items():
             object.__setattr__(self, name, column)
@@ -57,7 +63,50 @@ class Tree:
 
     @property
     def text(self) -> str:
-        return self.sentence.text
+        """The sentence as it was written."""
+        return self.sentence.written or self.sentence.text
+
+    @property
+    def words(self) -> tuple[Word, ...]:
+        return self._view().all
+
+    @property
+    def root(self) -> Word | None:
+        """None only for an empty tree."""
+        return self._view().root
+
+    def noun_phrases(self) -> list[NounPhrase]:
+        """The base noun phrases, each with its `text`, `span` and `head`."""
+        return self._view().noun_phrases()
+
+    @property
+    def deps(self) -> tuple[tuple[tuple[int | str, str], ...], ...]:
+        """The enhanced graph: each word's `(head, label)` pairs.
+
+        It is the sentence's own if it has one, where an empty node is text such as "5.1".
+        """
+        from rcnnparse.enhanced import Basic, edges_in, enhanced_graph
+
+        if not self.sentence.deps:
+            return enhanced_graph(Basic.of(self), self.markers)
+        return tuple(
+            tuple((head if "." in head else int(head), label) for head, label in edges_in(cell))
+            for cell in self.sentence.deps
+        )
+
+    def _view(self) -> Words:
+        if (words := self._words) is None:
+            from rcnnparse.words import Words
+
+            object.__setattr__(self, "_words", words := Words(self))
+        return words
+
+    def __iter__(self) -> Iterator[Word]:
+        return iter(self.words)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        keywords = {each.name: getattr(self, each.name) for each in fields(self) if each.init}
+        return partial(Tree, **keywords), ()
 
     def __len__(self) -> int:
         return len(self.tokens)
@@ -108,6 +157,12 @@ class Tree:
         for index, head in enumerate(self.heads):
             graph.add_edge(head, index + 1, **_row(of_arcs, index))
         return graph
+
+    def to_tikz(self) -> str:
+        """The tree for LaTeX's tikz-dependency."""
+        from rcnnparse.formats.tikz import to_tikz
+
+        return to_tikz(self)
 
     def to_svg(self) -> str:
         """A self-contained arc diagram."""

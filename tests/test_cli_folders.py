@@ -76,8 +76,8 @@ def test_a_rerun_does_only_what_changed(tmp_path, parsed):
     assert [files_parsed(), files_parsed("--threads", 3)] == [2, 0]
     shutil.copy(CLEAN, "in/a.conllu")
     assert files_parsed() == 1
-    (tmp_path / "out/a.conllu").write_text("damaged")
-    assert files_parsed() == 1
+    (tmp_path / "out/a.conllu").write_text("edited")
+    assert [files_parsed(), files_parsed("--force")] == [0, 1]
     (tmp_path / "out/a.conllu").unlink()
     assert files_parsed() == 1
     assert [files_parsed("--confidence"), files_parsed("--confidence", "--beam=2")] == [2, 2]

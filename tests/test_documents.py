@@ -87,7 +87,7 @@ def test_parse_texts_is_lazy_and_batches_across_texts(parser):
 @pytest.mark.parametrize("threads", [1, 2])
 @pytest.mark.parametrize(
     ("bad", "message"),
-    [(None, "^text 3 is NoneType"), (float("nan"), "is float"), ("a\n\0", "^text 3, line 2: NUL")],
+    [(b"a", "^text 3 is bytes"), (1.5, "is float"), ("a\n\0", "^text 3, line 2: NUL")],
 )
 def test_the_texts_before_a_bad_one_come_out(parser, threads, bad, message):
     results = parser.parse_texts(["One.", "Two.", bad, "Four."], threads)
@@ -256,3 +256,23 @@ def test_records_are_not_lost_by_a_slip(tmp_path):
     assert "overwrite the input" in refusal(*command("jsonl", "a.jsonl", "-o", "./a.jsonl"))
     assert "--from jsonl" in succeed("parse", "--text", "--mode=base", "a.jsonl").stderr
     assert "--text --from jsonl" in refusal("parse", "a.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("rows", "texts"),
+    [
+        (['"I never went.', "Dogs bark.", 'It is 15"'], None),
+        (['"Hi," she said.', '"Open'], None),
+        (['"Two\n\nlines, ""quoted"""', "Go."], ['Two\n\nlines, "quoted"', "Go."]),
+    ],
+)
+def test_a_stray_quote_among_tabs_is_text(tmp_path, rows, texts):
+    lines = ["id\ttext", *(f"{number}\t{row}" for number, row in enumerate(rows))]
+    (tmp_path / "a").write_text("\n".join(lines))
+    assert [each.text for each in read_documents(str(tmp_path / "a"), "csv")] == (texts or rows)
+
+
+def test_a_json_id_keeps_its_spelling(tmp_path):
+    ids = ["1.10", "1e3", "-0", "1" * 5000]
+    (tmp_path / "a").write_text("".join(f'{{"id": {each}, "text": "a"}}\n' for each in ids))
+    assert [each.id for each in read_documents(str(tmp_path / "a"), "jsonl")] == ids

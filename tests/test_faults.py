@@ -4,6 +4,8 @@ import os
 import select
 import shutil
 import signal
+import subprocess
+import sys
 import threading
 from contextlib import closing
 from itertools import count
@@ -142,7 +144,7 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
 def test_the_output_may_be_the_input_through_a_link(tmp_path):
     source = shutil.copy(CLEAN, tmp_path / "in.conllu")
     (tmp_path / "link").symlink_to(source)
-    succeed("parse", source, "-o", tmp_path / "link")
+    succeed("parse", source, "-o", tmp_path / "link", "--force")
     assert (tmp_path / "link").is_symlink()
     assert source.read_bytes() == succeed("parse", CLEAN).stdout_bytes
 
@@ -165,3 +167,15 @@ def test_threads_read_only_a_little_ahead_of_a_slow_writer():
         thread.join(PATIENCE)
         assert not thread.is_alive()
     assert next(tasks) < 120
+
+
+@pytest.mark.parametrize("use", ["list(results)", "next(results)"])
+def test_a_program_that_ends_normally_waits_for_its_workers(use):
+    script = f"""
+import atexit, threading, time
+atexit.register(lambda: print(threading.active_count()))
+from rcnnparse.streams import map_in_order
+results = map_in_order(time.sleep, [0, 0.3, 0.3], threads=2)
+{use}
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "1\n"

@@ -385,3 +385,23 @@ def test_the_compiled_shortcuts_change_nothing(edits):
         patch.setattr("rcnnparse.formats.rows.tidy_rows", lambda text: None)
         expected = outcome()
     assert outcome() == expected
+
+
+@pytest.mark.parametrize("comment", ["#sent_id=a/1", "#text=A/B C/D", "#doc/X"])
+def test_a_first_comment_that_looks_tagged_is_a_comment(tmp_path, comment):
+    (tmp_path / "a").write_text(f"{comment}\n1\tGo" + "\t_" * 8 + "\n")
+    assert [(each.comments, each.tokens) for each in read(tmp_path / "a")] == [
+        ((comment,), ("Go",))
+    ]
+
+
+def test_a_no_break_space_parts_tokens_but_not_a_number(tmp_path):
+    (tmp_path / "a").write_text("\xa0It\xa0costs \xa0 10\xa0000\u202f!\n", "utf-8")
+    assert next(read(tmp_path / "a", format="tokens")).tokens == ("It", "costs", "10\xa0000", "!")
+
+
+@pytest.mark.parametrize("data", [b"PAR1\x15\x04\0a\0", b"ARROW1\0\0", b"a\0\x03\0\x01\x02\0\n"])
+def test_a_binary_file_is_not_taken_for_utf16(tmp_path, data):
+    (tmp_path / "a").write_bytes(data)
+    with pytest.raises(InputError, match=r"binary|Parquet"):
+        list(read(tmp_path / "a"))

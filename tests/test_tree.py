@@ -23,8 +23,8 @@ def test_a_tree_is_a_value_but_not_a_tuple():
     assert "heads=(2, 0)" in repr(TREE)
     with pytest.raises(AttributeError):
         TREE.heads = (0, 1)
-    with pytest.raises(TypeError):
-        iter(TREE)
+    assert [word.form for word in copy] == ["I", "eat"] and copy.root.form == "eat"
+    assert pickle.loads(pickle.dumps(copy)).deps == (((2, "nsubj"),), ((0, "root"),))
 
 
 def test_to_conllu():

@@ -15,18 +15,19 @@ from rcnnparse.cli import options
 from rcnnparse.errors import InputError
 from rcnnparse.formats import INPUT_FORMATS, OUTPUT_FORMATS, output_format
 from rcnnparse.formats.documents import DOCUMENT_FORMATS
-from rcnnparse.jobs.files import is_same_file, parse_file
+from rcnnparse.jobs.files import parse_file
 from rcnnparse.jobs.job import BatchParser, ParseJob, Runner
+from rcnnparse.jobs.losses import check_overwriting, is_same_file
 from rcnnparse.jobs.report import Report
 from rcnnparse.limits import MAX_WIDTH
 from rcnnparse.model.file import ModelSource, read_model_file
 from rcnnparse.model.search import DECODERS, MODES
 from rcnnparse.parsing.pipeline import Settings
-from rcnnparse.streams import available_cores, map_in_order
+from rcnnparse.streams import available_cores
 
 _WIDTH = click.IntRange(1, MAX_WIDTH)
 _SETTINGS = ("mode", "decoder", "beam", "k", "alpha", "guided", "device", "max_words")
-_RECORD_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}
+_RECORD_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".tsv": "csv"}
 
 
 @click.command()
@@ -34,6 +35,7 @@ _RECORD_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}
 @click.option(
     "-o", "--output", metavar="OUTPUT", default="-", help="A file, or a folder for a folder."
 )
+@click.option("--force", is_flag=True, help="Overwrite OUTPUT, though something would be lost.")
 @options.model
 @click.option("--mode", type=click.Choice(MODES), default="rerank", show_default=True)
 @click.option("--decoder", type=click.Choice(DECODERS), help="Plain beam or dynamic programming.")
@@ -51,6 +53,7 @@ _RECORD_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}
 @click.option("--offsets", is_flag=True, help="Add each word's place in the raw text to MISC.")
 @click.option("--retag", is_flag=True, help="Predict tags, lemmas and features that are given too.")
 @click.option("--keep-arcs", is_flag=True, help="Keep the heads and labels that are filled in.")
+@click.option("--enhanced", is_flag=True, help="Add the enhanced graph, in DEPS.")
 @click.option("--nbest", metavar="N", type=_WIDTH, help="Write up to N ranked trees a sentence.")
 @click.option("--confidence", is_flag=True, help="Add the probability that each arc is right.")
 @click.option("--skip-bad", is_flag=True, help="Copy bad sentences through, marked, and go on.")
@@ -58,8 +61,8 @@ _RECORD_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}
     "--from",
     "input_format",
     type=click.Choice([*INPUT_FORMATS, *DOCUMENT_FORMATS]),
-    help="The input's format. 'tokens' is a sentence a line. With --text, 'lines', 'jsonl' and "
-    "'csv' hold a document a line or record.  [default: detected]",
+    help="The input's format. 'tokens' is a sentence a line. With --text, 'lines', 'jsonl', "
+    "'csv' and 'parquet' hold a document a line or record.  [default: detected]",
 )
 @click.option("--text-field", metavar="NAME", help="The field with the text.  [default: text]")
 @click.option("--id-field", metavar="NAME", help="The field with the id.  [default: id]")
@@ -70,6 +73,7 @@ _RECORD_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}
 def parse(
     source: str,
     output: str,
+    force: bool,
     model: str,
     to: str | None,
     threads: int | None,
@@ -89,18 +93,20 @@ def parse(
         raise click.UsageError(conflict)
     settings = cast(Settings, {name: choices.pop(name) for name in _SETTINGS})
     job = ParseJob(ModelSource(*read_model_file(model)), settings, output_format=to, **choices)
-    if not is_folder:
-        _check_output(job, source, output)
+    if output != "-" and is_same_file(output, job.model.name):
+        raise InputError(f"{output}: the output would overwrite the model")
+    if output != "-" and not force:
+        check_overwriting(job, source, output)
     # On a cluster, this one reads, and refuses a bad setting before any worker starts.
-    parser = BatchParser(job, "cpu" if scheduler and job.on_gpu else None)
+    parser = BatchParser(job, only_reads=scheduler is not None)
     with ExitStack() as stack:
         run = _runner(parser, threads or available_cores(), scheduler, source, stack)
         stack.enter_context(_rare_collections())
-        report = stack.enter_context(Report(source, output, job.has_documents))
+        report = stack.enter_context(Report(source, output, job))
         if is_folder:
             from rcnnparse.jobs.folders import parse_folder
 
-            parse_folder(parser, run, source, output, report)
+            parse_folder(parser, run, source, output, report, force)
             return
         suffix = os.path.splitext(source.lower().removesuffix(".gz"))[1]
         if job.text and not job.input_format and suffix in _RECORD_SUFFIXES:
@@ -113,30 +119,24 @@ def parse(
 
 def _conflict(to: str, input_format: str | None, text: bool, **given: Any) -> str | None:
     """Why some options cannot go together."""
-    has_documents, has_fields = input_format in DOCUMENT_FORMATS, input_format in ("jsonl", "csv")
+    has_documents, has_fields = (
+        input_format in DOCUMENT_FORMATS,
+        input_format in ("jsonl", "csv", "parquet"),
+    )
     if text and (given["keep_arcs"] or (input_format and not has_documents)):
         other = "--keep-arcs" if given["keep_arcs"] else f"--from {input_format}"
         return f"--text does not go with {other}, which needs words that are already split"
     if not text and (has_documents or given["offsets"]):
         return f"{f'--from {input_format}' if has_documents else '--offsets'} needs --text"
     if (given["text_field"] is not None or given["id_field"] is not None) and not has_fields:
-        return "--text-field and --id-field need --text --from jsonl or csv"
+        return "--text-field and --id-field need --text --from jsonl or csv, or parquet"
+    if given["enhanced"] and to not in ("conllu", "jsonl"):
+        return f"{to} has no place for --enhanced; write conllu or jsonl"
     if to == "conllx" and (given["nbest"] or given["confidence"]):
         return "CoNLL-X has no place for --nbest or --confidence; write conllu or jsonl"
     if to == "conllx" and (given["offsets"] or has_fields):
         return "CoNLL-X has no place for --offsets or the ids of documents; write conllu or jsonl"
     return None
-
-
-def _check_output(job: ParseJob, source: str, output: str) -> None:
-    """Refuse to replace a file whose contents the output does not carry on."""
-    if output == "-":
-        return
-    if is_same_file(output, job.model.name):
-        raise InputError(f"{output}: the output would overwrite the model")
-    is_lossy = job.has_documents or job.output_format == "html"
-    if is_lossy and source != "-" and os.path.isfile(output) and is_same_file(output, source):
-        raise InputError(f"{output}: the output would overwrite the input")
 
 
 @contextmanager
@@ -154,10 +154,8 @@ def _runner(
     parser: BatchParser, threads: int, scheduler: str | None, source: str, stack: ExitStack
 ) -> Runner:
     if scheduler is None:
-        # With a GPU, one thread decodes while another's batch is on the device.
-        threads += parser.job.on_gpu
         may_stall = source == "-" or not os.path.isfile(source)
-        return partial(map_in_order, parser, threads=threads, may_stall=may_stall)
+        return partial(parser.pipeline.on_threads, parser, threads=threads, may_stall=may_stall)
     from rcnnparse.jobs.cluster import open_cluster
 
-    return stack.enter_context(open_cluster(parser.job, scheduler, threads))
+    return stack.enter_context(open_cluster(parser, scheduler, threads))

@@ -21,7 +21,8 @@ def comments_for(tree: Tree, number: int | str | None, rank: int | None) -> tupl
     """The sentence's comments, with one sent_id and one text, and no scores of an earlier parse."""
     source = tree.sentence
     given = "\n" + "\n".join(source.comments)
-    is_stale = "base_score" in given or "parse_error" in given
+    has_old_scores = "base_score" in given and tree.source is not source
+    is_stale = has_old_scores or "parse_error" in given
     if rank is None and not is_stale and given.count("\n# text = ") == 1:
         if given.count("\n# sent_id = ") == 1:
             return source.comments
@@ -31,7 +32,7 @@ def comments_for(tree: Tree, number: int | str | None, rank: int | None) -> tupl
     last = dict(keyed)
     dropped = {"parse_error"}
     # A corpus may have a "score" of its own; ours comes with a base_score.
-    if rank is not None or "base_score" in last:
+    if rank is not None or (has_old_scores and "base_score" in last):
         dropped.update(SCORES, ["rank"])
     if rank is not None and rank > 1:
         dropped.update(["newdoc", "newpar", "global", "parallel_id"])

@@ -22,6 +22,7 @@ _USUAL_NAMES = {"CPOSTAG": "UPOS", "POSTAG": "XPOS", "UPOSTAG": "UPOS", "XPOSTAG
 _USUAL_NAMES.update(zip(CONLLU_COLUMNS, CONLLU_COLUMNS, strict=True))
 _QUOTED_CELL = re.compile(r'"(?:[^"]|"")+"')
 _ID = re.compile(r"[0-9]+(?:[-.][0-9]+)?")
+_ROW_START = re.compile(r" *\"?(?:1|1-[0-9]+|0\.1|ID)\"?[\t ]")
 _DELIMITER_NAMES = {",": "commas", ";": "semicolons", "|": "bars"}
 
 
@@ -111,7 +112,7 @@ def _detect(lines: Iterator[str], file: str, format: str | None, encoding: str |
         return Dialect(format)
     comments: list[str] = []
     rows: list[str] = []
-    padded = False
+    padded = is_tagged = False
     first_row = 0
     for number, line in enumerate(lines, 1):
         if not line.strip():
@@ -122,17 +123,20 @@ def _detect(lines: Iterator[str], file: str, format: str | None, encoding: str |
         if not rows and not comments:
             if "\0" in line:
                 check_text(line, file, number, encoding)
-            if format is None and _is_word_tag(line):
+            is_tagged = format is None and _is_word_tag(line)
+            if is_tagged and not line.startswith("#"):
                 return Dialect("word-tag")
         if line.lstrip(" ").startswith(("#", '"#')) and not _is_malt_row(line):
             comments.append(line)
+        elif is_tagged and not rows and (_is_word_tag(line) or not _ROW_START.match(line)):
+            return Dialect("word-tag")  # so the first line was no comment above a table
         else:
             rows.append(line)
             first_row = first_row or number
             if len(rows) == _SAMPLE:
                 break
     if not rows:
-        return Dialect(format or "conllu", CONLLU_COLUMNS)
+        return Dialect("word-tag") if is_tagged else Dialect(format or "conllu", CONLLU_COLUMNS)
 
     separator = _separator(rows, format)
     if separator is None:

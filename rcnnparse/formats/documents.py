@@ -1,25 +1,30 @@
-"""Read texts with ids: one a line, or one a record of JSON Lines or CSV."""
+"""Read texts with ids: one a line, or one a record of JSON Lines, CSV or Parquet."""
 
 from __future__ import annotations
 
 import csv
 import io
 import json
+import os
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 from rcnnparse.errors import InputError
+from rcnnparse.extras import require
 from rcnnparse.formats.reader import Skipped
 from rcnnparse.formats.source import Progress, check_characters, display_name, read_text
 from rcnnparse.limits import MAX_RECORD_CHARS
 from rcnnparse.sentence import excerpt
 
-DOCUMENT_FORMATS = ("lines", "jsonl", "csv")
+DOCUMENT_FORMATS = ("lines", "jsonl", "csv", "parquet")
 
 _TOO_LONG = f"more than {MAX_RECORD_CHARS:,} characters"
 _DELIMITERS = ",;\t|"
 _MOST_TITLES = 10
+_PARQUET_ROWS = 64  # at a time, since a text may be long
 _NO_DELIMITER = "\x1f"
 _EXCEL_DELIMITER = re.compile(r"sep=(.)[\r\n]+")
 _NOT_IN_ID = re.compile("[\0\t\n\r\ud800-\udfff]")
@@ -63,12 +68,33 @@ def read_documents(
 
     A bad record is a `Skipped`; only a fault of the whole file raises.
     """
+    maker = _Maker(display_name(path), text_field or "text", id_field, encoding)
+    if format == "parquet":
+        return _parquet_records(path, maker, progress)
     # A line break within a CSV cell is part of the document, which spans count.
     lines = _lines(read_text(path, encoding, progress, keep_line_ends=format == "csv"))
-    maker = _Maker(display_name(path), text_field or "text", id_field, encoding)
     if format == "csv":
         return _csv_records(_Feed(lines, maker.file), maker)
     return _line_records(lines, maker, is_json=format == "jsonl")
+
+
+def json_objects(
+    chunks: Iterable[str], file: str, encoding: str | None
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The objects of JSON Lines, each with the number of its line."""
+    maker = _Maker(file, "", None, encoding)
+    for line in filter(None, _lines(chunks)):
+        if text := _checked_line(line, maker):
+            yield line.number, _json_object(text, line.number, maker, json.JSONDecoder())
+
+
+class _Number(NamedTuple):
+    """As JSON spells it, since the id 1.10 is not 1.1."""
+
+    spelling: str
+
+
+_SPELLING_NUMBERS = json.JSONDecoder(parse_float=_Number, parse_int=_Number, strict=False)
 
 
 class _Maker:
@@ -114,7 +140,8 @@ class _Maker:
         return [Remark(remark), document]
 
     def _id(self, value: object, line: int) -> str:
-        if isinstance(value, bool) or not isinstance(value, str | int | float):
+        value = value.spelling if isinstance(value, _Number) else value
+        if isinstance(value, bool | bytes | list | dict | None):
             raise self.error(line, f"{self.id_field!r} is {_shown(value)}, not a string or number")
         if not (text := str(value)).strip() or _NOT_IN_ID.search(text):
             raise self.error(line, f"the id {excerpt(text)} is blank, or is not one line of text")
@@ -136,7 +163,9 @@ def _found(names: Sequence[str]) -> str:
 
 def _shown(value: object) -> str:
     kinds: dict[type, str] = {list: "a list", dict: "an object"}
-    return kinds.get(type(value)) or json.dumps(value)[:40]
+    if isinstance(value, _Number):
+        return value.spelling[:40]
+    return kinds.get(type(value)) or json.dumps(value, default=repr)[:40]
 
 
 def _lines(chunks: Iterable[str]) -> Iterator[_Line | None]:
@@ -163,26 +192,61 @@ def _line_records(
         if line is None:
             yield None
             continue
-        number, text = line.number, line.text.removesuffix("\n")
+        number = line.number
         try:
-            if not line.first or len(text) > MAX_RECORD_CHARS:
-                raise maker.error(number, f"a line of {_TOO_LONG}")
-            if not text.strip():
-                continue
-            check_characters(text, maker.file, number, maker.encoding)
-            if is_json:
-                yield from maker.records(_json_object(text, number, maker), number, number)
-            else:
+            if (text := _checked_line(line, maker)) and is_json:
+                fields = _json_object(text, number, maker, _SPELLING_NUMBERS)
+                yield from maker.records(fields, number, number)
+            elif text:
                 yield Document(text, str(number), number, maker.file, number)
         except InputError as error:
             yield Skipped(InputError(*error.args), line.text, line.first, line.last)
 
 
-def _json_object(text: str, line: int, maker: _Maker) -> dict[str, object]:
+def _checked_line(line: _Line, maker: _Maker) -> str:
+    """Its text, or nothing if it is blank."""
+    text = line.text.removesuffix("\n")
+    if not line.first or len(text) > MAX_RECORD_CHARS:
+        raise maker.error(line.number, f"a line of {_TOO_LONG}")
+    check_characters(text, maker.file, line.number, maker.encoding)
+    return text if text.strip() else ""
+
+
+def _parquet_records(path: str, maker: _Maker, progress: Progress | None) -> Iterator[Record]:
+    """A row's number stands for its line. A missing text is an empty one."""
+    arrow, parquet = (
+        require(name, "parquet", "Parquet") for name in ("pyarrow", "pyarrow.parquet")
+    )
+    try:
+        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
+            if not file.seekable():
+                raise InputError(f"{maker.file}: Parquet cannot be read from a pipe")
+            table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+            names, size = table.schema_arrow.names, os.fstat(file.fileno()).st_size
+            maker.check_names(names, 1)
+            text_name, id_name = _find(maker.text_field, names), _find(maker.id_field, names)
+            batches = table.iter_batches(_PARQUET_ROWS, columns=list({text_name, id_name} - {None}))
+            for number, row in enumerate((row for each in batches for row in each.to_pylist()), 1):
+                if progress:
+                    progress(size * number // table.metadata.num_rows, size)
+                text = "" if row[text_name] is None else row[text_name]
+                try:
+                    if isinstance(text, str) and len(text) > MAX_RECORD_CHARS:
+                        raise maker.error(number, f"a text of {_TOO_LONG}")
+                    fields = dict.fromkeys(names) | row | {text_name: text}
+                    yield from maker.records(fields, number, number)
+                except InputError as error:
+                    yield Skipped(InputError(*error.args), f"{text}\n")
+    except (OSError, UnicodeError, arrow.ArrowException) as error:
+        cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+        raise InputError(f"{maker.file}: cannot read as Parquet: {cause}") from None
+
+
+def _json_object(text: str, line: int, maker: _Maker, decoder: json.JSONDecoder) -> dict[str, Any]:
     advice = "JSON Lines has one object a line"
     try:
         # `cat` leaves byte order marks inside a file.
-        fields = json.loads(text.removeprefix("\ufeff"), strict=False)
+        fields = decoder.decode(text.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
         raise maker.error(line, f"not JSON ({error.msg}: column {error.colno}); {advice}") from None
     except (ValueError, RecursionError):
@@ -198,6 +262,7 @@ class _Feed:
     def __init__(self, lines: Iterator[_Line | None], file: str) -> None:
         self._lines, self._file = lines, file
         self._ahead: _Line | None = None
+        self._seen: list[_Line] = []  # the lines after that, which have been looked at
         self.record: list[str] = []
         self.line = self._size = 0
         self.is_lost = False  # after a fault that leaves no way to find the next record
@@ -205,7 +270,7 @@ class _Feed:
     def start_record(self) -> Iterator[None]:
         """Wait for a record's first line, with None wherever the next read might block."""
         self.record, self._size, self._ahead = [], 0, None
-        for line in self._lines:
+        for line in chain(self._unread(), self._lines):
             if line is None:
                 yield None
             elif line.text.strip():
@@ -216,12 +281,25 @@ class _Feed:
         """The record's first line, or nothing at the end of the file."""
         return self._ahead.text if self._ahead else ""
 
+    def peek_further(self) -> str:
+        """The next line after the record's first that is not blank, if one comes soon."""
+        while len(self._seen) < _MOST_TITLES and not any(line.text.strip() for line in self._seen):
+            if (line := next(filter(None, self._lines), None)) is None:
+                break
+            self._seen.append(line)
+        return next((line.text for line in self._seen if line.text.strip()), "")
+
+    def _unread(self) -> Iterator[_Line]:
+        while self._seen:
+            yield self._seen.pop(0)
+
     def __iter__(self) -> _Feed:
         return self
 
     def __next__(self) -> str:
         self.is_lost = True
-        line, self._ahead = self._ahead or next(filter(None, self._lines)), None
+        line = self._ahead or next(filter(None, chain(self._unread(), self._lines)))
+        self._ahead = None
         self._size += len(line.text)
         if self._size > MAX_RECORD_CHARS:
             raise InputError(f"{self._file}:{self.line}: a record of {_TOO_LONG}; is a quote open?")
@@ -250,7 +328,10 @@ def _csv_records(feed: _Feed, maker: _Maker) -> Iterator[Record | None]:
             return
         number += 1
         try:
-            cells = _next_row(rows, feed, maker)
+            if delimiter == "\t" and _has_plain_quotes(feed, len(names)):
+                cells = next(feed).rstrip("\r\n").split("\t")
+            else:
+                cells = _next_row(rows, feed, maker)
             check_characters("".join(feed.record), maker.file, feed.line, maker.encoding)
             if any(cells):
                 yield from maker.records(_fields(names, cells, feed, maker), number, feed.line)
@@ -260,6 +341,21 @@ def _csv_records(feed: _Feed, maker: _Maker) -> Iterator[Record | None]:
             if feed.is_lost:
                 raise
             yield Skipped(InputError(*error.args), "".join(feed.record).rstrip("\r\n") + "\n")
+
+
+def _has_plain_quotes(feed: _Feed, width: int) -> bool:
+    """Whether a tab-separated record's quotes are just text. Most such files quote nothing."""
+    line = feed.peek()
+    if '"' not in line or line.count("\t") < width - 1:
+        return False
+    try:
+        return len(next(csv.reader([line], delimiter="\t", strict=True))) < width
+    except csv.Error as error:
+        if "end of data" not in str(error):
+            return True
+    # A quote is open. It is text unless the next line is the rest of its cell.
+    following = feed.peek_further()
+    return not following or following.count("\t") >= width - 1
 
 
 def _pass_titles(feed: _Feed, maker: _Maker) -> Iterator[None]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from numbers import Real
 from typing import NamedTuple
@@ -14,7 +15,10 @@ from rcnnparse.formats.rows import parse_block
 from rcnnparse.formats.source import Progress, display_name, read_text
 from rcnnparse.limits import MAX_WORDS
 from rcnnparse.sentence import Sentence
+from rcnnparse.sentence.columns import changed
 from rcnnparse.streams import batched
+
+_NEW_DOCUMENT = re.compile(r"^#[ \t]*newdoc\b(?:[ \t]+id[ \t]*=(.*))?", re.MULTILINE)
 
 
 class Skipped(NamedTuple):
@@ -37,10 +41,12 @@ class Raw(NamedTuple):
     dialect: Dialect
     file: str
     max_words: int
+    doc_id: str | None = None  # of the last "# newdoc"
 
     def parse(self) -> Sentence | None:
         """None for comments with no words."""
-        return parse_block(self.block, self.dialect, self.file, self.max_words)
+        sentence = parse_block(self.block, self.dialect, self.file, self.max_words)
+        return changed(sentence, {"doc_id": self.doc_id}) if sentence and self.doc_id else sentence
 
 
 def read(
@@ -56,7 +62,8 @@ def read(
     detected from the content; "tokens", an untagged sentence a line, must be asked for. Bad input
     raises InputError, naming the file and line.
     """
-    for item in _read_items(path, format, encoding, max_words, None):
+    chunks = opened(path, encoding, max_words)
+    for item in items_in(chunks, display_name(path), format, encoding, max_words):
         if isinstance(item, Skipped):
             raise item.error
         if item is not None and (sentence := item.parse()) is not None:
@@ -77,7 +84,9 @@ def read_batches(
     `progress` is called with the bytes consumed and the total, which is None for a pipe.
     A sentence too large to hold is a `Skipped`; only a fault of the whole file raises.
     """
-    return batched(_read_items(path, format, encoding, max_words, progress), rough_words, words)
+    chunks = opened(path, encoding, max_words, progress)
+    items = items_in(chunks, display_name(path), format, encoding, max_words)
+    return batched(items, rough_words, words)
 
 
 def rough_words(item: Raw | Sentence | Skipped) -> int:
@@ -90,26 +99,33 @@ def rough_words(item: Raw | Sentence | Skipped) -> int:
     return max(1, text.count(" " if item.dialect.is_linear else "\n"), len(text) // 256)
 
 
-def _read_items(
+def opened(
     path: str | os.PathLike[str],
-    format: str | None,
     encoding: str | None,
     max_words: int,
-    progress: Progress | None,
-) -> Iterator[Raw | Skipped | None]:
-    """Sentences, with None wherever the next read might block."""
+    progress: Progress | None = None,
+) -> Iterator[str]:
+    """`read_text`, once a caller's arguments are checked."""
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected a path to read, not {type(path).__name__}")
     if not isinstance(max_words, Real) or not max_words >= 1:
         raise InputError(f"max_words must be at least 1, not {max_words!r}")
-    file = display_name(path)
-    dialect, chunks = sniff(read_text(path, encoding, progress), file, format, encoding)
-    error = None
+    return read_text(path, encoding, progress)
+
+
+def items_in(
+    chunks: Iterator[str], file: str, format: str | None, encoding: str | None, max_words: int
+) -> Iterator[Raw | Skipped | None]:
+    """Sentences, with None wherever the next read might block."""
+    dialect, chunks = sniff(chunks, file, format, encoding)
+    error = doc_id = None
     for block in split_blocks(chunks, dialect, max_words):
         if block is None:
             yield None
         elif block.first and block.last:
-            yield Raw(block, dialect, file, max_words)
+            if "newdoc" in block.text and (match := _NEW_DOCUMENT.search(block.text)):
+                doc_id = (match[1] or "").strip() or None
+            yield Raw(block, dialect, file, max_words, doc_id)
         else:
             if block.first:
                 try:

@@ -24,6 +24,8 @@ from rcnnparse.sentence.columns import changed
 
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 _EMPTY_NODE = re.compile(r"([0-9]{1,9})\.[1-9][0-9]*")
+# As in raw text, a no-break space parts words. One that groups digits is part of its number.
+_PLAIN_TOKEN = re.compile(r"(?:[^ \t\xa0\u2007\u202f]|(?<=\d)[\xa0\u2007\u202f](?=\d{3}(?!\d)))+")
 _IDENTITY = re.compile(r"#\s*(sent_id|text)\s*=\s*\S")
 _FORM, _LEMMA, _UPOS, _XPOS, _FEATS, _HEAD, _DEPREL, _DEPS, _MISC = range(1, 10)
 _FEW_COMMENTS = 100
@@ -85,7 +87,7 @@ def _parse_tidy_conllu(
 
 
 def _parse_line(text: str, format: str, file: str, line: int, max_words: int) -> Sentence | None:
-    tokens = TOKEN.findall(text)
+    tokens = (_PLAIN_TOKEN if format == "tokens" else TOKEN).findall(text)
     if len(tokens) > max_words:
         raise InputError(f"{file}:{line}: {_too_many_words(max_words)}")
     if format == "tokens":

@@ -29,7 +29,14 @@ SAFE_LENGTH = MAX_LINE_BYTES // 4  # so many characters cannot hold a line that 
 
 _CHUNK_BYTES = 1 << 16
 _GZIP = b"\x1f\x8b"
-_BINARY = re.compile(rb"PK\x03\x04|\xfd7zX|BZh\d1AY|\x28\xb5\x2f\xfd|%PDF-|\xd0\xcf\x11\xe0")
+_PARQUET = b"PAR1\x15"
+_BINARY = re.compile(
+    rb"PK\x03\x04|\xfd7zX|BZh\d1AY|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18|7z\xbc\xaf|Rar!\x1a|%PDF-"
+    rb"|\xd0\xcf\x11\xe0|ARROW1\0|SQLite format 3\0|Obj\x01|\x89(?:PNG|HDF)|\xff\xd8\xff|\x93NUMPY"
+    rb"|\x80[\x04\x05]\x95|\x7fELF|\x1f\x8b"
+)
+# In UTF-16, every other byte of most Latin text is NUL.
+_LIKE_UTF16 = re.compile(r"\0(?:[\t\r -~\udc80-\udcff]\0){3}|\0(?:[\t\r -~]\0){1,2}[\n]?\Z")
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",  # starts with UTF-16's mark, so it comes first
     codecs.BOM_UTF32_BE: "utf-32",
@@ -92,10 +99,10 @@ def check_characters(text: str, file: str, line: int, encoding: str | None) -> N
         return InputError(f"{file}:{number}: {cause}")
 
     if (index := text.find("\0")) >= 0:
-        if text[index + 1 : index + 3] == "\0\0":
-            raise error_at(index, "NUL bytes; the file is binary, or was damaged when written")
-        if text[index + 2 : index + 3] == "\0":
+        if _LIKE_UTF16.match(text, index):
             raise error_at(index, "NUL bytes; if this is UTF-16, give --encoding utf-16-le or -be")
+        if "\0" in text[index + 1 : index + 16]:
+            raise error_at(index, "NUL bytes; the file is binary, or was damaged when written")
         raise error_at(index, "NUL byte")
     try:
         text.encode()
@@ -120,7 +127,11 @@ def _read_bytes(path: str | os.PathLike[str], progress: Progress | None) -> Iter
             head, chunks = _peek(_counted(_chunks_of(file), size, progress))
             if is_packed := head.startswith(_GZIP):
                 head, chunks = _peek(_chunks_of(gzip.GzipFile(fileobj=_Stream(chunks))))
-            if _BINARY.match(head) or head.startswith(_GZIP):
+            if head.startswith(_PARQUET):
+                raise InputError(
+                    f"{name}: Parquet, not text; to parse its texts, give --text --from parquet"
+                )
+            if _BINARY.match(head):
                 raise InputError(
                     f"{name}: a binary file, not text; unpack it or save it as text first"
                 )

@@ -1,103 +1,29 @@
-"""Write trees as CoNLL-U, CoNLL-X, JSON Lines or HTML."""
+"""One tree as text, in each output format."""
 
 from __future__ import annotations
 
-import gzip
-import io
 import json
-import os
 import re
-import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import IO, TYPE_CHECKING, Any, BinaryIO, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from rcnnparse.errors import InputError
-from rcnnparse.formats.atomic import replace_on_success
 from rcnnparse.formats.comments import comments_for
 from rcnnparse.formats.reader import Skipped
+from rcnnparse.formats.tables import TABLE_FORMATS, format_rows
 from rcnnparse.sentence import GIVEN_ARCS, Sentence
 from rcnnparse.sentence.columns import changed
 
 if TYPE_CHECKING:
     from rcnnparse.tree import Tree
 
-OUTPUT_FORMATS = ("conllu", "conllx", "jsonl", "html")
+MARKING_FORMATS = ("conllu", "conllx", "jsonl", "html")  # which can hold a bad sentence
 
-_SUFFIXES = {
-    ".conll": "conllx",
-    ".conllx": "conllx",
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".html": "html",
-    ".htm": "html",
-}
 _NOT_IN_CONLLX = dict.fromkeys(("comments", "multiword", "deps", "empty_nodes", "further"), ())
 _UNWRITABLE = re.compile("[\t\n\r\0]")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _LINE_SEPARATOR = re.compile("[\x85\u2028\u2029]")
 _JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
-
-
-def write(
-    trees: Iterable[Tree], path: str | os.PathLike[str] | IO[Any], *, format: str | None = None
-) -> None:
-    """Write trees in UTF-8 to a file, to standard output for "-", or to an open stream.
-
-    `format` is conllu, conllx, jsonl or html. By default the suffix decides, and ".gz" compresses.
-    A file is replaced only if all goes well.
-    """
-    if hasattr(trees, "heads"):
-        raise InputError("write takes an iterable of trees; put a single tree in a list")
-    if isinstance(trees, str | bytes | os.PathLike) or not isinstance(trees, Iterable):
-        raise InputError(f"write takes an iterable of trees first, not {type(trees).__name__}")
-    if not isinstance(path, str | os.PathLike):
-        _write_to_stream(trees, path, format)
-    elif path == "-" and sys.stdout and not hasattr(sys.stdout, "buffer"):  # as in a notebook
-        _write_to_stream(trees, sys.stdout, format)
-    else:
-        pieces = _encoded(trees, output_format(path, format))
-        with open_output(path) as file:
-            for data in pieces:
-                file.write(data)
-
-
-def output_format(path: str | os.PathLike[str], format: str | None = None) -> str:
-    """The format asked for, else the one that the suffix implies, else CoNLL-U."""
-    if format is None:
-        suffix = os.path.splitext(os.fspath(path).lower().removesuffix(".gz"))[1]
-        return _SUFFIXES.get(suffix, "conllu")
-    if format not in OUTPUT_FORMATS:
-        raise InputError(f"unknown output format {format!r}; choose {', '.join(OUTPUT_FORMATS)}")
-    return format
-
-
-@contextmanager
-def open_output(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A binary stream: standard output for "-", else a file that is replaced on success."""
-    if path == "-":
-        if sys.stdout is None:
-            raise InputError("<stdout>: cannot write: it is closed")
-        sys.stdout.flush()
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-        return
-    with replace_on_success(path) as file:
-        if os.fspath(path).lower().endswith(".gz"):
-            # With no name or time in the header, equal text gives equal bytes.
-            with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as packed:
-                yield cast(BinaryIO, packed)
-        else:
-            yield file
-
-
-def frame(format: str) -> tuple[bytes, bytes]:
-    """What a file holds before its first tree and after its last."""
-    if format != "html":
-        return b"", b""
-    from rcnnparse.formats.html import page_end, page_start
-
-    return page_start().encode(), page_end().encode()
 
 
 def format_tree(
@@ -119,26 +45,32 @@ def format_tree(
         from rcnnparse.formats.html import tree_html
 
         return tree_html(tree, number=number, rank=rank)
+    is_as_read = tree.source is tree.sentence  # so nothing in it is left from an earlier parse
     if format == "jsonl":
-        return _json_line(_as_object(tree, number, rank, confidence))
+        return _json_line(_as_object(tree, number, rank, confidence or is_as_read))
     if format == "conllx" and (rank is not None or confidence):
         raise InputError("CoNLL-X has no place for ranks or confidence; write conllu or jsonl")
     if not tree.tokens:
         return ""
+    if format in TABLE_FORMATS:
+        return format_rows(tree, format, number, rank)
+    if format == "tikz":
+        return tree.to_tikz() + "\n"
     sentence = tree.sentence
     if format == "conllx":
         sentence = changed(sentence, _NOT_IN_CONLLX | {"misc": ("_",) * len(tree)})
     else:
         comments = comments_for(tree, number, rank)
-        if given_arcs != (GIVEN_ARCS in comments):
+        if given_arcs != (GIVEN_ARCS in comments) and not is_as_read:
             others = tuple(comment for comment in comments if comment != GIVEN_ARCS)
             comments = others + (GIVEN_ARCS,) * given_arcs
         if comments is not sentence.comments:
             sentence = changed(sentence, {"comments": comments})
         if offsets and sentence.spans is not None:
             sentence = _with_offsets(sentence, sentence.spans)
-        chances = (tree.confidence, tree.label_confidence) if confidence else (None, None)
-        sentence = sentence.with_chances(*chances)
+        if not is_as_read:
+            chances = (tree.confidence, tree.label_confidence) if confidence else (None, None)
+            sentence = sentence.with_chances(*chances)
     try:
         return sentence.to_conllu()
     except InputError as error:
@@ -148,6 +80,8 @@ def format_tree(
 
 def format_skipped(skipped: Skipped, format: str) -> str:
     """A bad sentence, copied through and marked. Bytes that are not text come out as \\xNN."""
+    if format not in MARKING_FORMATS:
+        return ""
     error, text = (
         _NOT_TEXT.sub(lambda match: f"\\x{ord(match[0]) & 0xFF:02x}", part)
         for part in (str(skipped.error), skipped.text)
@@ -161,34 +95,6 @@ def format_skipped(skipped: Skipped, format: str) -> str:
         return _json_line({"error": error, "input": text, **named})
     mark = f"# parse_error = {_UNWRITABLE.sub(' ', error)}\n" if skipped.first else ""
     return mark + text + ("\n" if skipped.last else "")
-
-
-def _write_to_stream(trees: Iterable[Tree], stream: Any, format: str | None) -> None:
-    if not hasattr(stream, "write"):
-        raise InputError(f"expected a path or an open file to write, not {type(stream).__name__}")
-    name = getattr(stream, "name", None)
-    name = name if isinstance(name, str) else "<stream>"
-    is_binary = isinstance(stream, io.RawIOBase | io.BufferedIOBase) or (
-        "b" in str(getattr(stream, "mode", "")) and not hasattr(stream, "encoding")
-    )
-    for data in _encoded(trees, output_format(name, format)):
-        try:
-            stream.write(data if is_binary else data.decode())
-        except ValueError as error:  # closed, read-only, or in too narrow an encoding
-            raise InputError(f"{name}: cannot write: {error}") from None
-
-
-def _encoded(trees: Iterable[Tree], format: str) -> Iterator[bytes]:
-    start, end = frame(format)
-    yield start
-    for number, tree in enumerate(trees, 1):
-        if not hasattr(tree, "heads"):
-            raise InputError(f"item {number} is a {type(tree).__name__}, not a Tree")
-        try:
-            yield format_tree(tree, format, number=number).encode()
-        except UnicodeEncodeError:
-            raise InputError(f"sentence {number} holds a lone surrogate, not text") from None
-    yield end
 
 
 def _with_offsets(sentence: Sentence, spans: Sequence[tuple[int, int]]) -> Sentence:
@@ -227,6 +133,10 @@ def _as_object(
         base_score=tree.base_score,
         network_score=tree.network_score,
     )
+    if source.multiword:
+        fields["multiword"] = [token[:3] for token in source.multiword]
+    if source.deps:
+        fields["deps"] = tree.deps
     if source.spans is not None:
         fields["spans"] = source.spans
     for name in ("confidence", "label_confidence") if confidence else ():

@@ -3,37 +3,66 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
 from rcnnparse.errors import InputError
-from rcnnparse.formats import frame, output_format
-from rcnnparse.jobs.files import is_same_file, naming
+from rcnnparse.formats.outputs import suffix_format
+from rcnnparse.jobs.files import naming
 from rcnnparse.jobs.job import BatchParser, FilePart, Output, ParseJob, Runner
 from rcnnparse.jobs.ledger import LEDGER_FOLDER, Entry, open_ledger
+from rcnnparse.jobs.losses import check_overwriting, is_same_file
 from rcnnparse.jobs.report import Report
 
 
 def parse_folder(
-    parser: BatchParser, run: Runner, source: str, target: str, report: Report
+    parser: BatchParser, run: Runner, source: str, target: str, report: Report, force: bool
 ) -> None:
     """A bad file is reported and left out. The error comes when all others are done."""
-    job, start_and_end = parser.job, frame(parser.job.output_format)
+    job = parser.job
     _check_folders(Path(source), Path(target))
     listing = _Listing(Path(source), Path(target), report)
     names = _output_names(listing.files, Path(source), Path(target), job)
-    with naming(target), open_ledger(Path(target), job) as ledger:
+    with naming(target), open_ledger(Path(target), parser) as ledger:
         entries = [ledger.entry(path, name) for name, path in names.items()]
-        report.skipped += sum(entry.skipped for entry in entries)
-        waiting = [entry for entry in entries if not entry.is_finished]
-        if finished := len(entries) - len(waiting):
-            report.note(f"Already finished: {finished:,} of {len(entries):,} files")
         failed: set[Entry] = set()
+
+        def attempt(entry: Entry, step: Callable[[Entry], None]) -> bool:
+            try:
+                step(entry)
+            except InputError as error:
+                failed.add(entry)
+                report.note(f"Error: {error}")
+            return entry not in failed
+
+        def check(entry: Entry) -> None:
+            if not force and entry.is_edited:
+                raise InputError(
+                    f"{entry.target} has been edited, and is kept; move it, or give --force"
+                )
+            if not force:
+                check_overwriting(job, str(entry.source), str(entry.target))
+
+        def write(entry: Entry) -> None:
+            _write(entry, outputs, failed, report)
+            check(entry)  # again, since a run can take days
+            entry.finish(job.output_format)
+
+        for entry in entries:
+            if entry.is_finished and entry.is_edited and force:
+                entry.forget()
+            elif entry.is_finished and entry.is_edited:
+                report.note(f"Note: {entry.target} has been edited, and is kept")
+        report.skipped += sum(entry.skipped for entry in entries)
+        if finished := sum(entry.is_finished for entry in entries):
+            report.note(f"Already finished: {finished:,} of {len(entries):,} files")
+        waiting = [entry for entry in entries if not entry.is_finished and attempt(entry, check)]
         with closing(run(_parts(parser, waiting, failed, report))) as outputs:
             for entry in waiting:
-                _write(entry, outputs, start_and_end, failed, report)
+                if not attempt(entry, write):
+                    entry.forget()
     report.summarise()
     faults = [f"{len(failed):,} of {len(entries):,} files were not parsed"] if failed else []
     if count := listing.unreadable:
@@ -60,36 +89,22 @@ def _parts(
         before += entry.size
 
 
-def _write(
-    entry: Entry,
-    outputs: Iterator[Output],
-    start_and_end: tuple[bytes, bytes],
-    failed: set[Entry],
-    report: Report,
-) -> None:
-    """Take one file's outputs from the stream."""
-
-    def fail(error: InputError) -> None:
-        failed.add(entry)
-        report.note(f"Error: {error}")
-
+def _write(entry: Entry, outputs: Iterator[Output], failed: set[Entry], report: Report) -> None:
+    """Take one file's outputs from the stream, all of them even if one has an error."""
+    error = None
     with entry.writing() as add:
         for output in outputs:
-            if entry not in failed:
+            if error is None:
                 report.add(output)
-                if output.error:
-                    fail(output.error)
+                if error := output.error:
+                    failed.add(entry)
                 else:
                     add(output)
             if output.last:
                 break
-    if entry not in failed:
-        try:
-            entry.finish(*start_and_end)
-            return
-        except InputError as error:
-            fail(error)
-    entry.forget()
+    if error:
+        place = entry.set_aside()
+        raise InputError(f"{error}; its old output is moved to {place}") if place else error
 
 
 class _Listing:
@@ -154,5 +169,5 @@ def _output_names(files: list[Path], source: Path, target: Path, job: ParseJob) 
 def _output_name(name: str, format: str) -> str:
     """The same name, with the format's suffix added unless it has one."""
     stem, packed = (name[:-3], name[-3:]) if name.lower().endswith(".gz") else (name, "")
-    fits = stem.lower().endswith(".conllu") if format == "conllu" else output_format(stem) == format
-    return name if fits else f"{stem}.{format}{packed}"
+    packed = "" if format == "parquet" else packed
+    return f"{stem}{packed}" if suffix_format(stem) == format else f"{stem}.{format}{packed}"

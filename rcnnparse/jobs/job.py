@@ -11,12 +11,15 @@ from rcnnparse.formats import Raw, Skipped, format_skipped, format_tree, read_ba
 from rcnnparse.formats.documents import DOCUMENT_FORMATS, Document, Remark, read_documents
 from rcnnparse.formats.reader import rough_words
 from rcnnparse.formats.source import Progress
+from rcnnparse.formats.tables import TABLE_FORMATS
+from rcnnparse.jobs.losses import has_checked_graphs
 from rcnnparse.jobs.notes import Note, foreign_language, unknown_labels, unknown_tags
 from rcnnparse.model.file import ModelSource
-from rcnnparse.parsing.engine import CPU_BATCH_WORDS, GPU_BATCH_WORDS
+from rcnnparse.parsing.engine import GPU_BATCH_WORDS
 from rcnnparse.parsing.pipeline import Pipeline, Settings, text_words
 from rcnnparse.parsing.request import Request
 from rcnnparse.sentence import Sentence, excerpt
+from rcnnparse.sentence.columns import changed
 from rcnnparse.streams import batched
 from rcnnparse.tree import Tree
 
@@ -32,6 +35,7 @@ class FilePart(NamedTuple):
     items: Sequence[Item]
     last: bool = False
     error: InputError | None = None
+    keeps_graphs: bool = False  # whether some of the file's enhanced graphs may stay
 
 
 class Output(NamedTuple):
@@ -40,7 +44,7 @@ class Output(NamedTuple):
     data: bytes
     skipped: list[str]  # why, for each sentence or document that was passed over
     notes: list[Note]
-    had_enhanced: bool
+    lost_graphs: bool
     last: bool
     error: InputError | None
 
@@ -63,6 +67,7 @@ class ParseJob:
     offsets: bool
     retag: bool
     keep_arcs: bool
+    enhanced: bool
     nbest: int | None
     confidence: bool
     skip_bad: bool
@@ -70,15 +75,6 @@ class ParseJob:
     @property
     def has_documents(self) -> bool:
         return self.input_format in DOCUMENT_FORMATS
-
-    @property
-    def on_gpu(self) -> bool:
-        return self.settings["device"].startswith("cuda")
-
-    @property
-    def batch_words(self) -> int:
-        words = GPU_BATCH_WORDS if self.on_gpu else CPU_BATCH_WORDS
-        return words // (1 + (self.nbest or 0) // 16)  # long lists make large outputs
 
 
 def item_words(item: Item) -> int:
@@ -95,19 +91,24 @@ _Numbered = tuple[int | str, Request]
 class BatchParser:
     """A job with its model loaded. It cuts files into parts and parses them, in any thread."""
 
-    def __init__(self, job: ParseJob, device: str | None = None) -> None:
+    def __init__(self, job: ParseJob, only_reads: bool = False) -> None:
+        """`only_reads` is for a cluster's client, which need not have the workers' GPU."""
         self.job = job
-        settings = job.settings | {"device": device or job.settings["device"]}
-        self._pipeline = Pipeline(job.model.name, job.model.load(), settings)
-        self._requests = self._pipeline.requests
-        self._tokenizer = self._pipeline.tokenizer if job.text else None
+        lacks_gpu = only_reads and job.settings["device"].startswith("cuda")
+        settings = job.settings | ({"device": "cpu"} if lacks_gpu else {})
+        self.pipeline = Pipeline(job.model.name, job.model.load(), settings)
+        self._requests = self.pipeline.requests
+        self._tokenizer = self.pipeline.tokenizer if job.text else None
+        words = GPU_BATCH_WORDS if lacks_gpu else self.pipeline.engine.batch_words
+        self.batch_words = words // (1 + (job.nbest or 0) // 16)  # long lists make large outputs
 
     def parts(self, path: str, progress: Progress) -> Iterator[FilePart]:
         """A regular file is always cut in the same places, which resuming relies on."""
-        number = 1
+        job, number = self.job, 1
+        keeps_graphs = job.keep_arcs or (not job.text and has_checked_graphs(path, job.encoding))
         try:
             for items in self._read(path, progress):
-                yield FilePart(number, items)
+                yield FilePart(number, items, keeps_graphs=keeps_graphs)
                 number += sum(map(_ends_sentence, items))
         except InputError as error:
             yield FilePart(number, (), last=True, error=error)
@@ -129,18 +130,18 @@ class BatchParser:
                 break
             number += _ends_sentence(item)
         requests = [entry[1] for entry in entries if not isinstance(entry, Skipped)]
-        lists = self._parsed(requests)
+        lists = self.pipeline.parse_gathered(requests, self.job.nbest or 1)
         texts = [
             format_skipped(entry, self.job.output_format)
             if isinstance(entry, Skipped)
-            else self._formatted(next(lists), *entry)
+            else self._formatted(next(lists), *entry, part.keeps_graphs)
             for entry in entries
         ]
         return Output(
             "".join(texts).encode(),
             [str(entry.error) for entry in entries if isinstance(entry, Skipped) and entry.first],
             notes + self._notes(requests, part.number),
-            any(request.source and request.source.has_enhanced for request in requests),
+            not (part.keeps_graphs or self.job.enhanced) and any(map(_lost_graph, requests)),
             part.last,
             error,
         )
@@ -151,11 +152,11 @@ class BatchParser:
             records = read_documents(
                 path, job.input_format, job.text_field, job.id_field, job.encoding, progress
             )
-            return batched(records, item_words, job.batch_words)
+            return batched(records, item_words, self.batch_words)
         options: dict[str, Any] = {
             "encoding": job.encoding,
             "max_words": job.settings["max_words"],
-            "words": job.batch_words,
+            "words": self.batch_words,
             "progress": progress,
         }
         if self._tokenizer:
@@ -184,7 +185,9 @@ class BatchParser:
         request = self._requests.from_sentence(
             sentence, job.retag, job.keep_arcs, keep_checked=True
         )
-        shows_chances = job.output_format == "html" or self._writes_confidence(request)
+        shows_chances = job.output_format in ("html", *TABLE_FORMATS) or self._writes_confidence(
+            request
+        )
         return request.doubting() if job.keep_arcs and shows_chances else request
 
     def _writes_confidence(self, request: Request) -> bool:
@@ -196,7 +199,7 @@ class BatchParser:
     def _split(self, document: Document, notes: list[Note]) -> list[_Numbered] | Skipped:
         name = f"{document.file}:{document.line}: document {excerpt(document.id)}"
         try:
-            sentences = self._pipeline.split(document.text, name)
+            sentences = self.pipeline.split(document.text, name)
         except InputError as error:
             text = document.text.rstrip("\r\n") + "\n"
             return Skipped(InputError(*error.args), text, doc_id=document.id)
@@ -216,15 +219,15 @@ class BatchParser:
             numbered.append((f"{document.number}-{number}", self._requests.from_sentence(placed)))
         return numbered
 
-    def _parsed(self, requests: list[Request]) -> Iterator[list[Tree]]:
-        for batch in self._pipeline.large_batches(requests):
-            yield from self._pipeline.kbest(batch, self.job.nbest or 1)
-
-    def _formatted(self, trees: list[Tree], number: int | str, request: Request) -> str:
+    def _formatted(
+        self, trees: list[Tree], number: int | str, request: Request, keeps_graphs: bool
+    ) -> str:
         job, text = self.job, ""
+        # A valid file has an enhanced graph in every sentence, or in none.
+        needs_graph = job.enhanced or (keeps_graphs and _had_graph(request))
         for rank, tree in enumerate(trees, 1):
             text += format_tree(
-                tree,
+                self._with_graph(tree) if needs_graph and not tree.sentence.deps else tree,
                 job.output_format,
                 number=number,
                 rank=rank if job.nbest else None,
@@ -234,8 +237,14 @@ class BatchParser:
             )
         return text
 
+    def _with_graph(self, tree: Tree) -> Tree:
+        from rcnnparse.enhanced import enhanced_cells
+
+        graph = {"deps": enhanced_cells(tree.sentence, tree.markers), "empty_nodes": ()}
+        return changed(tree, {"sentence": changed(tree.sentence, graph)})
+
     def _notes(self, requests: list[Request], number: int) -> list[Note]:
-        model, job = self._pipeline.model, self.job
+        model, job = self.pipeline.model, self.job
         notes = []
         if number <= _EARLY_SENTENCES:
             notes += foreign_language(requests, model)
@@ -244,6 +253,14 @@ class BatchParser:
         if job.keep_arcs:
             notes += unknown_labels(requests, model.inventory)
         return notes
+
+
+def _had_graph(request: Request) -> bool:
+    return request.source is not None and request.source.has_enhanced
+
+
+def _lost_graph(request: Request) -> bool:
+    return _had_graph(request) and len(request.arcs) < len(request.tokens)
 
 
 def _ends_sentence(item: Item) -> bool:

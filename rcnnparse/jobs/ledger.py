@@ -1,7 +1,8 @@
 """The record, inside an output folder, of how far each file has got.
 
 A file's output grows in the ledger's folder, and takes its real name only when it is whole. Its
-record counts only while the input, the model and the options are those that it was made with.
+record counts only while the input, the model and the options are those that it was made with. The
+digest of the last output outlasts that, and tells whether anybody has edited it.
 """
 
 from __future__ import annotations
@@ -17,8 +18,8 @@ from pathlib import Path
 from rcnnparse.errors import InputError
 from rcnnparse.formats import open_output
 from rcnnparse.formats.atomic import replace_on_success
-from rcnnparse.formats.locks import lock_or_refuse
-from rcnnparse.jobs.job import Output, ParseJob
+from rcnnparse.formats.locks import locked
+from rcnnparse.jobs.job import BatchParser, Output
 
 LEDGER_FOLDER = ".rcnnparse"
 CHECKPOINT_BYTES = 1 << 22  # of output: about 70,000 words
@@ -28,11 +29,12 @@ class Entry:
     """One input file. `batches` of it are done, and they held `skipped` bad sentences."""
 
     def __init__(self, source: Path, target: Path, stem: Path, job_digest: str) -> None:
-        self.source, self._target = source, target
+        self.source, self.target = source, target
         self._record, self._part = stem.with_suffix(".json"), stem.with_suffix(".part")
         self._key = f"{job_digest} {_digest(source)}"
         self.size = _size(source)
         self.is_finished = False
+        self._written: str | None = None  # the digest of the last output
         self.batches = self.skipped = self._length = 0
         with suppress(OSError, ValueError, KeyError, TypeError):  # no usable record: start anew
             self._resume()
@@ -54,52 +56,71 @@ class Entry:
                 if self._length - saved >= CHECKPOINT_BYTES:
                     part.flush()
                     os.fsync(part.fileno())
-                    self._save(None)
+                    self._save()
                     saved = self._length
 
             yield add
 
-    def finish(self, start: bytes, end: bytes) -> None:
-        """Give the output its name, with `start` and `end` around it."""
+    @property
+    def is_edited(self) -> bool:
+        """Whether the output is there, and is not as the last run left it."""
+        return self._written is not None and _digest(self.target) not in (None, self._written)
+
+    def finish(self, format: str) -> None:
+        """Give the output its name."""
+        self._record.unlink(missing_ok=True)  # or a crash could pass the new output off as edited
         try:
-            self._target.parent.mkdir(parents=True, exist_ok=True)
-            with open(self._part, "rb") as part, open_output(self._target) as file:
-                file.write(start)
-                shutil.copyfileobj(part, file)
-                file.write(end)
+            self.target.parent.mkdir(parents=True, exist_ok=True)
+            with open(self._part, "rb") as part, open_output(self.target, format) as add:
+                while data := part.read(1 << 20):
+                    add(data)
         except OSError as error:
             in_the_way = isinstance(error, FileExistsError)
             cause = f"{error.filename} is not a folder" if in_the_way else error.strerror
-            raise InputError(f"{self._target}: cannot write: {cause}") from None
-        self._save(_digest(self._target))
+            raise InputError(f"{self.target}: cannot write: {cause}") from None
+        self._written, self.is_finished = _digest(self.target), True
+        self._save()
         self._part.unlink()
 
     def forget(self) -> None:
-        self._record.unlink(missing_ok=True)
+        """Drop the progress, and remember only the last output."""
+        self.batches = self.skipped = self._length = 0
+        self.is_finished = False
+        if self._record.exists():
+            self._save()
         self._part.unlink(missing_ok=True)
+
+    def set_aside(self) -> Path | None:
+        """Move an earlier run's output to where it cannot pass for this one's, and say where."""
+        if self._written is None or _digest(self.target) != self._written:
+            return None
+        place = self._part.with_name(f"{self._part.stem[:8]}-{self.target.name[-200:]}")
+        return Path(shutil.move(self.target, place))
 
     def _resume(self) -> None:
         record = json.loads(self._record.read_bytes())
+        self._written = record.get("written") or record["output"]
         if record["key"] != self._key:
             return
         if record["output"]:
-            if record["output"] == _digest(self._target):
+            if self.target.is_file():
                 self.skipped, self.is_finished = record["skipped"], True
         elif _size(self._part) >= record["length"]:
             counts = record["batches"], record["skipped"], record["length"]
             self.batches, self.skipped, self._length = counts
 
-    def _save(self, output_digest: str | None) -> None:
+    def _save(self) -> None:
+        digests = {"output": self._written if self.is_finished else None, "written": self._written}
         counts = {"batches": self.batches, "skipped": self.skipped, "length": self._length}
         with replace_on_success(self._record) as file:
-            file.write(json.dumps({"key": self._key, "output": output_digest, **counts}).encode())
+            file.write(json.dumps({"key": self._key, **digests, **counts}).encode())
 
 
 class Ledger:
-    def __init__(self, folder: Path, job: ParseJob) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, parser: BatchParser) -> None:
+        self._folder, job = folder, parser.job
         digest = hashlib.sha256(job.model.data or b"")
-        options = vars(job) | {"model": None, "batch_words": job.batch_words}
+        options = vars(job) | {"model": None, "batch_words": parser.batch_words}
         digest.update(json.dumps(options, sort_keys=True).encode())
         self._job_digest = digest.hexdigest()
 
@@ -109,15 +130,16 @@ class Ledger:
 
 
 @contextmanager
-def open_ledger(folder: Path, job: ParseJob) -> Iterator[Ledger]:
+def open_ledger(folder: Path, parser: BatchParser) -> Iterator[Ledger]:
     """The ledger of an output folder, which is made if need be, for one run at a time."""
     try:
         (folder / LEDGER_FOLDER).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{folder}: cannot write: {error.strerror}") from None
-    with open(folder / LEDGER_FOLDER / "lock", "ab") as lock:
-        lock_or_refuse(lock.fileno(), f"{folder}: another run is writing to this folder")
-        yield Ledger(folder, job)
+    with locked(
+        folder / LEDGER_FOLDER / "lock", f"{folder}: another run is writing to this folder"
+    ):
+        yield Ledger(folder, parser)
 
 
 def _digest(path: Path) -> str | None:

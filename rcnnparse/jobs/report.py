@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NoReturn, TextIO
 
 import click
 
-from rcnnparse.jobs.job import Output
+from rcnnparse.formats.writer import MARKING_FORMATS
+from rcnnparse.jobs.job import Output, ParseJob
 from rcnnparse.jobs.notes import FURTHER, MOST_NOTES
 
 if TYPE_CHECKING:
@@ -18,10 +19,11 @@ if TYPE_CHECKING:
 class Report:
     """Notes, a progress bar on a terminal, and a summary."""
 
-    def __init__(self, source: str, output: str, has_documents: bool = False) -> None:
+    def __init__(self, source: str, output: str, job: ParseJob) -> None:
         self.skipped = 0
-        self._unit = "document" if has_documents else "sentence"
-        self._had_enhanced = False
+        self._unit = "document" if job.has_documents else "sentence"
+        self._fate = "marked in" if job.output_format in MARKING_FORMATS else "left out of"
+        self._lost_graphs = False
         self._subjects: defaultdict[str, set[str]] = defaultdict(set)  # by the kind of note
         self._bar: tqdm[NoReturn] | None = None
         # A bar would get in the way of typed input, and of trees on the screen.
@@ -49,7 +51,7 @@ class Report:
         for cause in output.skipped:
             self.note(f"Skipped: {cause}")
         self.skipped += len(output.skipped)
-        self._had_enhanced |= output.had_enhanced
+        self._lost_graphs |= output.lost_graphs
         for kind, subject, text in output.notes:
             subjects = self._subjects[kind]
             if subject not in subjects and len(subjects) <= MOST_NOTES:
@@ -62,11 +64,14 @@ class Report:
         for kind, subjects in self._subjects.items():
             if len(subjects) > MOST_NOTES:
                 self.note(f"Note: {FURTHER[kind]}")
-        if self._had_enhanced:
-            self.note("Note: DEPS and empty nodes belong to the old analysis, and are left out")
+        if self._lost_graphs:
+            self.note(
+                "Note: DEPS and empty nodes belong to the old trees, and are left out; "
+                "--enhanced makes new graphs"
+            )
         if self.skipped:
             plural = "s" * (self.skipped > 1)
-            self.note(f"Skipped {self.skipped:,} bad {self._unit}{plural}, marked in the output")
+            self.note(f"Skipped {self.skipped:,} bad {self._unit}{plural}, {self._fate} the output")
 
     def note(self, text: str) -> None:
         if self._bar is None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any, TypedDict, TypeVar, cast
@@ -23,6 +23,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _CHARACTERS_A_WORD = 5
+_MISSING = ("nan", "<NA>", "NaT")  # how numpy and pandas print a missing value
 
 
 class Settings(TypedDict, total=False):
@@ -86,9 +87,10 @@ class Pipeline:
     def batches(self, requests: Iterable[Request]) -> Iterator[list[Request]]:
         return batched(requests, lambda request: len(request.tokens) + 1, self.engine.batch_words)
 
-    def large_batches(self, requests: Iterable[Request]) -> Iterator[list[Request]]:
-        """For requests that were gathered as about one batch. Only a long document is cut."""
-        return batched(requests, lambda request: len(request.tokens), 4 * self.engine.batch_words)
+    def parse_gathered(self, requests: Iterable[Request], count: int = 1) -> Iterator[list[Tree]]:
+        """`kbest` for requests that were gathered as about one batch. A long document is cut."""
+        for batch in batched(requests, lambda each: len(each.tokens), 4 * self.engine.batch_words):
+            yield from self.kbest(batch, count)
 
     def stream(self, requests: Iterable[Request], threads: int = 1) -> Iterator[Tree]:
         """The best tree for each request, lazily and in order."""
@@ -106,7 +108,7 @@ class Pipeline:
         except InputError as error:
             raise InputError(str(error).replace(f"{name}:", f"{name}, line ", 1)) from None
 
-    def parse_texts(self, texts: Iterable[str], threads: int = 1) -> Iterator[list[Tree]]:
+    def parse_texts(self, texts: Iterable[str | None], threads: int = 1) -> Iterator[list[Tree]]:
         """Each text's trees, lazily and in order. The threads split the texts too."""
         batches = batched(
             _numbered_texts(texts), lambda item: text_words(item[1]), self.engine.batch_words
@@ -127,15 +129,25 @@ class Pipeline:
         except InputError as caught:
             error = caught
         requests = (self.requests.from_sentence(s) for sentences in documents for s in sentences)
-        trees = (tree for batch in self.large_batches(requests) for tree in self.best(batch))
+        trees = (trees[0] for trees in self.parse_gathered(requests))
         return [list(islice(trees, len(sentences))) for sentences in documents], error
 
     def _map(
         self, function: Callable[[Task], Result], tasks: Iterable[Task], threads: int
     ) -> Iterator[Result]:
-        # With a GPU, one thread decodes while another's batch is on the device.
-        threads += self.engine.on_gpu
-        return map(function, tasks) if threads == 1 else map_in_order(function, tasks, threads)
+        if threads == 1 and not self.engine.on_gpu:
+            return map(function, tasks)
+        return self.on_threads(function, tasks, threads)
+
+    def on_threads(
+        self,
+        function: Callable[[Task], Result],
+        tasks: Iterable[Task],
+        threads: int,
+        may_stall: bool = False,
+    ) -> Generator[Result, None, None]:
+        """As `map_in_order`. With a GPU, one more thread decodes while a batch is on the device."""
+        return map_in_order(function, tasks, threads + self.engine.on_gpu, may_stall)
 
     def _checked(self, sentences: Iterable[Any]) -> Iterator[Request]:
         for number, item in enumerate(sentences, 1):
@@ -152,8 +164,11 @@ def text_words(text: str) -> int:
     return 1 + len(text) // _CHARACTERS_A_WORD
 
 
-def _numbered_texts(texts: Iterable[str]) -> Iterator[tuple[int, str]]:
+def _numbered_texts(texts: Iterable[Any]) -> Iterator[tuple[int, str]]:
     for number, text in enumerate(texts, 1):
-        if not isinstance(text, str):
+        if isinstance(text, str):
+            yield number, text
+        elif text is None or str(text) in _MISSING:
+            yield number, ""
+        else:
             raise InputError(f"text {number} is {type(text).__name__}, not a string")
-        yield number, text

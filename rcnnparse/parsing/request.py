@@ -213,6 +213,8 @@ class RequestMaker:
             raise InputError(
                 "tokens must be a list of words, not one string; for raw text use parse_text"
             )
+        if isinstance(tokens, Tree):
+            raise InputError("tokens must be a list of words, not a Tree; give its `tokens`")
         words = _as_tuple("tokens", tokens)
         self._check_length(len(words))
         if set(map(type, words)) - {str} or "" in words:

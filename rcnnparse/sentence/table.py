@@ -110,6 +110,8 @@ class Sentence:
     empty_nodes: tuple[EmptyNode, ...] = ()
     further_names: Cells = ()  # of the columns past the ten
     further: tuple[Cells, ...] = ()
+    # The raw text, if "# text" differs from it, as where a line wraps.
+    written: str | None = field(default=None, compare=False)
 
     @classmethod
     def from_words(

@@ -17,7 +17,7 @@ from distributed.protocol.pickle import dumps
 from rcnnparse.errors import InputError
 from rcnnparse.jobs.cluster.local import local_cluster
 from rcnnparse.jobs.cluster.worker import JobPlugin, parse_piece
-from rcnnparse.jobs.job import FilePart, Output, ParseJob, Runner, item_words
+from rcnnparse.jobs.job import BatchParser, FilePart, Output, Runner, item_words
 from rcnnparse.jobs.report import note
 from rcnnparse.streams import batched
 
@@ -30,7 +30,7 @@ _LIBRARIES = ("distributed", "tornado", "asyncio")
 
 
 @contextmanager
-def connected(job: ParseJob, address: str, local_workers: int) -> Iterator[Runner]:
+def connected(parser: BatchParser, address: str, local_workers: int) -> Iterator[Runner]:
     name = f"rcnnparse-{uuid.uuid4().hex}"
     _silence_logs()
     with ExitStack() as stack:
@@ -45,11 +45,13 @@ def connected(job: ParseJob, address: str, local_workers: int) -> Iterator[Runne
             raise InputError(f"{address}: cannot reach a Dask scheduler: {error}") from None
         stack.callback(_unregister, client, name)
         with _explained(client, address):
-            client.register_plugin(JobPlugin(job), name=name)
+            client.register_plugin(JobPlugin(parser.job), name=name)
             check_workers()
             if not client.nthreads():
                 note(f"Waiting for workers to join {address}")
-        yield partial(_run, client, address, check_workers, name, job.batch_words * PIECE_BATCHES)
+        yield partial(
+            _run, client, address, check_workers, name, parser.batch_words * PIECE_BATCHES
+        )
 
 
 def _silence_logs() -> None:
