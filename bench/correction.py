@@ -20,10 +20,10 @@ from typing import Any
 import click
 
 from rcnnparse.parsing.pipeline import Pipeline
-from rcnnparse.review import edits, views
-from rcnnparse.review.annotation import Annotation
-from rcnnparse.review.reparse import Reparser
-from rcnnparse.review.session import Edit, Session
+from rcnnparse.review import views
+from rcnnparse.review.appraisal import Appraisal
+from rcnnparse.review.correction import Corrector, Edit
+from rcnnparse.review.session import Session
 from rcnnparse.sentence import Sentence
 from rcnnparse.streams import batched
 
@@ -60,15 +60,15 @@ _STOPWATCH = """() => {
 }"""
 
 # Gives the next word to check as (sentence index, word number), from the trees as they stand.
-Order = Callable[[list[Annotation]], Iterator[tuple[int, int]]]
+Order = Callable[[list[Appraisal]], Iterator[tuple[int, int]]]
 
 
-def least_confident(trees: list[Annotation]) -> Iterator[tuple[int, int]]:
+def least_confident(trees: list[Appraisal]) -> Iterator[tuple[int, int]]:
     """Over the whole file. Only the sentence just corrected has new confidences."""
 
     def entries(index: int) -> list[tuple[float, int, int]]:
-        words = enumerate(trees[index].words, 1)
-        return sorted((word.chance or 0, index, n) for n, word in words if not word.pins)[:1]
+        words = enumerate(zip(trees[index].chances, trees[index].sentence.pins(), strict=True), 1)
+        return sorted((chance, index, n) for n, (chance, pins) in words if not pins)[:1]
 
     heap = sorted(entry for index in range(len(trees)) for entry in entries(index))
     while heap:
@@ -78,8 +78,10 @@ def least_confident(trees: list[Annotation]) -> Iterator[tuple[int, int]]:
             heapq.heappush(heap, entry)
 
 
-def left_to_right(trees: list[Annotation]) -> Iterator[tuple[int, int]]:
-    return ((index, n) for index, tree in enumerate(trees) for n in range(1, len(tree) + 1))
+def left_to_right(trees: list[Appraisal]) -> Iterator[tuple[int, int]]:
+    return (
+        (index, n) for index, tree in enumerate(trees) for n in range(1, len(tree.sentence) + 1)
+    )
 
 
 ORDERS: dict[str, Order] = {
@@ -88,38 +90,41 @@ ORDERS: dict[str, Order] = {
 }
 
 
-def parsed(reparser: Reparser, gold: Sequence[Sentence]) -> list[Annotation]:
+def parsed(corrector: Corrector, gold: Sequence[Sentence]) -> list[Appraisal]:
     """From the words and their spacing alone."""
     bare = (
         Sentence.from_words(s.tokens, comments=s.comments, multiword=s.multiword, misc=s.misc)
         for s in gold
     )
-    batches = batched(map(Annotation.of, bare), len, reparser.pipeline.engine.batch_words)
-    return [tree for batch in batches for tree in reparser.examined(batch)]
+    batches = batched(bare, len, corrector.reparser.pipeline.engine.batch_words)
+    return [tree for batch in batches for tree in corrector.appraiser.appraised(batch)]
 
 
 def simulate(
-    reparser: Reparser, start: Sequence[Annotation], gold: Sequence[Sentence], order: Order
+    corrector: Corrector, start: Sequence[Appraisal], gold: Sequence[Sentence], order: Order
 ) -> list[float]:
     """LAS before any check, and after each. A check pins the gold head and label of one word."""
-    trees, root_label = list(start), reparser.pipeline.model.inventory.labels[0]
+    trees = list(start)
     right = list(map(_right_arcs, trees, gold))
     words = sum(map(len, gold))
     curve = [100 * sum(right) / words]
     for index, number in islice(order(trees), round(CHECKED_SHARE * words)):
         head, label = gold[index].head_cells[number - 1], gold[index].label_cells[number - 1]
-        pinned = edits.with_head(trees[index], number, int(head))
-        [trees[index]] = reparser.reparsed([edits.with_label(pinned, number, label, root_label)])
+        for field, value in (("head", head), ("label", label)):
+            edit = Edit(field, number, value, insist=True)
+            [trees[index]] = corrector.corrected(edit, trees[index]).appraisals
         right[index] = _right_arcs(trees[index], gold[index])
         curve.append(100 * sum(right) / words)
     return curve
 
 
-def _right_arcs(tree: Annotation, gold: Sentence) -> int:
+def _right_arcs(tree: Appraisal, gold: Sentence) -> int:
     """As udeval counts them: without subtypes, and with punctuation."""
+    own = tree.sentence
+    arcs = zip(own.head_cells, own.label_cells, gold.head_cells, gold.label_cells, strict=True)
     return sum(
-        str(word.head) == head and word.label.partition(":")[0] == label.partition(":")[0]
-        for word, head, label in zip(tree.words, gold.head_cells, gold.label_cells, strict=True)
+        head == right_head and label.partition(":")[0] == right_label.partition(":")[0]
+        for head, label, right_head, right_label in arcs
     )
 
 
@@ -140,15 +145,17 @@ def draw(curves: dict[str, list[float]], words: int, split: str, path: Path) -> 
         figure.savefig(path, metadata={"Date": None})
 
 
-def _write_timed_file(trees: Sequence[Annotation], size: int, path: Path) -> list[Edit]:
+def _write_timed_file(trees: Sequence[Appraisal], size: int, path: Path) -> list[Edit]:
     """The first sentences are nearest the timed length. Returns a correction for each of those."""
-    timed = sorted(trees, key=lambda tree: abs(len(tree) - TIMED_LENGTH))[:TIMED_SENTENCES]
+    timed = sorted(trees, key=lambda tree: abs(len(tree.sentence) - TIMED_LENGTH))[:TIMED_SENTENCES]
     with path.open("w", encoding="utf-8") as file:
         for number, tree in enumerate([*timed, *islice(cycle(trees), size - len(timed))], 1):
-            file.write(replace(tree, comments=(f"# sent_id = {number}",)).to_conllu())
+            file.write(replace(tree.sentence, comments=(f"# sent_id = {number}",)).to_conllu())
     corrections = []
     for tree in timed:
-        _, _, number = min((not w.head, w.chance, n) for n, w in enumerate(tree.words, 1))
+        heads = tree.sentence.head_cells
+        leaves = (n for n in range(1, len(heads) + 1) if str(n) not in heads)  # so no cycle comes
+        number = min(leaves, key=lambda n: tree.chances[n - 1])
         corrections.append(Edit("head", number, str(number - 1 or 2)))
     return corrections
 
@@ -157,11 +164,11 @@ def _server_times(path: Path, pipeline: Pipeline, corrections: Sequence[Edit]) -
     """CPU milliseconds to parse again, save and draw."""
     session, times = Session(path, pipeline), []
     for index, edit in enumerate(corrections):
-        record = session.record(session.document.records[index].key)
+        session.appraisal(record := session.document.records[index])
         start = time.process_time()
-        views.changed(session, session.apply(record.key, record.version, edit), _WIDTH)
+        views.changed(session, change := session.apply(record.key, record.version, edit), _WIDTH)
         times.append(1000 * (time.process_time() - start))
-        session.undo(session.revision)
+        session.reverse(change.number)
     return times
 
 
@@ -182,6 +189,8 @@ def _page_times(path: Path, model: str, corrections: Sequence[Edit]) -> dict[str
                 page.wait_for_selector(_IDLE)
                 opening, times = 1000 * (time.perf_counter() - start), []
                 page.keyboard.type("o")  # into file order
+                page.keyboard.press("Home")
+                page.wait_for_selector("#found:empty", state="attached")  # all is weighed
                 for edit in corrections:
                     page.keyboard.type(f"g{edit.word}\n{edit.value}")
                     page.wait_for_selector(f"{_IDLE} #picker")
@@ -224,9 +233,10 @@ def main(
     plot: Path | None,
 ) -> None:
     gold = read_split(data_folder, split, limit)
-    words, reparser = sum(map(len, gold)), Reparser(Pipeline.load(model))
-    trees = parsed(reparser, gold)
-    curves = {name: simulate(reparser, trees, gold, order) for name, order in ORDERS.items()}
+    words, pipeline = sum(map(len, gold)), Pipeline.load(model)
+    corrector = Corrector(pipeline, gold)
+    trees = parsed(corrector, gold)
+    curves = {name: simulate(corrector, trees, gold, order) for name, order in ORDERS.items()}
     print_table(
         f"LAS of {model} on en_ewt {split} ({words:,} words) as words are checked. "
         "Gold tokens, own tags, punctuation counted.",
@@ -242,9 +252,7 @@ def main(
     with TemporaryDirectory() as folder:
         path = Path(folder, "timed.conllu")
         corrections = _write_timed_file(trees, file_size, path)
-        times = {
-            "CPU time to parse, save and draw": _server_times(path, reparser.pipeline, corrections)
-        }
+        times = {"CPU time to parse, save and draw": _server_times(path, pipeline, corrections)}
         if page:
             times |= _page_times(path, model, corrections)
     print_table(

@@ -4,9 +4,11 @@ import threading
 from contextlib import contextmanager
 from functools import cache
 
+import rcnnparse
 from rcnnparse.parsing.pipeline import Pipeline
+from rcnnparse.review.correction import Edit
 from rcnnparse.review.server import Listener
-from rcnnparse.review.session import Edit, Session
+from rcnnparse.review.session import Session
 
 TELESCOPE = """\
 # sent_id = telescope
@@ -32,6 +34,16 @@ DOGS = """\
 4 bark bark VERB VB _ 0 root _ TokenRange=11:15
 
 """
+STORY = (
+    "The baker who opened the shop on the corner sells bread and small cakes to the school. "
+    "Her brother wants to buy a van before the winter, but he has not found one yet. "
+    "We walked along the river for two hours and then ate our lunch under an old tree. "
+    "The letter that you sent in March never reached the office of the harbour master. "
+    "Children from the village painted the fence and fed the goats on Saturday morning. "
+    "Nobody knew why the clock in the tower had stopped during the night of the storm. "
+    "A tall woman with a red umbrella asked the driver to wait at the next bridge. "
+    "They don't repair bicycles, although their cousin keeps spare wheels in the barn. "
+)
 
 
 def conllu(*sentences):
@@ -60,15 +72,53 @@ def session_of(path, text=None):
     return Session(path, pipeline())
 
 
-def annotation(session, place=1):
-    return session.record(session.document.records[place - 1].key).annotation
+def parsed(text=STORY, confidence=False):
+    """Sentences as `parse` writes them."""
+    trees = rcnnparse.Parser.load("en").parse_text(text)
+    return [
+        (
+            tree.sentence.with_chances(tree.confidence, tree.label_confidence)
+            if confidence
+            else tree.sentence
+        ).with_comment("sent_id", f"p{number}")
+        for number, tree in enumerate(trees, 1)
+    ]
+
+
+def printed(sentences):
+    return "".join(sentence.to_conllu() for sentence in sentences)
+
+
+def appraisal(session, place=1):
+    return session.appraisal(session.document.records[place - 1])
+
+
+def shown(session, place=1):
+    return appraisal(session, place).sentence
+
+
+def change(session, action, word=0, value="", place=1, **options):
+    record = session.document.records[place - 1]
+    return session.apply(record.key, record.version, Edit(action, word, str(value), **options))
 
 
 def do(session, action, word=0, value="", place=1, **options):
     """Returns the sentence as it is afterwards."""
-    record = session.document.records[place - 1]
-    session.apply(record.key, record.version, Edit(action, word, str(value), **options))
-    return annotation(session, place)
+    change(session, action, word, value, place, **options)
+    return shown(session, place)
+
+
+def told(session, *edit, **options):
+    return plain(" ".join(change(session, *edit, **options).told))
+
+
+def plain(message):
+    return message.replace("\u2068", "").replace("\u2069", "")
+
+
+def weigh(session):
+    waiting = [record for record in session.document.records if record.status != "accepted"]
+    session.weighed(waiting, session.appraised(waiting))
 
 
 @contextmanager

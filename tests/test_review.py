@@ -1,24 +1,38 @@
 """Corrections, without the page."""
 
 import random
-import subprocess
-import sys
-from pathlib import Path
+from dataclasses import replace
+from functools import cache
 
 import pytest
-from commands import INPUTS
-from reviews import DOGS, TELESCOPE, annotation, conllu, do, pipeline, session_of, unparsed
+from commands import CLEAN, INPUTS, succeed
+from reviews import (
+    DOGS,
+    TELESCOPE,
+    appraisal,
+    change,
+    conllu,
+    do,
+    parsed,
+    plain,
+    printed,
+    session_of,
+    shown,
+    told,
+    unparsed,
+    weigh,
+)
 
 import rcnnparse
+from bench.validity import rejections
 from rcnnparse import InputError
-from rcnnparse.review import document, views
-from rcnnparse.review.document import FileChanged, SaveError
-from rcnnparse.review.edits import PinConflict
-from rcnnparse.review.opening import working_file
+from rcnnparse.enhanced import enhanced_cells, markers_for
+from rcnnparse.review import views
 from rcnnparse.review.query import Query
-from rcnnparse.review.session import Edit, Stale
+from rcnnparse.review.words import Objection, column, heads_of, with_cells
+from rcnnparse.sentence import PINS
 
-ENHANCED = """\
+GAP = """\
 # sent_id = gap
 # text = Ann likes tea and Bob coffee
 1 Ann Ann PROPN NNP _ 2 nsubj 2:nsubj _
@@ -26,8 +40,24 @@ ENHANCED = """\
 3 tea tea NOUN NN _ 2 obj 2:obj _
 4 and and CCONJ CC _ 5 cc 5.1:cc _
 5 Bob Bob PROPN NNP _ 2 conj 5.1:nsubj _
-5.1 likes like VERB VBZ _ _ _ 2:conj:and _
+5.1 likes like VERB VBZ _ _ _ 2:conj:and CopyOf=2
 6 coffee coffee NOUN NN _ 5 orphan 5.1:obj _
+
+"""
+# No rule shares "old" between the two nouns.
+RELATIVE = """\
+# sent_id = relative
+# text = We met old men and women in towns that grew
+1 We we PRON PRP _ 2 nsubj 2:nsubj _
+2 met meet VERB VBD _ 0 root 0:root _
+3 old old ADJ JJ _ 4 amod 4:amod|6:amod _
+4 men man NOUN NNS _ 2 obj 2:obj _
+5 and and CCONJ CC _ 6 cc 6:cc _
+6 women woman NOUN NNS _ 4 conj 2:obj|4:conj:and _
+7 in in ADP IN _ 8 case 8:case _
+8 towns town NOUN NNS _ 4 nmod 4:nmod:in|10:nsubj _
+9 that that PRON WDT PronType=Rel 10 nsubj 8:ref _
+10 grew grow VERB VBD _ 8 acl:relcl 8:acl:relcl _
 
 """
 
@@ -42,198 +72,295 @@ def session(path):
     return session_of(path, conllu(TELESCOPE, DOGS))
 
 
-def assert_valid(path):
-    validator = Path(sys.executable).with_name("udvalidate")
-    command = [validator, "--lang", "ud", "--level", "2", path]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
+@cache
+def story():
+    return parsed()
+
+
+def with_stray_arc(sentence):
+    """Its first word under the root, as the model would never have it."""
+    return with_cells(sentence, 1, head=str(heads_of(sentence).index(0) + 1), label="dep")
 
 
 def test_a_correction_is_pinned_saved_and_there_after_a_restart(session, path):
     do(session, "head", 7, 4)
     do(session, "label", 7, "nmod")
-    do(session, "lemma", 7, " spy\tglass ")
+    do(session, "lemma", 7, " spy\tglass ", insist=True)
     do(session, "feats", 7, "Number=Plur Case=Nom|Number=Sing")
     do(session, "accept", place=2)
     first, second = rcnnparse.read(path)
     assert (first.head_cells[6], first.label_cells[6]) == ("4", "nmod")
     assert (first.lemmas[6], first.feats[6]) == ("spy glass", "Case=Nom|Number=Sing")
-    assert first.misc[6].startswith("SpaceAfter=No|HeadConfidence=1.000|")
-    assert first.misc[6].endswith("|Pinned=Head,Label,Lemma,Feats")
-    assert "# review = edited" in first.comments and "# review = accepted" in second.comments
+    assert first.misc[6] == "SpaceAfter=No|Pinned=Head,Label,Lemma,Feats"
+    assert (first.status, second.status) == ("edited", "accepted")
 
     again = session_of(path)
-    assert annotation(again, 2).status == "accepted"
-    assert do(again, "head", 4, 1).words[6].head == 4
-    assert not do(again, "unpin", 7).words[6].pins
+    assert shown(again, 2).is_accepted
+    assert do(again, "head", 4, 1, reparse=True).head_cells[6] == "4"
+    assert not do(again, "unpin", 7).pins()[6]
+
+
+def test_an_edit_to_a_persons_tree_changes_no_cell_of_another_word(path):
+    sentences = [*map(with_stray_arc, story()), *rcnnparse.read(CLEAN)]
+    sentences = [replace(each, deps=(), empty_nodes=()) for each in sentences if len(each) > 2]
+    session = session_of(path, printed(sentences))
+    for place, old in enumerate(sentences, 1):
+        word = max(n for n in range(2, len(old)) if str(n) not in old.head_cells)
+        do(session, "head", word, word - 1, place)
+        new = do(session, "upos", word, "SYM", place)
+        rows = zip(*(s.to_conllu().split("\n")[len(s.comments) :] for s in (old, new)), strict=True)
+        [(was, now)] = [[row.split("\t") for row in pair] for pair in rows if len({*pair}) > 1]
+        assert {n for n in range(10) if was[n] != now[n]} <= {3, 6, 7, 9} and now[0] == str(word)
+
+
+def test_only_a_parsers_work_is_taken_for_that(path):
+    def by_parser(text):
+        session = session_of(path, text)
+        return {appraisal(session, n + 1).by_parser for n in range(len(session.document.records))}
+
+    confident, edited = parsed(confidence=True), [*map(with_stray_arc, story())]
+    assert by_parser(unparsed("Birds sing")) == by_parser(printed(story())) == {True}
+    assert by_parser(printed(confident[:1])) == {True}
+    assert (
+        by_parser(printed(story()[:1])) == by_parser(printed(story()[2:] + edited[:2])) == {False}
+    )
+    assert by_parser(printed(map(with_stray_arc, confident))) == {False}
+    path.write_text(printed(edited))
+    assert by_parser(succeed("parse", path, "--keep-arcs", "--confidence").stdout) == {False}
+    do(session_of(path), "head", 1, 3)
+    assert not appraisal(session_of(path)).by_parser
+    do(session_of(path, printed(story())), "head", 1, 3)
+    assert appraisal(session_of(path)).by_parser
 
 
 def test_the_rest_is_parsed_again_and_what_moved_is_marked(session):
-    record = session.document.records[0]
-    change = session.apply(record.key, record.version, Edit("head", 4, "0"))
-    words = views.changed(session, change, None)["sentence"]["words"]
-    assert [word["head"] for word in words].count(0) == 1
-    assert words[1]["was"]["head"] == 0 and words[3]["was"]["label"] == "obj"
-    assert "#7c3aed" in views.changed(session, change, None)["sentence"]["drawing"]
+    made = change(session, "head", 4, 0, reparse=True, insist=True)
+    sentence = views.changed(session, made, None)["sentence"]
+    assert [word["head"] for word in sentence["words"]].count(0) == 1
+    assert sentence["words"][1]["was"]["head"] == "0 root" and "#7c3aed" in sentence["drawing"]
+    assert "4 man: label obj → root" in plain(" ".join(made.told))
 
 
 def test_a_label_steers_its_head_and_arcs_may_cross(session):
-    assert do(session, "label", 7, "nmod").words[6].head == 4
-    assert do(session, "label", 7, "obl").words[6].head == 2
+    assert do(session, "label", 7, "nmod", reparse=True).head_cells[6] == "4"
+    assert do(session, "label", 7, "obl", reparse=True).head_cells[6] == "2"
     do(session, "confirm", 4)
-    crossing = do(session, "head", 3, 7)
-    assert (crossing.words[2].head, crossing.words[3].head) == (7, 2)
+    assert do(session, "head", 3, 7, reparse=True).head_cells[2:4] == ("7", "2")
 
 
-def test_what_the_file_knew_better_than_the_model_outlasts_a_correction(path):
-    odd = TELESCOPE.replace("man man NOUN NN _", "man fellow PROPN Q9 Foreign=Yes")
-    word = do(session_of(path, conllu(odd)), "head", 7, 4).words[3]
-    assert word[:5] == ("man", "fellow", "PROPN", "Q9", "Foreign=Yes") and word.misc == "Gloss=guy"
+def test_what_the_file_knew_better_than_the_model_outlasts_reparsing(path):
+    [sentence] = parsed("She saw teh man with a telescope.", confidence=True)
+    odd = {"lemma": "fellow", "upos": "PROPN", "xpos": "Q9", "feats": "Foreign=Yes"}
+    sentence = with_cells(with_cells(sentence, 4, **odd), 3, lemma="the", feats="Typo=Yes")
+    session = session_of(path, sentence.to_conllu())
+    after = do(session, "head", 7, 4, reparse=True)
+    assert {field: column(after, field)[3] for field in odd} == odd
+    assert "XPOS " in told(session, "upos", 3, "ADJ", reparse=True)
+    assert "Typo=Yes" in shown(session).feats[2] and shown(session).lemmas[2] == "the"
+
+
+def test_nothing_else_moves_once_accepted(path):
+    session = session_of(path, conllu(TELESCOPE.replace("IN _ 7 case", "IN _ 6 vocative")))
+    do(session, "accept")
+    after = do(session, "head", 7, 4, reparse=True)
+    assert heads_of(after) == [2, 0, 4, 2, 6, 7, 4, 2] and after.label_cells[4] == "vocative"
+    assert after.is_accepted
+    assert "no longer accepted" in told(session, "head", 4, 3, insist=True)
+
+
+def test_an_annotators_own_review_comment_stays_beside_the_status(path):
+    do(session_of(path, conllu("# review = ask about this\n", DOGS)), "accept")
+    again = session_of(path)
+    assert views.progress(again)["accepted"] == 1 and "ask about this" in path.read_text()
+    assert not change(again, "accept").swaps
 
 
 @pytest.mark.parametrize("accepted", [False, True])
-def test_nothing_else_moves_without_reparsing_or_once_accepted(path, accepted):
-    session = session_of(path, conllu(TELESCOPE.replace("IN _ 7 case", "IN _ 6 vocative")))
+def test_slips_are_explained_and_made_only_on_insistence(session, path, accepted):
     if accepted:
         do(session, "accept")
-    after = do(session, "head", 7, 4, reparse=accepted)
-    assert after.column("head") == (2, 0, 4, 2, 6, 7, 4, 2) and after.words[4].label == "vocative"
-    assert after.status == ("accepted" if accepted else "edited")
-    assert after.words[4].chance < 0.5
+    saved = path.read_bytes()
+    for edit, cause in [
+        (("head", 4, 3), "cycle, since .*the.* depends on .*man"),
+        (("head", 4, 0), "second root, beside .*saw"),
+        (("label", 4, "root"), "second root"),
+        (("label", 2, "acl"), "is the root"),
+        (("join-word", 3), "the man.* holds a space"),
+        (("lemma", 7, "tele scope"), "holds a space"),
+        (("feats", 7, "Number=Plural"), "Did you mean Number=Plur[?]"),
+    ]:
+        with pytest.raises(Objection, match=cause):
+            do(session, *edit)
+        assert path.read_bytes() == saved
+        made = change(session, *edit, insist=True)
+        assert path.read_bytes() != saved and shown(session).head_cells[-1] != "0"
+        session.reverse(made.number)
 
 
 def test_impossible_choices_are_explained_and_change_nothing(session, path):
-    do(session, "head", 3, 4)
-    do(session, "confirm", 2)
+    do(session, "join-word", 5, insist=True)
     saved = path.read_bytes()
-    for edit, error, cause in [
-        (("head", 4, 4), InputError, "its own head"),
-        (("head", 4, 9), InputError, "no word 9"),
-        (("head", 4, 3), PinConflict, "cycle, since .*the.* is pinned to .*man"),
-        (("head", 4, 0), PinConflict, "root while .*saw.* is pinned"),
-        (("label", 2, "obj"), PinConflict, "pinned as the root"),
-        (("label", 1, "nsbuj"), InputError, "Did you mean nsubj"),
-        (("upos", 1, "NUON"), InputError, "Did you mean NOUN"),
-        (("feats", 1, "plural"), InputError, "not a feature"),
-        (("lemma", 1, "a\0"), InputError, "not text"),
-        (("split-word", 4, "wo man"), InputError, "does not spell"),
-        (("join-word", 8), InputError, "last word"),
-        (("split-sentence", 3, "", 2), InputError, "inside the token"),
-        (("join-sentence", 0, "", 2), InputError, "last sentence"),
+    for edit, cause in [
+        (("head", 4, 4), "its own head"),
+        (("head", 4, 9), "no word 9"),
+        (("label", 1, "nsbuj"), "Did you mean nsubj"),
+        (("upos", 1, "NUON"), "Did you mean NOUN"),
+        (("feats", 1, "plural"), "not a feature"),
+        (("lemma", 1, "a\0"), "not text"),
+        (("split-word", 4, "wo man"), "does not spell"),
+        (("split-token", 5, "with|a"), "no multiword token may"),
+        (("join-word", 7), "last word"),
+        (("split-sentence", 3, "", 2), "inside the token"),
+        (("join-sentence", 0, "", 2), "last sentence"),
     ]:
-        with pytest.raises(error, match=cause):
-            do(session, *edit)
+        with pytest.raises(InputError, match=cause):
+            do(session, *edit, insist=True)
     assert path.read_bytes() == saved
-    overruled = do(session, "head", 4, 3, unpin=True)
-    assert overruled.words[3].head == 3 and not overruled.words[2].pins
 
 
-def test_other_heads_and_trees_respect_the_pins(session):
-    shown = do(session, "head", 3, 4)
-    chances = session.reparser.head_chances(shown, 4)
+def test_a_file_with_spaces_in_its_words_may_have_more(path):
+    session = session_of(path, conllu(TELESCOPE).replace("\tsee\t", "\tcatch sight\t"))
+    assert do(session, "join-word", 3).tokens[2] == "the man"
+
+
+def test_other_heads_and_trees_respect_the_pins_and_list_all_that_they_change(session):
+    before = do(session, "head", 3, 4)
+    chances = dict(views.likeliest_heads(session, appraisal(session), 4))
     assert len(chances) > 1 and not {3, 4} & set(chances)
     assert list(chances.values()) == sorted(chances.values(), reverse=True)
-    others = [other.column("head") for other in session.reparser.other_trees(shown, 5)]
-    assert len({*others, shown.column("head")}) == 6 and {heads[2] for heads in others} == {4}
-    assert do(session, "tree", value=1).column("head") == others[1]
+    offers = views.other_trees(session, appraisal(session), None)
+    assert len({offer["drawing"] for offer in offers}) == 5
+    for offer in offers:
+        made, after = change(session, "tree", value=offer["value"]), shown(session)
+        changed = sum(
+            a != b for f in PINS for a, b in zip(column(before, f), column(after, f), strict=True)
+        )
+        assert after.head_cells[2] == "4" and "".join(offer["changes"]).count("→") == changed
+        session.reverse(made.number)
 
 
-def test_words_split_and_join_without_changing_the_text(session, path):
+def test_words_split_and_join_without_changing_the_text_or_other_arcs(session):
     do(session, "head", 7, 4)
+    arcs = shown(session).head_cells, shown(session).label_cells
     split = do(session, "split-word", 2, "s aw")
-    assert split.column("form")[:4] == ("She", "s", "aw", "the") and split.words[7].head == 5
-    assert do(session, "join-word", 2).words[6].pins == {"head"}
+    assert split.tokens[:4] == ("She", "s", "aw", "the") and split.head_cells[7] == "5"
+    joined = do(session, "join-word", 2)
+    assert joined.pins()[6] == {"head"} and (joined.head_cells, joined.label_cells) == arcs
     assert do(session, "split-token", 7, "tele o scope").multiword[0][:3] == (7, 9, "telescope")
-    assert annotation(session).spelled() == "She saw the man with a telescope."
+    assert shown(session).spelled() == "She saw the man with a telescope."
 
     split = do(session, "split-word", 1, "Dog s", place=2)
-    assert split.column("misc")[:2] == ("SpaceAfter=No|TokenRange=0:3", "TokenRange=3:4")
+    assert split.misc[:2] == ("SpaceAfter=No|TokenRange=0:3", "TokenRange=3:4")
     assert split.multiword[0][:2] == (3, 4)
     joined = do(session, "join-word", 3, place=2)
-    assert not joined.multiword and joined.words[2].misc == "TokenRange=5:10"
+    assert not joined.multiword and joined.misc[2] == "TokenRange=5:10"
     assert joined.spelled() == "Dogs don't bark"
 
 
-def test_sentences_join_and_split_back(session):
+def test_sentences_join_and_split_back_with_their_own_comments(path):
+    own = "# speaker = Ann\n# text_fr = Elle\n", "# speaker = Bob\n# text_fr = Les chiens\n"
+    session = session_of(path, conllu(own[0], TELESCOPE, own[1], DOGS))
     do(session, "head", 1, 4, place=2)
-    joined = do(session, "join-sentence")
+    message, joined = told(session, "join-sentence"), shown(session)
+    assert "Dropped: “# sent_id = dogs”" in message and "second part: “# speaker = Bob”" in message
     assert joined.text == "She saw the man with a telescope. Dogs don't bark"
-    assert joined.words[8].head == 12 and joined.multiword[0][:2] == (10, 11)
-    first, second = do(session, "split-sentence", 9), annotation(session, 2)
+    assert joined.head_cells[8] == "12" and joined.multiword[0][:2] == (10, 11)
+    first, second = do(session, "split-sentence", 9), shown(session, 2)
     assert (first.sent_id, second.sent_id) == ("telescope", "telescope-2")
+    assert [s.comment(key) for s in (first, second) for key in ("speaker", "text_fr")] == [
+        "Ann", "Elle", "Bob", "Les chiens"
+    ]  # fmt: skip
     assert second.text == "Dogs don't bark" and "# newpar" in second.comments
-    assert second.words[0].head == 4 and second.words[0].pins == {"head"}
-
-
-def test_the_enhanced_graph_is_kept_as_far_as_it_fits(path):
-    session = session_of(path, conllu(ENHANCED))
-    do(session, "accept")
-    assert path.read_text().replace("# review = accepted\n", "") == conllu(ENHANCED)
-    changed = do(session, "label", 3, "obl")
-    assert changed.column("deps")[2:4] == ("2:obl", "5.1:cc") and changed.empty_nodes
-    split = do(session, "split-word", 6, "cof fee")
-    assert not split.empty_nodes and all(w.deps == f"{w.head}:{w.label}" for w in split.words)
-
-
-def test_any_run_of_edits_leaves_a_valid_file_and_can_be_undone(path):
-    rng = random.Random(0)
-    start = conllu(TELESCOPE, DOGS).replace("TokenRange=", "Span=")
-    session, states, saved = session_of(path, start), [start], []
-    actions = ["head"] * 4 + ["label", "upos", "confirm", "unpin", "accept", "tree", "join-word"]
-    actions += ["split-word", "split-token", "split-sentence", "join-sentence"]
-    for _ in range(150):
-        action, place = rng.choice(actions), rng.randint(1, len(session.document.records))
-        forms = annotation(session, place).column("form")
-        word = rng.randint(1, len(forms))
-        value = {
-            "head": rng.randint(0, len(forms)),
-            "label": rng.choice(["root", "obj", "nmod:new"]),
-            "upos": rng.choice(["NOUN", "VERB"]),
-            "tree": 0,
-            "split-word": f"{forms[word - 1][:1]}|{forms[word - 1][1:]}",
-            "split-token": "de o",
-        }.get(action, "")
-        options = {"reparse": rng.random() < 0.7, "unpin": rng.random() < 0.5}
-        try:
-            after = do(session, action, word, value, place, **options)
-        except InputError:
-            assert path.read_text() == states[-1]
-            continue
-        if action in ("head", "label", "upos"):
-            assert getattr(after.words[word - 1], action) == value
-        states.append(path.read_text())
-        saved.append(states[-1].replace("# sent_id = ", f"# sent_id = {len(states)}."))
-    assert len(states) > 80
-    every_state = path.with_name("all.conllu")
-    every_state.write_text("".join(saved))
-    assert_valid(every_state)
-    for state in reversed(states[:-1]):
-        session.undo(session.revision)
-        assert path.read_text() == state
-    session.redo(session.revision)
-    assert path.read_text() == states[1]
+    assert second.head_cells[0] == "4" and second.pins()[0] == {"head"}
+    assert "of both: “# text_fr = Elle”" in told(session, "split-sentence", 5)
+    assert [shown(session, 2).comment(key) for key in ("speaker", "text_fr")] == ["Ann", ""]
 
 
 @pytest.mark.parametrize(
-    "name",
-    ["crlf", "cr", "utf8-bom", "extra-blank-lines", "no-final-newline", "title-comment", "nfd",
-     "trailing-spaces", "no-comments", "unparsed", "placeholder-heads", "global-columns"],
-)  # fmt: skip
-def test_untouched_sentences_keep_their_bytes(path, name):
-    original = (INPUTS / "same" / f"{name}.conllu").read_bytes()
-    path.write_bytes(original)
-    assert working_file(path, None, False, pipeline()) == path
-    session = session_of(path)
-    tokens = [sentence.tokens for sentence in rcnnparse.read(path)]
-    for place, record in enumerate(list(session.document.records), 1):
-        do(session, "confirm", 1, place=place)
-        before, _, after = original.partition(record.data)
-        changed = path.read_bytes()
-        assert changed.startswith(before) and changed.endswith(after) and b"Pinned" in changed
-        assert [sentence.tokens for sentence in rcnnparse.read(path)] == tokens
-        assert list(rcnnparse.read(path))[place - 1].gold()
-        session.undo(session.revision)
-    assert path.read_bytes() == original
+    ("edit", "changes"),
+    [
+        (("head", 8, 6), {8: "6:nmod:in|10:nsubj"}),
+        (("head", 10, 4), {4: "2:obj|10:nsubj", 8: "4:nmod:in", 9: "4:ref", 10: "4:acl:relcl"}),
+        (("label", 10, "parataxis"), {8: "4:nmod:in", 9: "10:nsubj", 10: "8:parataxis"}),
+        (("label", 4, "iobj"), {4: "2:iobj", 6: "2:iobj|4:conj:and"}),
+        (("head", 3, 8), {3: "8:amod"}),
+        (("lemma", 3, "elder"), {}),
+    ],
+)
+def test_the_enhanced_graph_follows_an_edit_and_keeps_the_rest(path, edit, changes):
+    session = session_of(path, conllu(RELATIVE))
+    if edit[0] == "head":
+        do(session, "confirm", edit[1])  # so that its label stays
+    old, message = shown(session).deps, told(session, *edit)
+    new = enumerate(shown(session).deps, 1)
+    assert {word: cell for word, cell in new if cell != old[word - 1]} == changes
+    assert all(f"→ {cell}" in message for cell in changes.values())
+
+
+def test_empty_nodes_outlast_edits_splits_and_joins(path):
+    session = session_of(path, conllu(RELATIVE, GAP))
+    assert do(session, "label", 6, "obl", place=2).deps[3:] == ("5.1:cc", "5.1:nsubj", "5.1:obl")
+    assert do(session, "label", 5, "parataxis", place=2).empty_nodes[0].deps == "2:parataxis"
+    [node] = do(session, "split-word", 1, "An n", place=2).empty_nodes
+    assert (node.id, node.deps, node.misc) == ("6.1", "3:parataxis", "CopyOf=3")
+    joined = do(session, "join-sentence")
+    assert joined.empty_nodes[0].id == "16.1" and joined.deps[2] == "4:amod|6:amod"
+    first, second = do(session, "split-sentence", 15), shown(session, 2)
+    assert not first.empty_nodes and first.deps[8] == "8:ref"
+    assert second.empty_nodes[0].deps == "0:root" and second.deps[1] == "2.1:nsubj"
+    assert not rejections(path, "en")
+
+
+@pytest.mark.parametrize("enhanced", [False, True])
+def test_no_run_of_edits_makes_a_file_invalid_unannounced_and_all_can_be_undone(path, enhanced):
+    rng, markers = random.Random(0), markers_for("en", {})
+    start = printed(parsed(confidence=True)[:3]) + conllu(TELESCOPE, DOGS)
+    if enhanced:
+        graphs = (replace(each, deps=enhanced_cells(each, markers)) for each in story()[-3:])
+        start = printed(graphs) + conllu(GAP, RELATIVE)
+    session, made, steps = session_of(path, start), [], []
+    actions = ["head"] * 4 + ["label", "upos", "feats", "lemma", "confirm", "unpin", "accept"]
+    actions += ["tree", "join-word", "split-word", "split-token", "split-sentence", "join-sentence"]
+    for _ in range(200):
+        action, place = rng.choice(actions), rng.randint(1, len(session.document.records))
+        before = shown(session, place)
+        form = before.tokens[(word := rng.randint(1, len(before))) - 1]
+        value = {
+            "head": str(rng.randint(0, len(before))),
+            "label": rng.choice(["root", "obj", "conj", "punct", "aux", "orphan", "goeswith"]),
+            "upos": rng.choice(["NOUN", "VERB", "AUX"]),
+            "feats": rng.choice(["Number=Plur", "Number=Plural", "Tense=Past"]),
+            "lemma": rng.choice(["be", "a b"]),
+            "tree": 0,
+            "split-word": f"{form[:1]}|{form[1:]}",
+            "split-token": "de o",
+        }.get(action, "")
+        options = {"reparse": rng.random() < 0.5, "insist": action in ("head", "label")}
+        saved = path.read_text()
+        try:
+            made.append((change(session, action, word, value, place, **options), saved))
+        except InputError:
+            assert path.read_text() == saved
+            continue
+        if action in ("head", "label", "upos"):
+            assert column(shown(session, place), action)[word - 1] == value
+        for record in (record for swap in made[-1][0].swaps for record in swap.new):
+            new = session.document.sentence(record).with_comment("sent_id", str(len(steps)))
+            is_announced = session.corrector.faults(new) or "valid" in "".join(made[-1][0].told)
+            steps.append((new, is_announced))
+        if "valid" in "".join(made[-1][0].told):  # which is said once, and stays
+            session.reverse(made.pop()[0].number)
+    assert len(made) > 100 and sum(not is_announced for _, is_announced in steps) > 30
+    (every_state := path.with_name("all.conllu")).write_text(printed(new for new, _ in steps))
+    for index, reasons in rejections(every_state, "en").items():
+        assert steps[index][1], (reasons, steps[index][0].to_conllu())
+        assert not any("deps" in each or "egraph" in each or "enhanced" in each for each in reasons)
+    for each, saved in reversed(made):
+        if each.number:
+            undone = session.reverse(each.number)
+        assert path.read_text() == saved
+    session.reverse(undone.number)
+    assert path.read_text() == made[1][1]
 
 
 @pytest.mark.parametrize(
@@ -248,86 +375,68 @@ def test_untouched_sentences_keep_their_bytes(path, name):
 )
 def test_odd_cells_do_not_stop_a_sentence_being_corrected(path, rows):
     lines = (f"{n} word _ {cells} _ _\n" for n, cells in enumerate(rows, 1))
-    session = session_of(path, conllu(*lines))
-    assert annotation(session).is_complete
-    corrected = do(session, "head", 2, 1)
-    assert corrected.column("head") == (0, 1) and corrected.column("label").count("root") == 1
+    corrected = do(session_of(path, conllu("# odd\n", *lines)), "head", 2, 1, insist=True)
+    assert heads_of(corrected) == [0, 1] and corrected.label_cells.count("root") == 1
 
 
-def test_comments_after_the_last_sentence_are_kept(path):
-    do(session_of(path, conllu(DOGS) + "# the end\n"), "accept")
-    assert path.read_text().endswith("15\n\n# the end\n")
+def found(session, typed, by_doubt=False, show=""):
+    keys = views.ordered_keys(session, Query(typed), by_doubt, show)
+    return [session.document.places[key] for key in keys]
 
 
-def test_other_writers_are_never_overwritten(session, path):
-    seen = session.document.records[0]
+def test_the_order_of_doubt_counts_tags_and_outlasts_corrections(path):
+    sentences = parsed(confidence=True)
+    sentences[3] = with_cells(sentences[3], 2, upos="ADV")
+    sentences[0] = sentences[0].with_status("accepted")
+    session = session_of(path, printed(sentences))
+    session.keep_on_top(session.document.records[5])
+    weigh(session)
+    order = found(session, "", by_doubt=True)
+    assert order[:2] == [6, 4] and order[-1] == 1
+    assert appraisal(session, 4).disputes[2].upos == "NOUN"
+    do(session, "confirm", 2, place=4)
+    do(session, "accept", place=6)
+    assert not appraisal(session, 4).disputes and found(session, "", by_doubt=True) == order
+    assert (found(session, "", show="edited"), found(session, "", show="accepted")) == ([4], [1, 6])
+
+
+@pytest.mark.parametrize("known", [True, False])
+def test_another_models_trees_are_offered_for_what_nobody_has_touched(path, known):
+    older = [
+        with_stray_arc(s).with_chances([0.9] * len(s) if known else None, None) for s in story()
+    ]
+    session = session_of(path, printed(older))
+    weigh(session)
+    assert views.progress(session)["renewable"] == len(older) * known
     do(session, "accept")
-    with pytest.raises(Stale):
-        session.apply(seen.key, seen.version, Edit("head", 7, "4"))
-    with pytest.raises(Stale):
-        session.undo(session.revision - 1)
-    path.write_text(theirs := path.read_text().replace("guy", "lad"))
-    with pytest.raises(FileChanged):
-        do(session, "accept", place=2)
-    assert path.read_text() == theirs and not annotation(session, 2).status
-    session.reload()
-    do(session, "accept", place=2)
-    assert "lad" in path.read_text()
+    do(session, "confirm", 1, place=2)
+    session, saved = session_of(path), path.read_text()
+    weigh(session)
+    if not known:
+        with pytest.raises(Objection, match="these 6 sentences"):
+            do(session, "renew-all")
+    made = change(session, "renew-all", insist=not known)
+    labels = [each.label_cells[0] for each in rcnnparse.read(path)]
+    assert labels[:2] == ["dep", "dep"] and "dep" not in labels[2:]
+    assert not views.progress(session)["renewable"] and not shown(session, 3).status
+    session.reverse(made.number)
+    assert path.read_text() == saved
 
 
-def test_a_change_that_cannot_be_saved_is_not_made(session, path, monkeypatch):
-    def full(_descriptor):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(document.os, "fsync", full)
-    with pytest.raises(SaveError, match="No space left"):
-        do(session, "accept")
-    assert path.read_text() == conllu(TELESCOPE, DOGS) and list(path.parent.iterdir()) == [path]
-    assert not annotation(session).status and not session.undoable
-
-
-def test_raw_text_is_never_overwritten_and_its_review_goes_on(tmp_path):
-    source = tmp_path / "story.txt"
-    source.write_text(text := "Dogs bark. Cats don't.\n")
-    saved = working_file(source, None, True, pipeline())
-    assert saved.name == "story.reviewed.conllu"
-    do(session := session_of(saved), "join-sentence")
-    do(session, "split-token", 1, "a b")
-    reviewed = saved.read_bytes()
-    assert working_file(source, None, True, pipeline()) == saved and saved.read_bytes() == reviewed
-
-    other = tmp_path / "other.conllu"
-    other.write_text(conllu(DOGS))
-    for output, cause in [(source, "in place"), (other, "not a review of"), ("x.jsonl", "plain")]:
-        with pytest.raises(InputError, match=cause):
-            working_file(source, tmp_path / output, True, pipeline())
-    assert source.read_text() == text and other.read_text() == conllu(DOGS)
-
-
-@pytest.mark.parametrize(
-    "name", ["legacy/malt-4-columns.tab", "same/gzip.conllu.gz", "same/utf16-le.conllu"]
-)
-def test_other_formats_are_reviewed_in_a_conllu_copy_with_their_trees(tmp_path, name):
-    source = tmp_path / Path(name).name
-    source.write_bytes((INPUTS / name).read_bytes())
-    saved = working_file(source, None, False, pipeline())
-    assert saved != source and source.read_bytes() == (INPUTS / name).read_bytes()
-    assert [s.gold() for s in rcnnparse.read(saved)] == [s.gold() for s in rcnnparse.read(source)]
-
-
-def test_the_list_is_searched_and_sorted_by_doubt(path):
-    sure, unsure = (
-        f"# sent_id = {name}\n1 Hi _ _ _ _ 0 root _ HeadConfidence={chance}\n\n"
-        for name, chance in [("sure", 0.999), ("unsure", 0.001)]
-    )
-    session = session_of(path, conllu(TELESCOPE, DOGS, sure, unsure) + unparsed("Birds sing"))
-    do(session, "accept")
-
-    def found(typed, by_doubt=False):
-        keys = views.ordered_keys(session, Query(typed), by_doubt)
-        return [row["place"] for row in views.rows(session, keys)]
-
-    assert found("", by_doubt=True) == [4, 3, 2, 5, 1]
-    assert found("TELE") == found("see") == found("obl") == found("lemma=see label=root") == [1]
-    assert found("nsubj") == [1, 2] and found("don't dog") == [2] and found("unsure") == [4]
-    assert found("lemma=see label=obj") == found("word=tele") == []
+def test_the_search(path):
+    korean = "1 학교에서 학교+에서 ADV NNG+JKB _ 0 root _ _\n\n"
+    others = (INPUTS / "same" / "nfd.conllu").read_text()
+    session = session_of(path, conllu(TELESCOPE, DOGS, korean) + others)
+    for typed, places in {
+        "TELE": [1], "see": [1], "lemma=see deprel=root": [1], "lemma=see label=obj": [],
+        "don't dog": [2], "dogs": [2], "word=tele": [], "form=saw upos=verb tense=past": [1],
+        '"the man"': [1], '"man the"': [], "“a  telescope.”": [1], 'lemma="10 000"': [6],
+        "학교": [3], "lemma=에서": [3], "xpos=jkb": [3], "crêpes": [5], "feats=Tense=Past saw": [1],
+        "Case=Abl": [],
+    }.items():  # fmt: skip
+        assert found(session, typed) == places, typed
+    assert Query('"e man"').words_found(shown(session)) == [3, 4]
+    [row] = views.rows(session, [session.document.records[0].key], Query('"with a"'))
+    assert row["text"] == ("…e saw the man ", "with a", " telescope.")
+    with pytest.raises(InputError, match="does not know pos="):
+        found(session, "pos=NOUN")

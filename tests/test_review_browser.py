@@ -2,12 +2,31 @@
 
 import os
 import shutil
+import threading
 from contextlib import ExitStack
+from importlib.resources import files
+from types import SimpleNamespace
 
 import pytest
-from reviews import DOGS, TELESCOPE, annotation, conllu, served, session_of, unparsed
+from commands import PATIENCE
+from reviews import (
+    DOGS,
+    TELESCOPE,
+    conllu,
+    parsed,
+    plain,
+    printed,
+    served,
+    session_of,
+    shown,
+    unparsed,
+)
 
-from rcnnparse.review import document
+from rcnnparse.formats.svg import draw
+from rcnnparse.review import document, server
+from rcnnparse.review.session import Session
+from rcnnparse.review.words import column, with_cells
+from rcnnparse.sentence import PINS
 
 OFFLINE = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 # Where the words are, and whether any two labels or words overlap.
@@ -22,6 +41,12 @@ LAYOUT = """() => {
     overlaps: texts.some((a, index) => texts.slice(0, index).some((b) => meet(a, b))),
     fits: boxes("svg")[0].width <= document.getElementById("canvas").clientWidth,
   };
+}"""
+# Whether all of an element lies within the window and within each box that scrolls it.
+IN_VIEW = """(element) => {
+  const own = element.getBoundingClientRect();
+  const box = element.closest("#canvas, #table, body").getBoundingClientRect();
+  return own.top >= box.top && own.bottom <= box.bottom && own.right <= box.right + 1;
 }"""
 
 
@@ -40,8 +65,9 @@ def browser():
 
 
 class Tab:
-    def __init__(self, page, session):
-        self.page, self.session = page, session
+    def __init__(self, page, session, stop):
+        self.page, self.session, self.stop_server = page, session, stop
+        self.path = session.document.path
 
     def wait(self):
         self.page.wait_for_selector('body[aria-busy="false"]')
@@ -51,50 +77,80 @@ class Tab:
         self.page.keyboard.type(keys)
         self.wait()
 
+    def press(self, *keys):
+        """Each when the page has answered the last."""
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.wait()
+
     def text(self, selector):
         self.wait()
-        return self.page.inner_text(selector).replace("\u2068", "").replace("\u2069", "")
+        return plain(self.page.inner_text(selector))
 
     def word(self, number, place=1):
         self.wait()
-        return annotation(self.session, place).words[number - 1]
+        sentence = shown(self.session, place)
+        cells = {field: column(sentence, field)[number - 1] for field in PINS}
+        return SimpleNamespace(
+            **cells, form=sentence.tokens[number - 1], pins=sentence.pins()[number - 1]
+        )
 
     def drawn(self, number, part=".form"):
         return self.page.locator(f'#drawing [data-word="{number}"] {part}')
 
+    @property
+    def place(self):
+        return int(self.text("#name").split()[1])
+
+    @property
+    def accepted(self):
+        self.wait()
+        return self.path.read_text().count("# review = accepted")
+
 
 @pytest.fixture
 def opened(browser, tmp_path):
-    """Opens a tab. Any script error, or request to another address, fails the test."""
+    """A tab on a text, or beside another. A script error or a stray request fails the test."""
     faults = []
     with ExitStack() as stack:
 
-        def open_tab(text):
-            session = session_of(tmp_path / "trees.conllu", text)
-            address = stack.enter_context(served(session))
-            page = browser.new_page(viewport={"width": 1280, "height": 800})
+        def open_tab(text=None, beside=None):
+            running = stack.enter_context(ExitStack())
+            session = beside.session if beside else session_of(tmp_path / "trees.conllu", text)
+            address = beside.page.url if beside else running.enter_context(served(session))
+            page = browser.new_page(viewport={"width": 1280, "height": 720})
             stack.callback(page.close)
             page.on("pageerror", faults.append)
             page.on("dialog", faults.append)
             page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent))
             page.goto(address)
-            (tab := Tab(page, session)).wait()
+            (tab := Tab(page, session, running.close)).wait()
             return tab
 
         yield open_tab
     assert not faults
 
 
+def many(count):
+    """Sentences whose order of doubt is the reverse of the file's."""
+    return conllu(
+        *(
+            f"# sent_id = n{n}\n1 Hi _ _ _ _ 0 root _ HeadConfidence={1 - n / 100:.3f}\n\n"
+            for n in range(1, count + 1)
+        )
+    )
+
+
 def test_everything_can_be_done_by_keyboard(opened):
     tab = opened(conllu(TELESCOPE, DOGS))
-    tab.type("/telescope\n4\nlnmod\ntpropn\nxNNP\nmspyglass\nf|Case=Nom\n")
+    tab.type("/telescope\n4\nlnmod\ntpropn\nxNNP\nmspyglass\nfnumber=p\n")
     word = tab.word(7)
-    assert (word.head, word.label, word.upos, word.xpos) == (4, "nmod", "PROPN", "NNP")
-    assert word.lemma == "spyglass" and "Case=Nom" in word.feats and len(word.pins) == 6
+    assert (word.head, word.label, word.upos, word.xpos) == ("4", "nmod", "PROPN", "NNP")
+    assert (word.lemma, word.feats, len(word.pins)) == ("spyglass", "Number=Plur", 6)
     tab.type("g4\nhtel\n")
     assert "would make a cycle" in tab.text("#message")
     tab.type("!")
-    assert tab.word(4).head == 7 and "Also changed: " in tab.text("#message")
+    assert tab.word(4).head == "7" and "Also changed: " in tab.text("#message")
     assert tab.page.locator("#words tr:nth-child(7) .moved").count()
     tab.type("zzy")
     assert tab.word(7) == word
@@ -104,57 +160,241 @@ def test_everything_can_be_done_by_keyboard(opened):
     assert tab.word(8).form == "scope"
     tab.type("jS")
     assert tab.text("#text") == "She saw the man with a" and tab.word(1, 2).form == "telescope"
-    tab.type("J \n")
+    tab.type("Jg3\nlaux\n")
+    assert "cannot be both DET and aux" in tab.text("#faults")
+    tab.type(" \n")
     assert tab.text("#counts") == "1 of 2 accepted" and tab.text("#saved") == "Saved"
-    assert "# review = accepted" in tab.session.document.path.read_text()
+    assert tab.accepted == 1
 
 
 def test_the_mouse_and_saves_that_fail(opened, monkeypatch):
     tab = opened(conllu(TELESCOPE))
-    page, path = tab.page, tab.session.document.path
+    page, path = tab.page, tab.path
+    tab.drawn(4).drag_to(tab.drawn(3))
+    assert "cycle" in tab.text("#message") and path.read_text() == conllu(TELESCOPE)
     tab.drawn(7).drag_to(tab.drawn(4))
-    assert tab.word(7).head == 4
+    assert tab.word(7).head == "4" and "label obl → nmod" in tab.text("#message")
     tab.drawn(7, ".label").click()
     page.locator("#picker .choice", has_text="appos").click()
     assert tab.word(7).label == "appos"
     page.locator('#words [data-field="label"] .pin').click()
     assert tab.word(7).pins == {"head"}
-    other = page.locator("#heads:not([inert]) .choice", has_not_text="now").first
-    head = int(other.inner_text().split()[0])
-    other.click()
-    assert tab.word(7).head == head
+    page.locator("#heads:not([inert]) .choice", has_text="saw").click()
+    assert tab.word(7).head == "2"
 
     with monkeypatch.context() as patch:
         patch.setattr(document.os, "fsync", lambda _: os.close(-1))
         drawn = tab.text("#drawing")
         tab.drawn(7).drag_to(tab.drawn(1))
-        assert "Not saved: " in tab.text("#alarm") and tab.word(7).head == head
+        assert "Not saved: " in tab.text("#alarm") and tab.word(7).head == "2"
         assert tab.text("#drawing") == drawn  # though the new tree was drawn before the save
         page.click("#accept")
         assert "Not saved: " in tab.text("#alarm") and tab.text("#counts") == "0 of 1 accepted"
     page.click("#alarm button")
     assert tab.text("#counts") == "1 of 1 accepted" and page.is_hidden("#alarm")
 
-    path.write_text(conllu(DOGS))
+    path.write_text(conllu(DOGS), "utf-16")
     page.click("#reopen")
-    assert "changed by another program" in tab.text("#alarm") and path.read_text() == conllu(DOGS)
+    assert "changed by another program" in tab.text("#alarm")
     page.click("#alarm button")
-    assert tab.text("#text") == "Dogs don't bark"
+    assert "not plain UTF-8" in tab.text("#message") and path.read_text("utf-16") == conllu(DOGS)
+    path.write_text(conllu(DOGS))
+    page.click("#alarm button")
+    assert tab.text("#text") == "Dogs don't bark" and "1 (telescope)" in tab.text("#alarm")
+
+    path.unlink()
+    page.click("#accept")
+    assert "renamed or removed" in tab.text("#alarm") and not path.exists()
+    page.click("#alarm button")
+    assert tab.accepted == 1
+
+    tab.stop_server()
+    tab.type("n1\n")
+    assert "All your changes are saved" in tab.text("#alarm") and "Not saved" not in tab.text(
+        "body"
+    )
+    page.click("#reopen")
+    assert tab.text("#saved") == "Not saved"
+
+
+def test_reparsing_is_on_for_a_parsers_trees_alone_and_is_remembered(opened):
+    tab = opened(conllu(TELESCOPE) + unparsed("Birds sing"))
+
+    def switches():
+        tab.page.reload()
+        return [tab.type(f"n{n}\n") or tab.page.is_checked("#reparse") for n in (1, 2)]
+
+    assert switches() == [False, True]
+    tab.type("p")
+    assert switches() == [False, False]
+    tab.type("n1\np")
+    assert switches() == [True, True]
+
+
+def test_two_tabs_leave_each_others_work_alone(opened):
+    first = opened(conllu(TELESCOPE, DOGS))
+    second = opened(beside=first)
+    first.type("n1\nmone\n")
+    second.type("n2\ng1\nmtwo\n")
+    first.type("zz")
+    assert "nothing to undo" in first.text("#message")
+    assert "\tone\t" not in first.path.read_text() and first.word(1, 2).lemma == "two"
+    first.type("n2\ng4\nmthree\n")
+    second.type("z")
+    assert "another tab" in second.text("#message") and first.word(4, 2).lemma == "three"
+
+    first.type("n1\ng5\nS")
+    second.type("mfour\n")  # its own sentence has only moved down
+    assert second.text("#text") == "Dogs don't bark" and second.place == 3
+    first.type("n2\nJ")
+    second.type(" ")
+    assert "joined or removed" in second.text("#message") and second.place == 2
+
+    second.page.click("#accept")
+    second.type("n2\n")
+    first.type("n2\n")
+    first.page.click("#reopen")
+    first.wait()
+    second.page.click("#accept")
+    assert "another tab" in second.text("#message") and not second.accepted
+
+
+def test_only_what_is_in_view_is_accepted(opened):
+    tab = opened(many(40) + conllu(TELESCOPE))
+    page = tab.page
+    tab.type("n30\n")
+    page.dblclick("#accept", delay=120)
+    assert tab.accepted == 1
+    page.evaluate("""() => [1, 2]
+        .map(() => new KeyboardEvent("keydown", { key: "Enter", bubbles: true }))
+        .forEach((event) => document.body.dispatchEvent(event))""")
+    assert tab.accepted == 2 and "Look at it first" in tab.text("#message")
+
+    tab.type("/nowhere\n")
+    tab.press("Enter", "Enter")
+    assert "not in the list" in tab.text("#message")
+    tab.type("/hi\n")
+    tab.press("Enter")
+    assert "next hit" in tab.text("#message")
+    page.locator("#list").evaluate("(list) => list.scrollBy(0, 900)")
+    tab.press("Enter")
+    assert "had left this sentence" in tab.text("#message") and tab.accepted == 2
+    tab.press("Enter")
+    assert tab.accepted == 3
+
+    tab.type("n41\n")
+    other = page.locator("#trees:not([inert]) .choice").first
+    other.hover()
+    assert page.is_visible("#previewing")
+    tab.press("Enter")
+    assert "preview" in tab.text("#message") and tab.accepted == 3
+    other.click()
+    for _ in range(2):
+        tab.wait()
+        page.wait_for_selector("#trees:not([inert])", state="attached")
+        page.evaluate("() => new Promise((done) => setTimeout(done, 150))")
+        assert page.is_hidden("#preview")
+        tab.press("ArrowUp")
+
+
+def test_the_place_and_the_order_last(opened):
+    tab = opened(many(40))
+    page = tab.page
+    assert [tab.press(key) or tab.place for key in ("End", "Home", "ArrowDown")] == [1, 40, 39]
+    tab.press("PageDown", "PageDown", "PageUp")
+    assert 20 < (place := tab.place) < 35
+    tab.type("o")
+    page.reload()
+    assert tab.place == place and page.input_value("#order") == "file"
+    tab.type("/n7\n")
+    assert tab.place == 7
+    tab.press("/", "Backspace", "Escape")
+    assert tab.place == place
+    tab.type("/n7\n /")
+    tab.press("Backspace", "Escape")
+    assert tab.place == 7
+    tab.type("!")
+    tab.press("Enter")
+    page.select_option("#show", "edited")
+    assert tab.place == 7
+    tab.type("e")
+    assert tab.place == place
+    tab.type("n12\n")
+    assert tab.place == 12 and not page.input_value("#show")
+    tab.type("/pos=x\n")
+    assert "does not know pos=" in tab.text("#message")
+
+
+def test_weighing_swaps_no_sentence_and_leaves_the_doubtful_ones_next(opened, monkeypatch):
+    gate, appraised = threading.Event(), Session.appraised
+
+    def slow(session, records):
+        assert len(records) == 1 or gate.wait(PATIENCE)
+        return appraised(session, records)
+
+    monkeypatch.setattr(Session, "appraised", slow)
+    monkeypatch.setattr(server, "_HEAD_START", 0)
+    sentences = parsed()
+    sentences[5] = with_cells(sentences[5], 2, upos="ADP")
+    tab = opened(printed(sentences))
+    tab.press("Enter")
+    assert tab.place == 2
+    gate.set()
+    tab.page.wait_for_selector('.row:nth-child(3):has-text("Nobody knew")')
+    assert tab.place == 2
+    tab.press("Enter")
+    assert tab.place == 6 and "or VERB?" in tab.text("#words tr.selected")
+
+
+def test_a_new_models_trees_are_taken_in_one_step(opened):
+    older = [with_cells(s, 1, label="dep").with_chances([0.9] * len(s), None) for s in parsed()]
+    tab = opened(printed(older))
+    tab.page.locator("#offer", has_text="8 sentences").locator("#renew").click()
+    assert "for 8 sentences" in tab.text("#message") and "\tdep\t" not in tab.path.read_text()
+    tab.type("z")
+    assert tab.path.read_text() == printed(older) and tab.page.is_visible("#offer")
 
 
 def test_any_text_is_readable_and_stays_text(opened):
     attack = "<script>alert(1)</script> <img/src=x/onerror=alert(1)> &amp;"
     long = "the old dog , which nobody had fed , barked at a tall man and " * 4
-    tab = opened(unparsed(attack, long, "הכלב הזקן נבח בלילה", "개가 밤새도록 크게 짖었다 ."))
-    tab.type("/u1\n")
+    hebrew, tamil = "Microsoft קנתה את זה", "அவள் இணைய ஆண்டு சென்னையில் கொண்டு"
+    tab = opened(unparsed(attack, long, hebrew, "개가 밤새도록 크게 짖었다 .", tamil))
+    tab.type("/script\n")
     assert tab.text("#text") == attack and not tab.page.locator("body :is(script, img)").count()
+    assert tab.text("#text mark") == tab.text(".row mark") == attack.split()[0]
     layouts = {}
-    for name in ("u2", "u3", "u4"):
+    for name in ("u2", "u4", "u5", "u3"):
         tab.type(f"/{name}\n")
         layouts[name] = tab.page.evaluate(LAYOUT)
         assert layouts[name]["fits"] and not layouts[name]["overlaps"]
     assert len(layouts["u2"]["words"]) == 60
     assert layouts["u3"]["words"] == sorted(layouts["u3"]["words"], reverse=True)
-    tab.page.fill("#search", "")
-    tab.type("\n\n\n\n")  # ends the search, and accepts three in a row
-    assert tab.text("#counts") == "3 of 4 accepted"
+    tab.page.wait_for_selector('.row p[dir="rtl"]')
+
+
+def test_what_must_be_seen_is_in_view(opened):
+    feats = "Case=Nom|Gender=Fem|Mood=Ind|Number=Sing|Person=3|PronType=Prs|Tense=Past|VerbForm=Fin"
+    rows = (f"{n} a a NOUN NN {feats} {'1 dep' if n > 1 else '0 root'} _ _\n" for n in range(1, 61))
+    tab = opened(conllu("# tall\n", *rows))
+    for word in (19, 60, 12):
+        tab.type(f"g{word}\n")
+        assert tab.drawn(word, ".label").evaluate(IN_VIEW) and tab.drawn(word).evaluate(IN_VIEW)
+    assert tab.page.locator('.selected [data-field="feats"]').evaluate(IN_VIEW)
+    tab.type("g60\n")
+    tab.drawn(60).hover()
+    tab.page.mouse.down()
+    tab.page.mouse.move(600, 200)
+    tab.page.hover("#root-target")
+    assert tab.drawn(60).evaluate(IN_VIEW)
+    tab.page.mouse.up()
+    assert "second root" in tab.text("#message")
+
+
+def test_a_printed_report_keeps_its_drawings_whole(browser):
+    style = (files("rcnnparse.comparison") / "templates" / "report.css").read_text()
+    drawing = draw(["word"] * 15, ["NOUN"] * 15, range(15), ["dep"] * 15, width=1020)
+    with browser.new_page(viewport={"width": 700, "height": 900}) as page:
+        page.set_content(f'<style>{style}</style><article><div class="scroll">{drawing}</div>')
+        page.emulate_media(media="print")
+        assert page.locator(".form").last.evaluate("(e) => e.getBoundingClientRect().right") < 700

@@ -51,7 +51,7 @@ def test_the_first_line_is_the_address_and_a_kill_loses_nothing(tmp_path):
         address = process.stdout.readline().strip()
         assert re.fullmatch(r"http://127\.0\.0\.1:\d+/[\w-]{32}/", address)
         [key] = call(address, "keys", query="", order="file")["keys"]
-        version = call(address, "sentence", key=key)["version"]
+        version = call(address, "sentence", key=key)["sentence"]["version"]
         call(address, "edit", key=key, version=version, action="head", word=7, value="4")
         process.kill()
     assert source.read_text() == conllu(TELESCOPE) and "Pinned=Head" in output.read_text()
@@ -61,7 +61,7 @@ def test_a_foreseen_edit_changes_nothing_until_it_is_made(tmp_path):
     path = tmp_path / "a.conllu"
     with served(session_of(path, conllu(TELESCOPE))) as address:
         [key] = call(address, "keys", query="", order="file")["keys"]
-        version = call(address, "sentence", key=key)["version"]
+        version = call(address, "sentence", key=key)["sentence"]["version"]
         edit = {"key": key, "version": version, "action": "head", "word": 7}
         for value in ("1", "4"):
             foreseen = call(address, "foresee", **edit, value=value)

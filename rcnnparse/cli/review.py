@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import threading
 import webbrowser
 from pathlib import Path
@@ -49,14 +48,7 @@ def review(
     with listener.socket:
         pipeline = Pipeline.load(model)
         saved = working_file(file, output, text, pipeline)
-        # A large file is a great many objects that live to the end. Scanning them for cycles
-        # would slow their loading, and later stall a correction now and then.
-        gc.disable()
-        try:
-            server = listener.server(Session(saved, pipeline))
-        finally:
-            gc.freeze()
-            gc.enable()
+        server = listener.server(Session(saved, pipeline))
         click.echo(listener.address)
         click.echo(f"Each change is saved in {click.format_filename(saved)}. Ctrl-C stops.")
         if not no_browser:  # opening one can block until it is closed

@@ -7,7 +7,6 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from rcnnparse.extras import require
-from rcnnparse.formats.keyed import comment_value
 from rcnnparse.formats.svg import DOUBTFUL, VERY_DOUBTFUL, draw_tree, is_right_to_left
 
 if TYPE_CHECKING:
@@ -38,12 +37,12 @@ def tree_html(tree: Tree, *, number: int | str | None, rank: int | None = None) 
     """`number` names a sentence that has no sent_id. `rank` marks one of its several trees."""
     if not tree.tokens:
         return ""
-    comments = tree.source.comments if tree.source else ()
+    sentence = tree.sentence
     return _as_text(
         _macros().tree(
-            document=comment_value(comments, "newdoc id"),
-            name=comment_value(comments, "sent_id") or number,
-            text=comment_value(comments, "text") or " ".join(tree.tokens),
+            document=sentence.comment("newdoc id"),
+            name=sentence.sent_id or number,
+            text=sentence.text,
             direction="rtl" if is_right_to_left(tree.tokens) else "ltr",
             rank=rank,
             score=tree.score,

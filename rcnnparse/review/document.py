@@ -2,19 +2,28 @@
 
 from __future__ import annotations
 
-import codecs
+import io
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
+from typing import NamedTuple
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats import read
 from rcnnparse.formats.atomic import replace_on_success
-from rcnnparse.review.annotation import Annotation
+from rcnnparse.formats.blocks import split_blocks
+from rcnnparse.formats.dialect import CONLLU_COLUMNS, Dialect, sniff
+from rcnnparse.formats.rows import parse_block
+from rcnnparse.formats.source import read_text
+from rcnnparse.limits import MAX_WORDS
+from rcnnparse.review.appraisal import Appraisal
+from rcnnparse.sentence import Sentence
 
-_CHUNK_BYTES = 1 << 16
+_BYTES = "latin-1"  # gives a character for each byte, so that a text file can cut bytes into lines
+_MARK = "\ufeff".encode()
+_PIECE = 128  # sentences that are written, or compared, at a time
 _serial = count(1)
 
 
@@ -26,14 +35,49 @@ class FileChanged(SaveError):
     """Another program has written the file."""
 
 
-@dataclass(eq=False)
-class Record:
-    """One state of one sentence. A sentence keeps its `key` through changes."""
+class FileGone(SaveError):
+    """Another program has renamed or removed the file."""
 
-    annotation: Annotation
+
+@dataclass(eq=False, slots=True)
+class Record:
+    """One state of one sentence. A sentence keeps its `key` through changes.
+
+    Only its bytes are kept until it is opened: a large file's words would fill the memory.
+    """
+
     data: bytes  # in the file, with the blank lines that follow
+    sent_id: str
+    status: str
+    length: int
+    chance: float | None  # of its most doubtful arc or tag, once that is known
     key: int = field(default_factory=_serial.__next__)
     version: int = field(default_factory=_serial.__next__)
+    appraisal: Appraisal | None = None
+
+    @classmethod
+    def of(cls, sentence: Sentence, data: bytes) -> Record:
+        recorded = [chance for each in sentence.chances() for chance in each if chance is not None]
+        return cls(
+            data, sentence.sent_id, sentence.status, len(sentence), min(recorded, default=None)
+        )
+
+
+class Swap(NamedTuple):
+    old: Sequence[Record]  # neighbours
+    new: Sequence[Record]
+
+
+def plain_dialect(path: Path) -> Dialect | None:
+    """The file's layout, if sentences of ours can stand among its own."""
+    try:
+        with path.open(encoding="utf-8") as file:
+            file.read(1)  # which fails on gzip and UTF-16
+        dialect, _ = sniff(read_text(path), str(path))
+    except (UnicodeDecodeError, InputError, OSError):  # `read` will say what is wrong, if anything
+        return None
+    columns = CONLLU_COLUMNS + dialect.columns[len(CONLLU_COLUMNS) :]
+    return dialect if dialect == Dialect("conllu", columns) else None
 
 
 class Document:
@@ -41,71 +85,116 @@ class Document:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        data = path.read_bytes()
-        self._saved = bytearray(data)  # changed in place: copying a large file is slow
-        mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
-        lines = data.removeprefix(mark).splitlines(keepends=True)
-        sentences = list(read(path))
-        if not sentences:
+        if (dialect := plain_dialect(path)) is None:
+            next(read(path), None)  # to have the fault named, if it is worse than that
+            raise InputError(
+                f"{path}: this is not plain UTF-8 CoNLL-U, so it cannot be corrected in place; "
+                "save it as that, or start rcnnparse review again to go on in a copy"
+            )
+        self._dialect, self._opening, self._closing = dialect, b"", b""
+        with path.open(encoding=_BYTES, newline="") as lines:
+            self._take(list(self._cut(lines)))
+        if not self.records:
             raise InputError(f"{path}: no sentences to review")
         if self._is_changed():
             raise InputError(f"{path}: another program is writing this file")
+        line = self.records[0].data.splitlines(keepends=True)[0]
+        self._line_end = line[len(line.rstrip(b"\r\n")) :] or b"\n"
 
-        # Comments that follow the last sentence are not part of it.
-        last = sentences[-1].word_lines[-1]
-        is_comment = (line.lstrip().startswith(b"#") for line in lines[last:])
-        end = last + [*is_comment, True].index(True)
-        starts = [sentence.line - 1 for sentence in sentences]
-        self._opening = len(mark) + sum(map(len, lines[: starts[0]]))
-        self._line_end = lines[0][len(lines[0].rstrip(b"\r\n")) :] or b"\n"
-        self.records = []
-        for sentence, start, stop in zip(sentences, starts, [*starts[1:], end], strict=True):
-            own = lines[start:stop]
-            rows = [line.decode().rstrip("\r\n") for line in own] if sentence.has_enhanced else ()
-            self.records.append(Record(Annotation.of(sentence, rows), b"".join(own)))
-        self.by_key = {record.key: record for record in self.records}
+    def _cut(self, lines: io.TextIOBase) -> Iterator[Record]:
+        def taken(count: int | None) -> bytes:
+            return "".join(islice(lines, count)).encode(_BYTES)
 
-    def record_of(self, annotation: Annotation) -> Record:
-        return Record(annotation, annotation.to_conllu().encode().replace(b"\n", self._line_end))
+        sentences = read(self.path)
+        if (sentence := next(sentences, None)) is None:
+            return
+        self._opening = taken(sentence.line - 1)
+        while sentence is not None:
+            if (following := next(sentences, None)) is not None:
+                data = taken(following.line - sentence.line)
+            else:  # comments that follow the last sentence are not part of it
+                data = taken(sentence.word_lines[-1] + 1 - sentence.line)
+                rest = taken(None).splitlines(keepends=True)
+                end = [*(line.lstrip().startswith(b"#") for line in rest), True].index(True)
+                data, self._closing = data + b"".join(rest[:end]), b"".join(rest[end:])
+            if sentence.line == 1 and data.startswith(_MARK):
+                self._opening, data = _MARK, data.removeprefix(_MARK)
+            yield Record.of(sentence, data)
+            sentence = following
 
-    def replace(self, old: Sequence[Record], new: Sequence[Record]) -> None:
-        """Put `new` in the place of the neighbours `old`, in the file first."""
-        index = self.records.index(old[0])
-        start = self._opening + _size(self.records[:index])
-        self._save(start, start + _size(old), b"".join(record.data for record in new))
-        self.records = [*self.records[:index], *new, *self.records[index + len(old) :]]
-        for record in old:
-            del self.by_key[record.key]
-        self.by_key.update((record.key, record) for record in new)
+    def _take(self, records: list[Record]) -> None:
+        self.records = records
+        self.places = {record.key: place for place, record in enumerate(records, 1)}
 
-    def _save(self, start: int, end: int, data: bytes) -> None:
+    def inherit_keys(self, earlier: Document) -> None:
+        """A sentence with the same sent_id, or else the same bytes, is the same sentence."""
+        keys = {record.sent_id or record.data: record.key for record in reversed(earlier.records)}
+        for record in self.records:
+            record.key = keys.pop(record.sent_id or record.data, record.key)
+        self._take(self.records)
+
+    def get(self, key: int) -> Record | None:
+        return self.records[self.places[key] - 1] if key in self.places else None
+
+    def sentence(self, record: Record) -> Sentence:
+        text = record.data.decode().replace("\r\n", "\n").replace("\r", "\n") + "\n"
+        block = next(split_blocks([text], self._dialect, MAX_WORDS))
+        sentence = block and parse_block(block, self._dialect, str(self.path), MAX_WORDS)
+        assert sentence is not None  # it has been read once
+        return sentence
+
+    def record_of(self, sentence: Sentence) -> Record:
+        return Record.of(sentence, sentence.to_conllu().encode().replace(b"\n", self._line_end))
+
+    def holds(self, records: Sequence[Record]) -> bool:
+        """Whether these very states stand side by side in the file."""
+        start = self.places.get(records[0].key, 0) - 1
+        return start >= 0 and self.records[start : start + len(records)] == list(records)
+
+    def replace(self, swaps: Sequence[Swap]) -> None:
+        """In the file first. With no swaps, it only checks that the file is as it was left."""
+        if not swaps:
+            return self._check()
+        records, done = list[Record](), 0
+        for start, (old, new) in sorted((self.places[s.old[0].key] - 1, s) for s in swaps):
+            records += (*self.records[done:start], *new)
+            done = start + len(old)
+        records += self.records[done:]
+        self._save(records, may_be_gone=False)
+        self._take(records)
+
+    def restore(self) -> None:
+        """Write a file that has gone anew."""
+        self._save(self.records, may_be_gone=True)
+
+    def _save(self, records: Sequence[Record], may_be_gone: bool) -> None:
         try:
-            with replace_on_success(self.path) as file, memoryview(self._saved) as saved:
-                # Released at once: a view that an error kept alive would forbid resizing.
-                with saved[:start] as before, saved[end:] as after:
-                    file.writelines([before, data, after])
+            with replace_on_success(self.path) as file:
+                file.writelines(self._pieces(records))
                 file.flush()
                 os.fsync(file.fileno())
                 # After the slow part, so that next to no time passes before the file is replaced.
-                if self._is_changed():
-                    raise FileChanged(f"{self.path} has been changed by another program.")
+                if not may_be_gone or self.path.exists():
+                    self._check()
         except InputError as error:
             raise SaveError(f"{error}.") from None
         except OSError as error:
             raise SaveError(f"{self.path}: cannot write: {error.strerror or error}.") from None
-        self._saved[start:end] = data
+
+    def _check(self) -> None:
+        if not self.path.exists():
+            raise FileGone(f"{self.path} has been renamed or removed.")
+        if self._is_changed():
+            raise FileChanged(f"{self.path} has been changed by another program.")
 
     def _is_changed(self) -> bool:
         """By content, since a file's time and size can stay the same."""
-        try:
-            with self.path.open("rb") as file:
-                while chunk := file.read(_CHUNK_BYTES):
-                    if not self._saved.startswith(chunk, file.tell() - len(chunk)):
-                        return True
-                return file.tell() != len(self._saved)
-        except FileNotFoundError:
-            return False  # so nothing would be overwritten
+        with self.path.open("rb") as file:
+            is_same = all(file.read(len(piece)) == piece for piece in self._pieces(self.records))
+            return not is_same or bool(file.read(1))
 
-
-def _size(records: Sequence[Record]) -> int:
-    return sum([len(record.data) for record in records])
+    def _pieces(self, records: Sequence[Record]) -> Iterator[bytes]:
+        yield self._opening
+        for start in range(0, len(records), _PIECE):
+            yield b"".join([record.data for record in records[start : start + _PIECE]])
+        yield self._closing

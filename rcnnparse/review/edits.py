@@ -1,91 +1,71 @@
-"""Pins a choice. What the choice rules out is left blank, for the parser to fill."""
+"""Pins a head or a label. What the choice rules out is left blank, for the parser to fill."""
 
 from __future__ import annotations
 
 from rcnnparse.errors import InputError
-from rcnnparse.review.annotation import ARC, NO_HEAD, TAGS, Annotation
+from rcnnparse.review.words import (
+    Objection,
+    heads_of,
+    named,
+    path_up,
+    pinned,
+    with_cells,
+    without_arc,
+)
+from rcnnparse.sentence import Sentence
 
 
-class PinConflict(InputError):
-    """A choice that only earlier pins stand in the way of."""
-
-
-def with_head(annotation: Annotation, number: int, head: int, unpin: bool = False) -> Annotation:
-    """`unpin` lets it overrule earlier pins."""
-    if not 0 <= head <= len(annotation):
-        raise InputError(f"There is no word {head}: the sentence has {len(annotation)}.")
-    if head == number:
-        raise InputError(f"{annotation.named(number)} cannot be its own head.")
-    words = annotation.words
-    word = words[number - 1]
-    if word.head != head and ("label" not in word.pins or 0 in (head, word.head)):
-        word = word.without_arc()
-    changed = {number: word._replace(head=head, pins=word.pins | {"head"})}
-    if obstacles := _obstacles(annotation, number, head):
-        loose = [other for other in obstacles if "head" not in words[other - 1].pins]
-        if not loose and not unpin:
-            raise PinConflict(_explained(annotation, number, head, obstacles))
-        freed = (loose or obstacles)[-1]
-        changed[freed] = words[freed - 1].without_arc()
-    return annotation.with_words(changed)
+def with_head(sentence: Sentence, word: int, head: int, insist: bool = False) -> Sentence:
+    """With `insist`, an arc that is in the way is given up: an unpinned one, if that will do."""
+    if not 0 <= head <= len(sentence):
+        raise InputError(f"There is no word {head}: the sentence has {len(sentence)}.")
+    if head == word:
+        raise InputError(f"{named(sentence, word)} cannot be its own head.")
+    heads, pins = heads_of(sentence), sentence.pins()
+    if obstacles := _obstacles(heads, word, head):
+        freed = min(obstacles, key=lambda other: "head" in pins[other - 1])
+        if not insist:
+            raise Objection(_explained(sentence, word, head, obstacles, freed))
+        sentence = without_arc(sentence, freed)
+    old = heads[word - 1]
+    if old != head and ("label" not in pins[word - 1] or 0 in (head, old)):
+        sentence = without_arc(sentence, word)
+    return pinned(with_cells(sentence, word, head=str(head)), word, {"head"})
 
 
 def with_label(
-    annotation: Annotation, number: int, label: str, root_label: str, unpin: bool = False
-) -> Annotation:
+    sentence: Sentence, word: int, label: str, root_label: str, insist: bool = False
+) -> Sentence:
     """The head stays free to follow the label, unless it is pinned too."""
     if label == root_label:
-        annotation = with_head(annotation, number, 0, unpin)
-    word = annotation.words[number - 1]
-    if word.head == 0 and label != root_label:
-        name = annotation.named(number)
-        if len(annotation) == 1:
+        sentence = with_head(sentence, word, 0, insist)
+    elif sentence.head_cells[word - 1] == "0":
+        name = named(sentence, word)
+        if len(sentence) == 1:
             raise InputError(f"{name} is the only word, so its label must be {root_label}.")
-        if "head" in word.pins and not unpin:
-            raise PinConflict(f"{name} is pinned as the root, whose label must be {root_label}.")
-        word = word.without_arc()
-    return annotation.with_words({number: word._replace(label=label, pins=word.pins | {"label"})})
+        if not insist:
+            raise Objection(
+                f"{name} is the root, whose label must be {root_label}. As {label} it would need "
+                "a head, and another word would become the root. Nothing was changed."
+            )
+        sentence = without_arc(sentence, word)
+    return pinned(with_cells(sentence, word, label=label), word, {"label"})
 
 
-def with_tag(annotation: Annotation, number: int, field: str, value: str) -> Annotation:
-    """For any of TAGS. A new part of speech outdates the rest of what the file said of the word."""
-    word = annotation.words[number - 1]
-    if field in ("upos", "xpos") and value != getattr(word, field):
-        word = word._replace(own=word.own - TAGS)
-    word = word._replace(pins=word.pins | {field}, own=word.own - {field})
-    return annotation.with_words({number: word._replace(**{field: value})})  # type: ignore[arg-type]
-
-
-def confirmed(annotation: Annotation, number: int) -> Annotation:
-    word = annotation.words[number - 1]
-    return annotation.with_words({number: word._replace(pins=word.pins | ARC)})
-
-
-def unpinned(annotation: Annotation, number: int, fields: frozenset[str]) -> Annotation:
-    word = annotation.words[number - 1]
-    if not word.pins & fields:
-        raise InputError(f"{annotation.named(number)} has no pin to take out.")
-    return annotation.with_words({number: word._replace(pins=word.pins - fields)})
-
-
-def _obstacles(annotation: Annotation, number: int, head: int) -> list[int]:
+def _obstacles(heads: list[int], word: int, head: int) -> list[int]:
     """The words whose arcs cannot all stay: the other root, or the rest of a cycle."""
-    heads = annotation.column("head")
     if head == 0:
-        return [other for other, each in enumerate(heads, 1) if each == 0 and other != number]
-    path = []
-    while head not in (0, NO_HEAD, number):
-        path.append(head)
-        head = heads[head - 1]
-    return path if head == number else []
+        return [other for other, each in enumerate(heads, 1) if each == 0 and other != word]
+    path = path_up(heads, head)
+    return path[: path.index(word)] if word in path else []
 
 
-def _explained(annotation: Annotation, number: int, head: int, obstacles: list[int]) -> str:
-    named = annotation.named
+def _explained(sentence: Sentence, word: int, head: int, obstacles: list[int], freed: int) -> str:
+    first, *others = (named(sentence, each) for each in (*obstacles, word))
     if head == 0:
-        return f"{named(number)} cannot be the root while {named(obstacles[0])} is pinned as it."
-    chain = ", which is pinned to ".join(map(named, [*obstacles[1:], number]))
-    return (
-        f"{named(number)} cannot depend on {named(head)}: that would make a cycle, "
-        f"since {named(head)} is pinned to {chain}."
-    )
+        cause = f"{others[-1]} would be a second root, beside {first}"
+    else:
+        chain = ", which depends on ".join(others)
+        cause = f"{others[-1]} under {first} would make a cycle, since {first} depends on {chain}"
+    pin = "lose its pin and " * ("head" in sentence.pins()[freed - 1])
+    return f"{cause}. So {named(sentence, freed)} would {pin}have to move. Nothing was changed."

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -13,10 +12,10 @@ from tqdm import tqdm
 from rcnnparse.errors import InputError
 from rcnnparse.formats import Skipped, output_format, read
 from rcnnparse.formats.atomic import replace_on_success
-from rcnnparse.formats.dialect import CONLLU_COLUMNS, Dialect, sniff
-from rcnnparse.formats.keyed import with_comment
+from rcnnparse.formats.dialect import CONLLU_COLUMNS
 from rcnnparse.parsing.pipeline import Pipeline
-from rcnnparse.review.annotation import Annotation
+from rcnnparse.review.appraisal import Appraiser
+from rcnnparse.review.document import plain_dialect
 from rcnnparse.review.reparse import Reparser
 from rcnnparse.sentence import Sentence
 from rcnnparse.streams import batched
@@ -30,22 +29,27 @@ def working_file(source: Path, output: Path | None, text: bool, pipeline: Pipeli
     if not source.is_file():
         cause = "review needs a regular file" if source.exists() else "no such file"
         raise InputError(f"{source}: {cause}")
-    is_conllu = not text and _is_plain_conllu(source)
+    dialect = None if text else plain_dialect(source)
+    # A copy has the further columns of its source, and can be opened by its own name too.
+    is_conllu = dialect and (dialect.columns == CONLLU_COLUMNS or source.suffix == ".conllu")
     if is_conllu and (output is None or _is_same(source, output)):
         return source
     output = output or _beside(source)
     _check_output(source, output, pipeline.name)
-    sentences = list(_split(source, pipeline) if text else read(source))
-    if not sentences:
+
+    def sentences() -> Iterator[Sentence]:
+        return _split(source, pipeline) if text else read(source)
+
+    if not (letters := _letters(sentences())):
         raise InputError(f"{source}: no sentences to review")
     if output.exists() and output.stat().st_size:
-        if not _is_plain_conllu(output) or _letters(read(output)) != _letters(sentences):
+        if not plain_dialect(output) or _letters(read(output)) != letters:
             raise InputError(
                 f"{output} exists, and is not a review of {source}; name another file with -o"
             )
         return output
     with replace_on_success(output) as file:
-        file.writelines([source.read_bytes()] if is_conllu else _parsed(sentences, pipeline))
+        file.writelines([source.read_bytes()] if is_conllu else _parsed(sentences(), pipeline))
     return output
 
 
@@ -68,16 +72,6 @@ def _beside(source: Path) -> Path:
     return unpacked.with_suffix(".reviewed.conllu")
 
 
-def _is_plain_conllu(path: Path) -> bool:
-    """Whether sentences of ours can stand among the file's own."""
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        dialect, _ = sniff(iter([text]), str(path))
-    except (UnicodeDecodeError, InputError):  # `read` will say what is wrong, if anything is
-        return False
-    return dialect == Dialect("conllu", CONLLU_COLUMNS)
-
-
 def _split(source: Path, pipeline: Pipeline) -> Iterator[Sentence]:
     for batch in pipeline.tokenizer.read_batches(source):
         for item in batch:
@@ -88,13 +82,13 @@ def _split(source: Path, pipeline: Pipeline) -> Iterator[Sentence]:
 
 def _letters(sentences: Iterable[Sentence]) -> str:
     """What no correction changes."""
-    return "".join("".join(Annotation.of(sentence).spelled().split()) for sentence in sentences)
+    return "".join("".join(sentence.spelled().split()) for sentence in sentences)
 
 
-def _parsed(sentences: list[Sentence], pipeline: Pipeline) -> Iterator[bytes]:
-    reparser = Reparser(pipeline)
+def _parsed(sentences: Iterable[Sentence], pipeline: Pipeline) -> Iterator[bytes]:
+    appraiser = Appraiser(Reparser(pipeline))
     shown = tqdm(sentences, "parsing", unit=" sentences", disable=None, leave=False)
-    batches = batched(map(Annotation.of, shown), len, pipeline.engine.batch_words)
-    for number, each in enumerate(chain.from_iterable(map(reparser.examined, batches)), 1):
-        comments = with_comment(each.comments, "sent_id", each.sent_id or str(number))
-        yield replace(each, comments=with_comment(comments, "text", each.text)).to_conllu().encode()
+    filled = map(appraiser.filled, batched(shown, len, pipeline.engine.batch_words))
+    for number, (each, _) in enumerate(chain.from_iterable(filled), 1):
+        each = each.with_comment("sent_id", each.sent_id or str(number))
+        yield each.with_comment("text", each.text).to_conllu().encode()

@@ -1,19 +1,18 @@
-"""The tags and labels that a reviewer may choose from, and the checks on what is typed."""
+"""The tags, labels and features that a reviewer may choose from, and checks on what is typed."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from difflib import get_close_matches
-from operator import attrgetter
 
 from rcnnparse.errors import InputError
-from rcnnparse.model.inventory import Inventory
+from rcnnparse.model.model import Model
 from rcnnparse.parsing.universal import RELATIONS, TAGS
-from rcnnparse.review.annotation import Annotation
-from rcnnparse.sentence import excerpt
+from rcnnparse.review.words import column, isolated
+from rcnnparse.sentence import Sentence, excerpt, misc_items
 
 _UNIVERSAL = {"upos": TAGS, "label": tuple(sorted(RELATIONS))}
 _SUBTYPE = re.compile(r"(?<=[a-z]):[a-z]+$")
@@ -21,21 +20,31 @@ _FEATURE = re.compile(r"[A-Z][A-Za-z0-9]*(\[[a-z0-9]+\])?=[A-Z0-9][A-Za-z0-9]*(,
 
 
 class Scheme:
-    """Where the model follows Universal Dependencies, what would not validate is refused."""
+    """Where the model follows Universal Dependencies, what would not validate is refused.
 
-    def __init__(self, inventory: Inventory, annotations: Iterable[Annotation]) -> None:
+    What the `sample` of the file does is allowed, since a file may know better than the model.
+    """
+
+    def __init__(self, model: Model, sample: Sequence[Sentence]) -> None:
+        inventory = model.inventory
         self.root_label = inventory.labels[0]
-        self.known = {"upos": inventory.upos, "xpos": inventory.xpos, "label": inventory.labels}
-        words = [word for annotation in annotations for word in annotation.words]
+        self._known = {"upos": inventory.upos, "xpos": inventory.xpos, "label": inventory.labels}
         self._closed: set[str] = set()
         self.choices: dict[str, list[str]] = {}  # the file's commonest come first
-        for field, known in self.known.items():
+        for field, known in self._known.items():
             universal = _UNIVERSAL.get(field, ())
             if known and {_SUBTYPE.sub("", name) for name in known} <= set(universal):
                 self._closed.add(field)
-            used = Counter(map(attrgetter(field), words)).most_common()
+            used = Counter(cell for each in sample for cell in column(each, field)).most_common()
             names = [*(name for name, _ in used), *known, *universal * (field in self._closed)]
             self.choices[field] = [name for name in dict.fromkeys(names) if name != "_"]
+
+        seen = {pair for s in sample for pair in zip(column(s, "upos"), s.feats, strict=True)}
+        features: dict[str, set[str]] = defaultdict(set)
+        for upos, cell in seen | _features_seen(model):
+            features[upos].update(_single_values(cell))
+        self.features = {upos: sorted(each) for upos, each in features.items()}
+        self._spaced = {_kind(c) for each in sample for c in each.tokens + each.lemmas if " " in c}
 
     def checked(self, field: str, typed: str) -> str:
         """The value as CoNLL-U wants it."""
@@ -56,6 +65,36 @@ class Scheme:
             )
         return value
 
+    def objection(self, field: str, value: str) -> str:
+        """To a form, a lemma or features that are well formed, and yet most likely a slip."""
+        if "upos" not in self._closed:
+            return ""
+        if field in ("form", "lemma") and " " in value and _kind(value) not in self._spaced:
+            return (
+                f"The {field} “{isolated(value)}” holds a space, which is not valid UD in most "
+                "languages." + " A word broken in two takes the label goeswith." * (field == "form")
+            )
+        known = {feature for each in self.features.values() for feature in each}
+        if field == "feats" and known:
+            for feature in _single_values(value):
+                if feature not in known:
+                    cause = f"Neither the model nor the file has {feature}, so it may not be valid."
+                    return cause + _hint(feature, known)
+        return ""
+
+    def notes(self, sentence: Sentence, word: int, field: str) -> Iterator[str]:
+        """On a value that was just set, and is unusual."""
+        value, upos = column(sentence, field)[word - 1], sentence.upos[word - 1]
+        if self._known.get(field) and value not in (*self._known[field], "_"):
+            doubt = ", so it may not be valid" * (value not in self.choices[field])
+            yield f"The model does not know {isolated(value)}{doubt}. It is kept all the same."
+        if field in ("upos", "feats") and "upos" in self._closed and any(self.features.values()):
+            usual = self.features.get(upos or "_", ())
+            if odd := [
+                each for each in _single_values(sentence.feats[word - 1]) if each not in usual
+            ]:
+                yield f"No known {upos} has {', '.join(odd)}, so that may not be valid."
+
 
 def cell_of(typed: str) -> str:
     """Composed, and with single spaces in place of tabs and line breaks."""
@@ -65,7 +104,7 @@ def cell_of(typed: str) -> str:
     return cell
 
 
-def _hint(value: str, choices: Sequence[str]) -> str:
+def _hint(value: str, choices: Collection[str]) -> str:
     by_lower_case = {choice.lower(): choice for choice in choices}
     close = get_close_matches(value.lower(), by_lower_case, 1)
     return f" Did you mean {by_lower_case[close[0]]}?" if close else ""
@@ -82,3 +121,25 @@ def _sorted_features(typed: str, universal: bool) -> str:
         name, _, value = feature.partition("=")
         values[name] = ",".join(sorted(set(value.split(",")), key=str.lower))  # the last one wins
     return "|".join(sorted(map("=".join, values.items()), key=str.lower)) or "_"
+
+
+def _single_values(cell: str) -> list[str]:
+    """`Case=Acc,Nom` gives both cases."""
+    items = (item.partition("=") for item in misc_items(cell))
+    return [name + equals + value for name, equals, values in items for value in values.split(",")]
+
+
+def _features_seen(model: Model) -> set[tuple[str, str]]:
+    """Each UPOS with each FEATS cell that it had in training."""
+    morphology, tags = model.morphology, model.inventory.columns[0].names
+    if "feats" not in morphology.classes:
+        return set()
+    cells = morphology.classes["feats"]
+    return {
+        (tags[upos], cells[cell]) for upos, _, cell in morphology.tensors["feats_seen"].tolist()
+    }
+
+
+def _kind(cell: str) -> str:
+    """Many languages allow a space in "10 000", and few in a word."""
+    return "word" if any(map(str.isalpha, cell)) else "number"

@@ -5,18 +5,33 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from rcnnparse.errors import InputError
-from rcnnparse.formats.keyed import comment_key, with_comment, without_comments
-from rcnnparse.review.annotation import (
-    NO_HEAD,
-    Annotation,
-    Word,
+from rcnnparse.review import comments, enhanced
+from rcnnparse.review.words import (
+    ARC,
+    TAGS,
+    Draft,
+    heads_of,
+    named,
+    path_up,
+    pinned,
+    put,
+    with_cells,
+    without_arc,
+)
+from rcnnparse.sentence import (
+    COLUMN_OF,
+    Multiword,
+    Sentence,
+    excerpt,
+    is_spaced,
     misc_items,
     misc_of,
 )
-from rcnnparse.sentence import Multiword, excerpt, is_spaced
 
+_COLUMNS = ("tokens", *COLUMN_OF.values(), "misc")
 _AFTER = ("SpaceAfter=", "SpacesAfter=")
 _OF_TOKENS = (*_AFTER, "SpacesBefore=", "NewPar=", "TokenRange=")  # not of a token's words
 _RANGE = re.compile(r"(?:^|\|)TokenRange=([0-9]+):([0-9]+)")
@@ -24,96 +39,107 @@ _NEW_PARAGRAPH = "NewPar=Yes"
 
 
 def split_word(
-    annotation: Annotation, number: int, forms: Sequence[str], multiword: bool
-) -> Annotation:
-    """Into tokens that spell it, or into any words of one multiword token, as "do" = "de o"."""
+    sentence: Sentence, word: int, forms: Sequence[str], multiword: bool, main: int = 0
+) -> Draft:
+    """Into tokens that spell it, or into any words of one multiword token, as "do" = "de o".
+
+    Part `main`, counting from 0, takes over the word's arc and its dependents.
+    """
     if len(forms) < 2:
         raise InputError("Put a space where the word is to be split.")
-    word, token = annotation.words[number - 1], annotation.token_over(number)
+    form, misc = sentence.tokens[word - 1], _unmarked(sentence)[word - 1]
+    token = _token_over(sentence, word)
     if token is None and not multiword:
-        return _spliced(annotation, number, number, _tokens_of(word, forms))
-    items = misc_items(word.misc)
-    parts = [Word(form) for form in forms]
-    parts[0] = parts[0]._replace(misc=misc_of(i for i in items if not i.startswith(_OF_TOKENS)))
-    split = _spliced(annotation, number, number, parts)
+        return _spliced(sentence, word, word, forms, _misc_of_tokens(form, misc, forms), main)
+    if token is None and len(form.split()) > 1:
+        raise InputError(f"{excerpt(form)} holds a space, which no multiword token may.")
+    items = misc_items(misc)
+    cells = [misc_of(i for i in items if not i.startswith(_OF_TOKENS)), *"_" * (len(forms) - 1)]
+    draft = _spliced(sentence, word, word, forms, cells, main)
     if token:
-        return split
+        return draft
     misc = misc_of(item for item in items if item.startswith(_OF_TOKENS))
-    token = Multiword(number, number + len(forms) - 1, word.form, misc=misc)
-    return replace(split, multiword=tuple(sorted([*split.multiword, token])))
+    tokens = *draft.sentence.multiword, Multiword(word, word + len(forms) - 1, form, misc=misc)
+    return draft._replace(sentence=replace(draft.sentence, multiword=tuple(sorted(tokens))))
 
 
-def join_words(annotation: Annotation, number: int) -> Annotation:
-    """A word and the next."""
-    if number == len(annotation):
-        raise InputError(f"{annotation.named(number)} is the last word of its sentence.")
-    first, second = annotation.words[number - 1 : number + 1]
-    token, other = annotation.token_over(number), annotation.token_over(number + 1)
+def join_words(sentence: Sentence, word: int) -> Draft:
+    """A word and the next. The one nearer the root gives the arc."""
+    if word == len(sentence):
+        raise InputError(f"{named(sentence, word)} is the last word of its sentence.")
+    token, other = _token_over(sentence, word), _token_over(sentence, word + 1)
     if token != other and (apart := token or other):
         raise InputError(f"First join the words of the multiword token {excerpt(apart.form)}.")
+    cells = _unmarked(sentence)[word - 1 : word + 1]
     if token and token.last == token.first + 1:
-        rest = tuple(each for each in annotation.multiword if each != token)
-        annotation = replace(annotation, multiword=rest)
-        joined = Word(token.form, misc=_joined_misc(first.misc, second.misc, token.misc))
+        sentence = replace(sentence, multiword=tuple(t for t in sentence.multiword if t != token))
+        form, misc = token.form, _joined_misc(*cells, token.misc)
     else:
-        space = " " * (token is None and is_spaced(first.misc))
-        joined = Word(first.form + space + second.form, misc=_joined_misc(first.misc, second.misc))
-    return _spliced(annotation, number, number + 1, [joined])
+        space = " " * (token is None and is_spaced(cells[0]))
+        form, misc = space.join(sentence.tokens[word - 1 : word + 1]), _joined_misc(*cells)
+    return _spliced(sentence, word, word + 1, [form], [misc], 0)
 
 
-def split_sentence(annotation: Annotation, number: int) -> list[Annotation]:
-    """Word `number` starts the second sentence, which has no sent_id yet."""
-    if number == 1:
-        raise InputError(f"{annotation.named(1)} starts its sentence already.")
-    if (token := annotation.token_over(number)) and token.first < number:
+def split_sentence(sentence: Sentence, word: int) -> list[Draft]:
+    """`word` starts the second sentence, which has no sent_id yet."""
+    if word == 1:
+        raise InputError(f"{named(sentence, 1)} starts its sentence already.")
+    if (token := _token_over(sentence, word)) and token.first < word:
         raise InputError(f"A sentence cannot start inside the token {excerpt(token.form)}.")
-    first, second = _part(annotation, 1, number - 1), _part(annotation, number, len(annotation))
-    items = misc_items(_opening_misc(second))
-    if _NEW_PARAGRAPH in items:
-        items.remove(_NEW_PARAGRAPH)
-        second = replace(_with_opening_misc(second, misc_of(items)), comments=("# newpar",))
-    return [_with_text(replace(first, comments=annotation.comments)), _with_text(second)]
+    drafts = _part(sentence, range(1, word)), _part(sentence, range(word, len(sentence) + 1))
+    first, second = (draft.sentence for draft in drafts)
+    items = misc_items(second.surface_tokens()[0].misc)
+    second = _with_opening_misc(second, [item for item in items if item != _NEW_PARAGRAPH])
+    halves = comments.split(sentence, first, second, _NEW_PARAGRAPH in items)
+    return [draft._replace(sentence=half) for draft, half in zip(drafts, halves, strict=True)]
 
 
-def join_sentences(first: Annotation, second: Annotation) -> Annotation:
-    """It keeps the first one's sent_id, and the other comments of both."""
-    keys = list(map(comment_key, second.comments))
-    if "newdoc" in keys or "newdoc id" in keys:
-        raise InputError("The next sentence starts another document.")
-    if "newpar" in keys or "newpar id" in keys:
-        items = [*misc_items(_opening_misc(second)), _NEW_PARAGRAPH]
-        second = _with_opening_misc(second, misc_of(items))
-    others = without_comments(second.comments, "sent_id", "text", "newpar", "newpar id")
-    comments = (*first.comments, *without_comments(others, "parallel_id"))
+def join_sentences(first: Sentence, second: Sentence) -> Draft:
+    """Either root may have to give way, so neither keeps its arc."""
+    joined_comments = comments.joined(first, second)
+    if comments.starts_paragraph(second):
+        items = misc_items(second.surface_tokens()[0].misc)
+        second = _with_opening_misc(second, [*items, _NEW_PARAGRAPH])
+    shifted = {0: 0} | {old: old + len(first) for old in range(1, len(second) + 1)}
+    second = _renumbered(second, shifted, first)
+    columns: dict[str, Any] = {
+        name: getattr(first, name) + getattr(second, name) for name in _COLUMNS
+    }
+    whole = replace(
+        first,
+        **columns,
+        comments=joined_comments,
+        multiword=(*first.multiword, *(_moved(token, len(first)) for token in second.multiword)),
+        deps=_deps(first) + _deps(second) if first.deps or second.deps else (),
+        empty_nodes=first.empty_nodes + second.empty_nodes,
+        further=tuple(a + b for a, b in zip(first.further, second.further, strict=True)),
+    )
+    for word, head in enumerate(whole.head_cells, 1):
+        if head == "0":
+            whole = without_arc(whole, word)
+    return Draft.of(whole)
 
-    def shifted(part: Annotation, by: int) -> list[Word]:  # either root may have to give way
-        return _renumbered(part.words, {old: old + by for old in range(1, len(part) + 1)})
 
-    words = (*shifted(first, 0), *shifted(second, len(first)))
-    tokens = (*first.multiword, *(_moved(token, len(first)) for token in second.multiword))
-    return _with_text(Annotation(words, comments, tokens, examined=True))
-
-
-def _tokens_of(word: Word, forms: Sequence[str]) -> list[Word]:
-    match = re.fullmatch(r"\s*".join(f"({re.escape(form)})" for form in forms), word.form)
+def _misc_of_tokens(form: str, misc: str, forms: Sequence[str]) -> list[str]:
+    match = re.fullmatch(r"\s*".join(f"({re.escape(part)})" for part in forms), form)
     if not match:
         raise InputError(
-            f"{excerpt(' '.join(forms))} does not spell {excerpt(word.form)}, "
+            f"{excerpt(' '.join(forms))} does not spell {excerpt(form)}, "
             "so these can only be the words of one multiword token."
         )
-    items, span = misc_items(word.misc), _RANGE.search(word.misc)
-    tokens = []
-    for part, form in enumerate(forms, 1):
+    items, span = misc_items(misc), _RANGE.search(misc)
+    cells = []
+    for part in range(1, len(forms) + 1):
         own = [i for i in items if part == 1 and not i.startswith((*_AFTER, "TokenRange="))]
         if part == len(forms):
             own += (item for item in items if item.startswith(_AFTER))
         elif match.end(part) == match.start(part + 1):
             own.append("SpaceAfter=No")
-        if span and int(span[2]) - int(span[1]) == len(word.form):
+        if span and int(span[2]) - int(span[1]) == len(form):
             start, end = (int(span[1]) + offset for offset in match.span(part))
             own.append(f"TokenRange={start}:{end}")
-        tokens.append(Word(form, misc=misc_of(own)))
-    return tokens
+        cells.append(misc_of(own))
+    return cells
 
 
 def _joined_misc(*cells: str) -> str:
@@ -130,53 +156,81 @@ def _joined_misc(*cells: str) -> str:
     return misc_of(by_name.values())
 
 
-def _spliced(annotation: Annotation, first: int, last: int, new: Sequence[Word]) -> Annotation:
-    """`new` in place of the words `first` to `last`. Arcs to and from those are left blank."""
-    growth = len(new) - (last - first + 1)
-    numbers = {old: old for old in range(first)}
-    numbers.update((old, old + growth) for old in range(last + 1, len(annotation) + 1))
-    words = _renumbered(annotation.words, numbers)
-    words[first - 1 : last] = new
+def _spliced(
+    sentence: Sentence, first: int, last: int, forms: Sequence[str], misc: Sequence[str], main: int
+) -> Draft:
+    """New words in place of `first` to `last`, whose arcs go to the one that `main` names."""
+    heads, old = heads_of(sentence), range(1, len(sentence) + 1)
+    upper = min(first, last, key=lambda word: len(path_up(heads, word)))
+    growth, heir = len(forms) - (last - first + 1), first + main
+    numbers = {w: w if w < first else w + growth if w > last else heir for w in (0, *old)}
+    new = _rows(
+        _renumbered(sentence, numbers), [*old[: first - 1], *[upper] * len(forms), *old[last:]]
+    )
+    fresh = range(first, first + len(forms))
+    for word, form, cell in zip(fresh, forms, misc, strict=True):
+        new = replace(new, tokens=put(new.tokens, word, form), misc=put(new.misc, word, cell))
+        new = with_cells(new, word, **dict.fromkeys(TAGS, "_"))
+        if word != heir:
+            further = tuple(put(cells, word, "_") for cells in new.further)
+            deps = new.deps and put(new.deps, word, "_")
+            new = replace(without_arc(new, word), deps=deps, further=further)
     tokens = (
         token._replace(
             first=token.first + growth * (token.first > last),
             last=token.last + growth * (token.last >= last),
         )
-        for token in annotation.multiword
+        for token in sentence.multiword
     )
-    return Annotation(tuple(words), annotation.comments, tuple(tokens), examined=True)
+    new = pinned(new, heir, sentence.pins()[upper - 1] & ARC)
+    return Draft(replace(new, multiword=tuple(tokens)), numbers, frozenset(fresh))
 
 
-def _part(annotation: Annotation, first: int, last: int) -> Annotation:
-    numbers = {0: 0} | {old: old - first + 1 for old in range(first, last + 1)}
-    words = _renumbered(annotation.words[first - 1 : last], numbers)
-    tokens = (_moved(t, 1 - first) for t in annotation.multiword if first <= t.first <= last)
-    return Annotation(tuple(words), (), tuple(tokens), examined=True)
+def _part(sentence: Sentence, words: range) -> Draft:
+    numbers = {0: 0} | {old: new for new, old in enumerate(words, 1)}
+    tokens = tuple(_moved(t, 1 - words[0]) for t in sentence.multiword if t.first in words)
+    return Draft(replace(_rows(_renumbered(sentence, numbers), words), multiword=tokens), numbers)
 
 
-def _renumbered(words: Sequence[Word], numbers: Mapping[int, int]) -> list[Word]:
-    """A word whose head has no new number loses its arc."""
-    return [
-        word.without_arc() if head == NO_HEAD else word._replace(head=head)
-        for word in words
-        for head in [numbers.get(word.head, NO_HEAD)]
-    ]
+def _renumbered(
+    sentence: Sentence, numbers: Mapping[int, int], earlier: Sentence | None = None
+) -> Sentence:
+    """Its heads are renumbered. A word whose head has no new number loses its arc."""
+    heads = [numbers.get(head) for head in heads_of(sentence)]
+    sentence = replace(sentence, head_cells=tuple(map(str, heads)))
+    for word, head in enumerate(heads, 1):
+        if head is None:
+            sentence = without_arc(sentence, word)
+    return enhanced.renumbered(sentence, numbers, earlier.empty_nodes if earlier else ())
+
+
+def _rows(sentence: Sentence, words: Sequence[int]) -> Sentence:
+    def picked(cells: Sequence[Any]) -> tuple[Any, ...]:
+        return tuple(cells[word - 1] for word in words) if cells else ()
+
+    columns: dict[str, Any] = {n: picked(getattr(sentence, n)) for n in (*_COLUMNS, "deps")}
+    return replace(sentence, **columns, further=tuple(map(picked, sentence.further)))
+
+
+def _deps(sentence: Sentence) -> tuple[str, ...]:
+    return sentence.deps or ("_",) * len(sentence)
+
+
+def _unmarked(sentence: Sentence) -> tuple[str, ...]:
+    """MISC without pins and confidences."""
+    return sentence.with_chances(None, None).with_pins([frozenset()] * len(sentence)).misc
+
+
+def _token_over(sentence: Sentence, word: int) -> Multiword | None:
+    return next((each for each in sentence.multiword if each.first <= word <= each.last), None)
 
 
 def _moved(token: Multiword, by: int) -> Multiword:
     return token._replace(first=token.first + by, last=token.last + by)
 
 
-def _opening_misc(annotation: Annotation) -> str:
-    return (annotation.token_over(1) or annotation.words[0]).misc
-
-
-def _with_opening_misc(annotation: Annotation, misc: str) -> Annotation:
-    if token := annotation.token_over(1):
-        return replace(annotation, multiword=(token._replace(misc=misc), *annotation.multiword[1:]))
-    return annotation.with_words({1: annotation.words[0]._replace(misc=misc)})
-
-
-def _with_text(annotation: Annotation) -> Annotation:
-    comments = with_comment(annotation.comments, "text", annotation.spelled())
-    return replace(annotation, comments=comments)
+def _with_opening_misc(sentence: Sentence, items: Sequence[str]) -> Sentence:
+    if token := _token_over(sentence, 1):
+        tokens = put(sentence.multiword, 1, token._replace(misc=misc_of(items)))
+        return replace(sentence, multiword=tokens)
+    return replace(sentence, misc=put(sentence.misc, 1, misc_of(items)))

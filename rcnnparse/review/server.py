@@ -25,10 +25,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from rcnnparse.errors import InputError
 from rcnnparse.review import views
-from rcnnparse.review.document import FileChanged, SaveError
-from rcnnparse.review.edits import PinConflict
+from rcnnparse.review.correction import Edit
+from rcnnparse.review.document import FileChanged, FileGone, SaveError
 from rcnnparse.review.query import Query
-from rcnnparse.review.session import Edit, Session, Stale
+from rcnnparse.review.session import Session, Stale
+from rcnnparse.review.words import Objection
+from rcnnparse.sentence import ACCEPTED
 
 _LOOPBACK = "127.0.0.1"
 _STATIC = Path(__file__).parent / "static"
@@ -40,12 +42,15 @@ _HEADERS = {
 }
 # Weighing would slow every answer, so it rests for this many seconds after each action.
 _REST = 0.3
+# A file of so few sentences is given so many seconds, to open in its final order.
+_FEW, _HEAD_START = 1000, 1.0
 # Each error's HTTP status, and its name for the page. A subclass comes before its base.
 _REFUSALS: dict[type[Exception], tuple[int, str]] = {
-    PinConflict: (422, "pins"),
+    Objection: (422, "objection"),
     InputError: (422, "impossible"),
     Stale: (409, "stale"),
     FileChanged: (409, "file-changed"),
+    FileGone: (409, "file-gone"),
     SaveError: (507, "not-saved"),
     OSError: (500, "impossible"),
 }
@@ -110,11 +115,10 @@ class _Api:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._weighing: asyncio.Task[None] | None = None
-        self._unweighed = 0
         self._rests_until = 0.0
         calls: list[Callable[..., Any]] = [
             self.start, self.keys, self.rows, self.sentence, self.heads, self.trees,
-            self.foresee, self.edit, self.undo, self.redo, self.reload,
+            self.foresee, self.edit, self.reverse, self.reload, self.restore,
         ]  # fmt: skip
         self._calls = {call.__name__: call for call in calls}
 
@@ -126,70 +130,81 @@ class _Api:
                 self._rests_until = time.monotonic() + _REST
 
     def start(self) -> views.Json:
-        session = self._session
+        session, scheme = self._session, self._session.corrector.scheme
         return {
             "file": session.document.path.name.encode(errors="replace").decode(),
-            "choices": session.scheme.choices,
+            "choices": {**scheme.choices, "feats": scheme.features},
             "progress": views.progress(session),
         }
 
-    def keys(self, query: str, order: str) -> views.Json:
-        keys = views.ordered_keys(self._session, Query(query), order == "doubt")
-        return {"keys": keys, "unweighed": self._unweighed}
+    def keys(self, query: str, order: str, show: str = "") -> views.Json:
+        keys = views.ordered_keys(self._session, Query(query), order == "doubt", show)
+        return {"keys": keys, "unweighed": self._session.unweighed}
 
-    def rows(self, keys: list[int]) -> views.Json:
-        return {"rows": views.rows(self._session, keys), "unweighed": self._unweighed}
+    def rows(self, keys: list[int], query: str = "") -> views.Json:
+        rows = views.rows(self._session, keys, Query(query))
+        return {"rows": rows, "unweighed": self._session.unweighed}
 
-    def sentence(self, key: int, width: int | None = None, query: str = "") -> views.Json:
-        record = self._session.record(key)
-        found = Query(query).words_found(record.annotation)
-        return views.sentence(self._session, record, width) | {"found": found}
+    def sentence(
+        self,
+        key: int | None = None,
+        place: int = 1,
+        width: int | None = None,
+        query: str = "",
+        in_turn: bool = False,
+    ) -> views.Json:
+        """`in_turn` says that the reviewer is going through the sentences in order of doubt."""
+        session, record = self._session, self._session.find(key, place)
+        if in_turn:
+            session.keep_on_top(record)
+        shown = views.sentence(session, record, width, Query(query), {})
+        return {"sentence": shown, "progress": views.progress(session)}
 
     def heads(self, key: int, version: int, word: int) -> list[tuple[int, float]]:
-        annotation = self._session.record(key, version).annotation
-        if not 1 <= word <= len(annotation):
-            raise InputError(f"There is no word {word}.")
-        return list(self._session.reparser.head_chances(annotation, word).items())
+        appraisal = self._session.appraisal(self._session.record(key, version))
+        return views.likeliest_heads(self._session, appraisal, word)
 
     def trees(self, key: int, version: int, width: int | None = None) -> list[views.Json]:
-        return views.other_trees(self._session, self._session.record(key, version), width)
+        appraisal = self._session.appraisal(self._session.record(key, version))
+        return views.other_trees(self._session, appraisal, width)
 
     def foresee(self, key: int, version: int, width: int | None = None, **edit: Any) -> views.Json:
-        return views.foreseen(self._session.planned(key, version, Edit(**edit)), width)
+        change = self._session.planned(key, version, Edit(**edit))
+        return views.foreseen(self._session, change, width)
 
     def edit(self, key: int, version: int, width: int | None = None, **edit: Any) -> views.Json:
         return views.changed(self._session, self._session.apply(key, version, Edit(**edit)), width)
 
-    def undo(self, revision: int, width: int | None = None) -> views.Json:
-        return views.changed(self._session, self._session.undo(revision), width)
-
-    def redo(self, revision: int, width: int | None = None) -> views.Json:
-        return views.changed(self._session, self._session.redo(revision), width)
+    def reverse(self, number: int, width: int | None = None) -> views.Json:
+        return views.changed(self._session, self._session.reverse(number), width)
 
     def reload(self) -> views.Json:
-        self._session.reload()
+        lost = self._session.reload()
         self.start_weighing()
-        return self.start()
+        return {"lost": lost}
 
-    def start_weighing(self) -> None:
+    def restore(self) -> None:
+        self._session.document.restore()
+
+    def start_weighing(self) -> asyncio.Task[None]:
         """Find each sentence's doubt in the background, so that the page opens at once."""
         if self._weighing:
             self._weighing.cancel()
-        batches = list(self._session.unweighed())
-        self._unweighed = sum(map(len, batches))
+        session = self._session
+        waiting = [record for record in session.document.records if record.status != ACCEPTED]
 
         async def weigh() -> None:
-            for records in batches:
+            for records in session.batches(waiting):
                 while (rest := self._rests_until - time.monotonic()) > 0:
                     await asyncio.sleep(rest)
-                annotations = [record.annotation for record in records]
-                examined = await asyncio.to_thread(self._session.reparser.examined, annotations)
-                for record, annotation in zip(records, examined, strict=True):
-                    if not record.annotation.examined:
-                        record.annotation = annotation
-                self._unweighed -= len(records)
+                session.weighed(records, await asyncio.to_thread(session.appraised, records))
 
         self._weighing = asyncio.create_task(weigh())
+        return self._weighing
+
+    async def open(self) -> None:
+        is_short = self._session.unweighed <= _FEW
+        await asyncio.wait([self.start_weighing()], timeout=_HEAD_START * is_short)
 
 
 def _application(api: _Api, secret: str) -> Starlette:
@@ -203,7 +218,7 @@ def _application(api: _Api, secret: str) -> Starlette:
 
     @asynccontextmanager
     async def lifespan(_app: Starlette) -> AsyncIterator[None]:
-        api.start_weighing()
+        await api.open()
         yield
 
     routes = [

@@ -2,238 +2,230 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
 from rcnnparse.errors import InputError
-from rcnnparse.formats.keyed import with_comment
 from rcnnparse.parsing.pipeline import Pipeline
-from rcnnparse.review import edits, enhanced, segments
-from rcnnparse.review.annotation import ACCEPTED, EDITED, PINS, Annotation
-from rcnnparse.review.document import Document, Record
-from rcnnparse.review.reparse import Reparser
-from rcnnparse.review.scheme import Scheme, cell_of
+from rcnnparse.review import effects
+from rcnnparse.review.appraisal import Appraisal
+from rcnnparse.review.correction import Corrector, Edit
+from rcnnparse.review.document import Document, Record, Swap
+from rcnnparse.review.words import Objection, isolated
+from rcnnparse.sentence import ACCEPTED, Sentence
 from rcnnparse.streams import batched
 
-OTHER_TREES = 5
+_SAMPLE = 2000  # sentences that show a file's conventions
+_MOST_NAMED = 20
+# Ranks, beside the chances from 0 to 1.
+_SEEN, _UNWEIGHED, _CHECKED = -1e9, 2.0, 3.0
 
 
 class Stale(Exception):
     """The page that asks has not seen the latest change."""
 
 
-@dataclass(frozen=True)
-class Edit:
-    """`action` is a field of PINS, or one of those in `Session._carried_out`."""
-
-    action: str
-    word: int = 0
-    value: str = ""
-    reparse: bool = True  # False keeps all that the edit does not rule out
-    unpin: bool = False  # overrule the pins that are in the way
-
-
 class Change(NamedTuple):
-    old: Sequence[Record]
-    new: Sequence[Record]
+    swaps: Sequence[Swap]
+    key: int  # the sentence to show
     edit: Edit
-    note: str = ""
+    was: effects.Was
+    told: Sequence[str]
+    number: int = 0  # by which it is reversed; 0 if it changes nothing
 
 
 class Session:
     def __init__(self, path: Path, pipeline: Pipeline) -> None:
-        self.reparser = Reparser(pipeline)
         self.revision = 0
+        self._pipeline = pipeline
         self._plan: tuple[object, Change] | None = None
-        self._open(path)
+        self._open(Document(path))
 
-    def _open(self, path: Path) -> None:
-        self.document = Document(path)
-        annotations = (record.annotation for record in self.document.records)
-        self.scheme = Scheme(self.reparser.pipeline.model.inventory, annotations)
-        self.undoable: list[Change] = []
-        self.redoable: list[Change] = []
+    def _open(self, document: Document) -> None:
+        self.document, records = document, document.records
+        sample = list(map(document.sentence, records[:: 1 + len(records) // _SAMPLE]))
+        self.corrector = Corrector(self._pipeline, sample)
+        # The order of doubt. A correction does not change it, or its reviewer would lose the place.
+        self.ranks = {record.key: _first_rank(record) for record in records}
+        self.unweighed = sum(record.status != ACCEPTED for record in records)
+        self._was_reviewed = self.unweighed < len(records)
+        self._renewable: dict[Record, bool] = {}  # and whether it is a parser's work
+        self._changes: dict[int, Change] = {}
+        self._heirs: dict[int, int] = {}  # for the key of a sentence that was joined to another
+        self._seen = count()
         self.revision += 1
 
-    def reload(self) -> None:
-        """Take the file as another program left it."""
-        self._open(self.document.path)
+    def reload(self) -> str:
+        """Takes the file as another program left it, and says what work is not in it."""
+        old, new = self.document, Document(self.document.path)
+        new.inherit_keys(old)
+        lost: dict[str, list[str]] = {}
+        for place, record in enumerate(old.records, 1):
+            heir = new.get(record.key)
+            if record.status and not (heir and new.sentence(heir) == old.sentence(record)):
+                name = f"{place} ({isolated(record.sent_id)})" if record.sent_id else str(place)
+                lost.setdefault(record.status, []).append(name)
+        self._open(new)
+        return " ".join(
+            f"The file does not have these sentences as they were {status}: {_listed(names)}."
+            for status, names in sorted(lost.items())
+        )
 
-    def record(self, key: int, version: int | None = None) -> Record:
-        """A sentence, ready to be shown. If `version` is given, it must still be the latest."""
-        record = self.document.by_key.get(key)
-        if record is None or version not in (None, record.version):
+    def record(self, key: int, version: int) -> Record:
+        """A sentence, which must be in the state that the page shows."""
+        record = self.document.get(key)
+        if record is None or record.version != version:
             raise Stale("This sentence has been changed in another tab.")
-        if not record.annotation.examined:
-            [record.annotation] = self.reparser.examined([record.annotation])
         return record
 
-    def unweighed(self) -> Iterator[list[Record]]:
-        """Batches of the sentences whose doubt is not known yet."""
-        waiting = (each for each in self.document.records if each.annotation.least_chance is None)
-        words = self.reparser.pipeline.engine.batch_words // 3  # an action may share time with one
-        return batched(waiting, lambda record: len(record.annotation), words)
+    def find(self, key: int | None, place: int = 1) -> Record:
+        """A sentence, or the one that it was joined to, or else the one in its place."""
+        while key not in self.document.places and key in self._heirs:
+            key = self._heirs[key]
+        records = self.document.records
+        return self.document.get(key or 0) or records[max(0, min(place, len(records)) - 1)]
 
-    def apply(self, key: int, version: int, edit: Edit) -> Change:
-        change = self._made(self.planned(key, version, edit))
-        self.undoable.append(change)
-        self.redoable.clear()
-        return change
+    def appraisal(self, record: Record) -> Appraisal:
+        if record.appraisal is None:
+            [record.appraisal] = self.appraised([record])
+            record.chance = record.appraisal.least_chance
+        return record.appraisal
+
+    def appraised(self, records: Sequence[Record]) -> list[Appraisal]:
+        """It changes nothing, so any thread may call it."""
+        return self.corrector.appraiser.appraised(list(map(self.document.sentence, records)))
+
+    # The order of doubt
+
+    def batches(self, records: Iterable[Record]) -> Iterator[list[Record]]:
+        words = self._pipeline.engine.batch_words // 3  # an action may share its time with one
+        return batched(records, lambda record: record.length, words)
+
+    def weighed(self, records: Sequence[Record], appraisals: Sequence[Appraisal]) -> None:
+        for record, appraisal in zip(records, appraisals, strict=True):
+            record.chance = appraisal.least_chance
+            if self.ranks[record.key] >= 0:
+                self.ranks[record.key] = record.chance
+            if appraisal.renewed is not None:
+                self._renewable[record] = appraisal.by_parser
+        self.unweighed -= len(records)
+
+    def keep_on_top(self, record: Record) -> None:
+        """What is seen before the order is settled must not sink below the doubts still to come."""
+        if self.unweighed and self.ranks[record.key] >= 0:
+            self.ranks[record.key] = _SEEN + next(self._seen)
+
+    def renewable(self) -> tuple[list[Record], bool]:
+        """Untouched sentences for which the model has other trees, and if they are a parser's.
+
+        Others are offered only where a review has been, which may have trained this model.
+        """
+        waiting = [] if self.unweighed else list(self._renewable)
+        waiting = [record for record in waiting if self.document.get(record.key) is record]
+        if any(self._renewable.values()):
+            return [record for record in waiting if self._renewable[record]], True
+        return waiting if self._was_reviewed else [], False
+
+    # Changes
 
     def planned(self, key: int, version: int, edit: Edit) -> Change:
         """What an edit would change. The last plan is kept, since `apply` tends to follow."""
         asked = self.revision, key, version, edit
         if self._plan is None or self._plan[0] != asked:
-            self._plan = asked, self._worked_out(key, version, edit)
+            plan = self._renewal if edit.action == "renew-all" else self._correction
+            self._plan = asked, plan(self.record(key, version), edit)
         return self._plan[1]
 
-    def _worked_out(self, key: int, version: int, edit: Edit) -> Change:
-        old = [self.record(key, version)]
-        if edit.action == "join-sentence":
-            following = self.document.records[self.document.records.index(old[0]) + 1 :][:1]
-            if not following:
-                raise InputError("This is the last sentence.")
-            old.append(self.record(following[0].key))
-        before = [record.annotation for record in old]
-        after, note = self._carried_out(edit, *before), ""
-        if any(map(enhanced.has_graph, before)):
-            if kept := enhanced.followed(before[0], after[0]):
-                after = [kept]
-            else:
-                after = list(map(enhanced.copied_from_tree, after))
-                note = "The enhanced graph no longer fitted, and is now a copy of the tree."
-        known = self.scheme.known.get(edit.action)
-        if known and edit.value not in (*known, "", "_"):
-            note = f"The model does not know {edit.value}. It is kept all the same. {note}".strip()
+    def apply(self, key: int, version: int, edit: Edit) -> Change:
+        return self._made(self.planned(key, version, edit))
 
-        new = list(map(self.document.record_of, self._named(after, old[0])))
-        new[0].key = key
-        return Change(old, new, edit, note)
-
-    def undo(self, revision: int) -> Change:
-        return self._reverse(revision, self.undoable, self.redoable, "undo")
-
-    def redo(self, revision: int) -> Change:
-        return self._reverse(revision, self.redoable, self.undoable, "redo")
-
-    def _reverse(self, revision: int, source: list[Change], to: list[Change], verb: str) -> Change:
-        if revision != self.revision:
-            raise Stale("The last change was made in another tab.")
-        if not source:
-            raise InputError(f"There is nothing to {verb}.")
-        to.append(self._made(Change(source[-1].new, source[-1].old, source[-1].edit)))
-        source.pop()
-        return to[-1]
+    def reverse(self, number: int) -> Change:
+        """Undoes a change. Reversing the result redoes it."""
+        change = self._changes.get(number)
+        if change is None or not all(self.document.holds(swap.new) for swap in change.swaps):
+            raise Stale("That change cannot be taken back: another tab has changed it since.")
+        swaps = [Swap(new, old) for old, new in change.swaps]
+        was, told = effects.Was(), list[str]()
+        if change.edit.action != "renew-all":
+            before, after = (self.appraisal(records[0]).sentence for records in swaps[0])
+            was = effects.between(before, after)
+            told = effects.told("Changed", effects.listed(was, after))
+        made = self._made(Change(swaps, change.key, change.edit, was, told))
+        del self._changes[number]
+        return made
 
     def _made(self, change: Change) -> Change:
-        self.document.replace(change.old, change.new)
+        self.document.replace(change.swaps)
+        if not change.swaps:
+            return change
+        for old, new in change.swaps:
+            self._heirs.update((record.key, new[0].key) for record in old[1:])
+            for record in new:
+                self.ranks.setdefault(record.key, self.ranks[old[0].key])
         self.revision += 1
+        self._changes[self.revision] = change = change._replace(number=self.revision)
         return change
 
-    def _carried_out(self, edit: Edit, old: Annotation, *following: Annotation) -> list[Annotation]:
-        number, old = edit.word, replace(old, fault="")
-        match edit.action:
-            case "accept":
-                return [replace(old, status=ACCEPTED)]
-            case "reopen":
-                return [replace(old, status=EDITED)]
-            case "tree":
-                others = self.reparser.other_trees(old, OTHER_TREES)
-                if not 0 <= (index := _number(edit.value)) < len(others):
-                    raise InputError("There is no such tree.")
-                return [replace(self.reparser.completed(others[index]), status=EDITED)]
-            case "join-sentence":
-                drafts = [segments.join_sentences(old, *following)]
-            case _ if not 1 <= number <= len(old):
-                raise InputError(f"There is no word {number}: the sentence has {len(old)}.")
-            case "split-sentence":
-                drafts = segments.split_sentence(old, number)
-            case "join-word":
-                drafts = [segments.join_words(old, number)]
-            case "split-word" | "split-token":
-                forms = _forms(edit.value, old.words[number - 1].form)
-                drafts = [segments.split_word(old, number, forms, edit.action == "split-token")]
-            case _:
-                return [self._word_changed(edit, old)]
-        return [replace(self._parsed(draft, edit, old), status=EDITED) for draft in drafts]
+    def _correction(self, record: Record, edit: Edit) -> Change:
+        old = [record]
+        if edit.action == "join-sentence":
+            old += self.document.records[self.document.places[record.key] :][:1]
+            if len(old) == 1:
+                raise InputError("This is the last sentence.")
+        appraisals, was, told = self.corrector.corrected(edit, *map(self.appraisal, old))
+        if record.status == ACCEPTED and appraisals[0].sentence == self.document.sentence(record):
+            return Change([], record.key, edit, {}, [])
+        new = []
+        for part, appraisal in enumerate(appraisals, 1):
+            sentence = self._named(appraisal.sentence, record, part, len(appraisals))
+            new.append(made := self.document.record_of(sentence))
+            made.appraisal, made.chance = (
+                appraisal._replace(sentence=sentence),
+                appraisal.least_chance,
+            )
+        new[0].key = record.key
+        return Change([Swap(old, new)], record.key, edit, was, told)
 
-    def _word_changed(self, edit: Edit, old: Annotation) -> Annotation:
-        number, field, root_label = edit.word, edit.action, self.scheme.root_label
-        if field == "confirm":
-            draft = edits.confirmed(old, number)
-        elif field == "unpin":
-            draft = edits.unpinned(old, number, frozenset([edit.value] if edit.value else PINS))
-        elif field == "head":
-            draft = edits.with_head(old, number, _number(edit.value), edit.unpin)
-        elif field == "label":
-            label = self.scheme.checked(field, edit.value)
-            draft = edits.with_label(old, number, label, root_label, edit.unpin)
-        elif field in PINS:
-            draft = edits.with_tag(old, number, field, self.scheme.checked(field, edit.value))
-        else:
-            raise InputError(f"unknown action {field!r}")
+    def _renewal(self, shown: Record, edit: Edit) -> Change:
+        records, by_parser = self.renewable()
+        amount = f"{len(records):,} sentence{'s' * (len(records) != 1)}"
+        if records and not by_parser and not edit.insist:
+            raise Objection(
+                f"Nothing shows that the trees of these {amount} are a parser's. If people made "
+                "them, their work would be replaced. Nothing was changed."
+            )
+        swaps = []
+        for batch in self.batches(records):
+            for record, appraisal in zip(batch, self.appraised(batch), strict=True):
+                new = self.document.record_of(self.corrector.renewed(appraisal))
+                new.key = record.key
+                swaps.append(Swap([record], [new]))
+        return Change(swaps, shown.key, edit, {}, [f"Took the model's trees for {amount}."])
 
-        # These tell the parser nothing new about the tree, so they are no reason to change it.
-        if field in ("confirm", "lemma", "feats"):
-            edit = replace(edit, reparse=False)
-        new = self._parsed(draft, edit, old)
-        moved = {other for other, _ in differences(old, new)}
-        root = new.column("head").index(0) + 1
-        if root in moved and "label" in new.words[root - 1].pins:
-            label = new.words[root - 1].label
-            if label != root_label:
-                raise InputError(
-                    f"The parser finds no head for {new.named(root)} as {label}. "
-                    "Set that word's head first."
-                )
-        is_checked = old.status == ACCEPTED and moved <= {number}
-        return replace(new, status=ACCEPTED if is_checked else EDITED)
-
-    def _parsed(self, draft: Annotation, edit: Edit, old: Annotation) -> Annotation:
-        """Every arc of an accepted sentence has been checked, so none is parsed again."""
-        if edit.reparse and old.status != ACCEPTED:
-            return self.reparser.reparsed([draft])[0]
-        return self.reparser.completed(draft)
-
-    def _named(self, annotations: Sequence[Annotation], origin: Record) -> Iterator[Annotation]:
+    def _named(self, sentence: Sentence, origin: Record, part: int, parts: int) -> Sentence:
         """With the sent_id and text that a valid file needs."""
-        records = self.document.records
-        for part, annotation in enumerate(annotations, 1):
-            comments = annotation.comments
-            if not annotation.sent_id:
-                stem = origin.annotation.sent_id or f"s{records.index(origin) + 1}"
-                taken = {record.annotation.sent_id for record in records}
-                names = (f"{stem}-{n}" for n in count(part, len(annotations)))
-                name = next(name for name in names if name not in taken)
-                comments = with_comment(comments, "sent_id", name)
-            yield replace(annotation, comments=with_comment(comments, "text", annotation.text))
+        if not sentence.sent_id:
+            stem = origin.sent_id or f"s{self.document.places[origin.key]}"
+            taken = {record.sent_id for record in self.document.records}
+            name = next(name for n in count(part, parts) if (name := f"{stem}-{n}") not in taken)
+            comments = sentence.without_comments("sent_id").comments
+            at = [*(comment.startswith("# text =") for comment in comments), True].index(True)
+            comments = (*comments[:at], f"# sent_id = {name}", *comments[at:])
+            sentence = replace(sentence, comments=comments)
+        return (
+            sentence if sentence.comment("text") else sentence.with_comment("text", sentence.text)
+        )
 
 
-def differences(old: Annotation, new: Annotation) -> list[tuple[int, str]]:
-    """Each word and field that differs. Nothing if the words themselves do."""
-    if old.column("form") != new.column("form"):
-        return []
-    return [
-        (number, field)
-        for number, (before, after) in enumerate(zip(old.words, new.words, strict=True), 1)
-        for field in PINS
-        if getattr(before, field) != getattr(after, field)
-    ]
+def _first_rank(record: Record) -> float:
+    if record.status == ACCEPTED:
+        return _CHECKED
+    return _UNWEIGHED if record.chance is None else record.chance
 
 
-def _number(typed: str) -> int:
-    try:
-        return int(typed)
-    except ValueError:
-        raise InputError(f"{typed!r} is not a number.") from None
-
-
-def _forms(typed: str, form: str) -> list[str]:
-    """Parted by spaces; or by bars, where the words themselves hold spaces."""
-    parts = typed.split("|") if "|" in typed and "|" not in form else typed.split()
-    for part in parts:
-        cell_of(part)  # a check only: the word's own spelling must stay
-    return [" ".join(part.split()) for part in parts if part.strip()]
+def _listed(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + f" and {more:,} more" * (more > 0)

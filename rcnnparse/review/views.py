@@ -2,135 +2,188 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Set
+from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import Any
 
 from rcnnparse.formats.svg import DOUBTFUL, draw, is_right_to_left, shown_tags
-from rcnnparse.review.annotation import ACCEPTED, ARC, PINS, Annotation
+from rcnnparse.review import effects
+from rcnnparse.review.appraisal import Appraisal
 from rcnnparse.review.document import Record
 from rcnnparse.review.query import Query
-from rcnnparse.review.session import OTHER_TREES, Change, Session, differences
-from rcnnparse.sentence import is_spaced
+from rcnnparse.review.session import Change, Session
+from rcnnparse.review.words import ARC, column, heads_of
+from rcnnparse.sentence import ACCEPTED, EDITED, PINS, Sentence, is_spaced
 
 Json = dict[str, Any]
 
-_ROW_LETTERS = 160
+_ROW_LETTERS, _LETTERS_BEFORE_HIT = 160, 14
+_STATUSES = {
+    "": ("", EDITED, ACCEPTED),
+    "open": ("", EDITED),
+    EDITED: (EDITED,),
+    ACCEPTED: (ACCEPTED,),
+}
 
 
 def progress(session: Session) -> Json:
-    statuses = [record.annotation.status for record in session.document.records]
+    statuses = [record.status for record in session.document.records]
     return {
         "total": len(statuses),
         "accepted": statuses.count(ACCEPTED),
+        "renewable": len(session.renewable()[0]),
         "revision": session.revision,
-        "canUndo": bool(session.undoable),
-        "canRedo": bool(session.redoable),
     }
 
 
-def ordered_keys(session: Session, query: Query, by_doubt: bool) -> list[int]:
-    """By doubt, the sentences not yet weighed follow the others, and the accepted come last."""
-    records = [record for record in session.document.records if query.matches(record.annotation)]
+def ordered_keys(session: Session, query: Query, by_doubt: bool, show: str = "") -> list[int]:
+    document = session.document
+    keys = [
+        record.key
+        for record in document.records
+        if record.status in _STATUSES[show]
+        and (
+            not query or (query.may_match(record.data) and query.matches(document.sentence(record)))
+        )
+    ]
+    if not keys:
+        features = session.corrector.scheme.features.values()
+        query.check_names({feature.partition("=")[0] for each in features for feature in each})
+    return sorted(keys, key=session.ranks.__getitem__) if by_doubt else keys
 
-    def rank(record: Record) -> tuple[bool, float]:
-        chance = record.annotation.least_chance
-        return record.annotation.status == ACCEPTED, 1.0 if chance is None else chance
 
-    return [record.key for record in (sorted(records, key=rank) if by_doubt else records)]
-
-
-def rows(session: Session, keys: Iterable[int]) -> list[Json]:
-    places = {record.key: place for place, record in enumerate(session.document.records, 1)}
+def rows(session: Session, keys: Iterable[int], query: Query) -> list[Json]:
+    document = session.document
     return [
         {
-            "key": key,
-            "place": places[key],
-            "text": annotation.text[:_ROW_LETTERS],
-            "status": annotation.status,
-            "chance": annotation.least_chance,
+            "key": record.key,
+            "place": document.places[record.key],
+            "text": _around_hit(shown, query.words_found(shown)),
+            "rightToLeft": is_right_to_left(shown.tokens),
+            "status": record.status,
+            "chance": record.chance,
         }
-        for key in keys
-        if key in places
-        for annotation in [session.document.by_key[key].annotation]
+        for record in filter(None, map(document.get, keys))
+        for shown in [document.sentence(record)]
     ]
 
 
 def sentence(
-    session: Session, record: Record, width: int | None, change: Change | None = None
+    session: Session, record: Record, width: int | None, query: Query, was: effects.Was
 ) -> Json:
-    """With `change`, what it moved is marked."""
-    annotation = record.annotation
-    before = change.old[0].annotation if change else annotation
-    moved = differences(before, annotation)
-    words: list[Json] = [
-        {field: getattr(word, field) for field in ("form", *PINS)}
-        | {"pins": sorted(word.pins), "chance": chance, "doubtful": chance < DOUBTFUL, "was": {}}
-        for word, chance in zip(annotation.words, _chances(annotation), strict=True)
+    """What `was` otherwise before the last change is marked."""
+    appraisal = session.appraisal(record)
+    shown = appraisal.sentence
+    cells = {"form": shown.tokens, **{f: column(shown, f) for f in PINS}, "head": heads_of(shown)}
+    words = [
+        {field: values[word - 1] for field, values in cells.items()}
+        | {
+            "pins": sorted(pins),
+            "chance": chance,
+            "doubtful": chance < DOUBTFUL,
+            "dispute": (dispute := appraisal.disputes.get(word)) and dispute._asdict(),
+            "was": was.get(word, {}),
+        }
+        for word, (pins, chance) in enumerate(zip(shown.pins(), appraisal.chances, strict=True), 1)
     ]
-    for number, field in moved:
-        words[number - 1]["was"][field] = getattr(before.words[number - 1], field)
     return {
         "key": record.key,
         "version": record.version,
-        "place": session.document.records.index(record) + 1,
-        "id": annotation.sent_id,
-        "status": annotation.status,
-        "fault": annotation.fault,
-        "rightToLeft": is_right_to_left(annotation.column("form")),
+        "place": session.document.places[record.key],
+        "id": shown.sent_id,
+        "status": shown.status,
+        "byParser": appraisal.by_parser,
+        "fault": appraisal.fault,
+        "faults": session.corrector.faults(shown) if shown.status else [],
+        "rightToLeft": is_right_to_left(shown.tokens),
         "words": words,
-        "tokens": [(*token[:3], is_spaced(token.misc)) for token in annotation.tokens()],
-        "drawing": _drawing(annotation, width, {n for n, field in moved if field in ARC}),
+        "found": query.words_found(shown),
+        "tokens": [(*token[:3], is_spaced(token.misc)) for token in shown.surface_tokens()],
+        "drawing": _drawing(shown, appraisal.chances, width, was),
     }
 
 
 def changed(session: Session, change: Change, width: int | None) -> Json:
-    shown = session.record(change.new[0].key)
+    cuts = [swap for swap in change.swaps if len(swap.old) != len(swap.new)]
     return {
-        "sentence": sentence(session, shown, width, change),
-        "oldKeys": [record.key for record in change.old],
-        "newKeys": [record.key for record in change.new],
+        "sentence": sentence(session, session.find(change.key), width, Query(""), change.was),
+        "cuts": [[[record.key for record in records] for records in swap] for swap in cuts],
+        "number": change.number,
         "action": change.edit.action,
         "word": change.edit.word,
-        "note": change.note,
+        "told": change.told,
         "progress": progress(session),
     }
 
 
-def foreseen(change: Change, width: int | None) -> Json:
+def foreseen(session: Session, change: Change, width: int | None) -> Json:
     """The new tree, to be shown while the change is saved."""
-    before, after = change.old[0].annotation, change.new[0].annotation
-    moved = {number for number, field in differences(before, after) if field in ARC}
-    return {"drawing": _drawing(after, width, moved), "heads": after.column("head")}
+    new = session.appraisal(change.swaps[0].new[0] if change.swaps else session.find(change.key))
+    drawing = _drawing(new.sentence, new.chances, width, change.was)
+    return {"drawing": drawing, "heads": heads_of(new.sentence)}
 
 
-def other_trees(session: Session, record: Record, width: int | None) -> list[Json]:
-    annotation, trees = record.annotation, []
-    for other in session.reparser.other_trees(annotation, OTHER_TREES):
-        moved = {number for number, field in differences(annotation, other) if field == "head"}
-        arcs = [
-            {"word": number, "head": word.head, "label": word.label}
-            for number, word in enumerate(other.words, 1)
-            if number in moved
+def likeliest_heads(session: Session, appraisal: Appraisal, word: int) -> list[tuple[int, float]]:
+    """The calibrated confidence of the present head stands, and the others share what it leaves."""
+    shown, chances, rest = appraisal.sentence, {}, 1.0
+    weights = session.corrector.reparser.head_weights(shown, appraisal.held, word)
+    if (
+        "head" not in shown.checked()[word - 1]
+        and (own := appraisal.of_heads[word - 1]) is not None
+    ):
+        chances[head := int(shown.head_cells[word - 1])], rest = own, 1 - own
+        weights.pop(head, None)
+    total = sum(weights.values())
+    chances.update((head, rest * weight / total) for head, weight in weights.items())
+    return sorted(chances.items(), key=lambda item: -item[1])
+
+
+def other_trees(session: Session, appraisal: Appraisal, width: int | None) -> list[Json]:
+    others = [("tree", *each) for each in enumerate(session.corrector.other_trees(appraisal))]
+    if appraisal.by_parser and (renewed := appraisal.renewed) is not None:
+        others = [
+            ("renew", 0, renewed),
+            *(o for o in others if o[2].head_cells != renewed.head_cells),
         ]
-        unpinned = {n: other.words[n - 1]._replace(pins=frozenset()) for n in moved}
-        trees.append({"arcs": arcs, "drawing": _drawing(other.with_words(unpinned), width, moved)})
-    return trees
+    return [
+        {
+            "action": action,
+            "value": str(index),
+            "changes": effects.listed(was, other),
+            "drawing": _drawing(other, None, width, was),
+        }
+        for action, index, other in others
+        for was in [effects.between(appraisal.sentence, other)]
+    ]
 
 
-def _chances(annotation: Annotation) -> list[float]:
-    is_sure = annotation.status == ACCEPTED
-    return [1.0 if is_sure or word.chance is None else word.chance for word in annotation.words]
+def _around_hit(shown: Sentence, found: Sequence[int]) -> tuple[str, str, str]:
+    """A row's text: what comes before the first hit, the hit, and what follows."""
+    if not found:
+        return shown.text[:_ROW_LETTERS], "", ""
+    tokens = shown.surface_tokens()
+    pieces = [token.form + " " * is_spaced(token.misc) for token in tokens]
+    start = sum(token.last < found[0] for token in tokens)
+    run = takewhile(
+        lambda token: any(token.first <= w <= token.last for w in found), tokens[start:]
+    )
+    end = start + len(list(run))
+    before, hit = "".join(pieces[:start]), "".join(pieces[start:end]).rstrip()
+    if len(before) > _LETTERS_BEFORE_HIT:
+        before = "…" + before[-_LETTERS_BEFORE_HIT:]
+    return before, hit, "".join(pieces[start:])[len(hit) : len(hit) + _ROW_LETTERS].rstrip()
 
 
-def _drawing(annotation: Annotation, width: int | None, marked: Set[int]) -> str:
-    column = annotation.column
+def _drawing(
+    shown: Sentence, chances: Sequence[float] | None, width: int | None, was: effects.Was
+) -> str:
     return draw(
-        column("form"),
-        shown_tags(column("upos"), column("xpos")),
-        column("head"),
-        column("label"),
-        marked,
-        confidence=_chances(annotation),
-        pinned={number for number, word in enumerate(annotation.words, 1) if word.pins & ARC},
+        shown.tokens,
+        shown_tags(shown.upos, shown.xpos),
+        heads_of(shown),
+        shown.label_cells,
+        {word for word, fields in was.items() if ARC & fields.keys()},
+        confidence=chances,
+        pinned={word for word, pins in enumerate(shown.pins(), 1) if pins & ARC},
         width=width,
     )

@@ -1,5 +1,9 @@
 // Small helpers. Users' text only ever enters the page as text nodes.
 
+export const TITLES = {
+  head: "Head", label: "Label", upos: "UPOS", xpos: "XPOS", lemma: "Lemma", feats: "Features",
+};
+
 export const byId = (id) => document.getElementById(id);
 
 /** An element with attributes and children. An attribute that is false or missing is left out. */
@@ -29,6 +33,8 @@ export function update(parent, children) {
 
 /** Keeps right-to-left text from reordering what stands around it. */
 export const isolated = (text) => `\u2068${text}\u2069`;
+
+export const counted = (count) => count.toLocaleString("en");
 
 export const percent = (chance) => (chance < 0.01 ? "<1%" : `${Math.floor(100 * chance)}%`);
 

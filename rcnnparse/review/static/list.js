@@ -1,8 +1,7 @@
 // The list of sentences. Only the rows in sight exist, so its length does not matter.
-// Its order is fixed when it is loaded: a sentence does not jump away as it is corrected.
 
 import { call } from "./api.js";
-import { byId, make, percent } from "./dom.js";
+import { byId, counted, make, percent } from "./dom.js";
 
 const ROW_HEIGHT = 46;
 const SPARE_ROWS = 6;
@@ -11,6 +10,8 @@ const DOUBTFUL = 0.9;
 export class SentenceList {
   keys = [];
   current = null;
+  /** The search that `keys` answer. The box may be ahead of it. */
+  query = "";
   /** How many sentences the server had still to weigh, when last asked. */
   unweighed = 0;
   #drawings = 0;
@@ -20,19 +21,39 @@ export class SentenceList {
     byId("list").addEventListener("scroll", () => this.draw());
   }
 
-  get query() {
-    return byId("search").value;
+  /** How many rows a page key moves by. */
+  get page() {
+    return Math.max(1, Math.floor(byId("list").clientHeight / ROW_HEIGHT) - 1);
   }
 
+  get holdsCurrent() {
+    return this.keys.includes(this.current);
+  }
+
+  get showsCurrent() {
+    const { scrollTop, clientHeight } = byId("list");
+    const top = this.keys.indexOf(this.current) * ROW_HEIGHT - scrollTop;
+    return this.holdsCurrent && top > -ROW_HEIGHT && top < clientHeight;
+  }
+
+  /** A search that the server cannot read finds nothing, and its refusal says why. */
   async load() {
-    const found = await call("keys", { query: this.query, order: byId("order").value });
-    ({ keys: this.keys, unweighed: this.unweighed } = found);
+    const [query, order, show] = ["search", "order", "show"].map((id) => byId(id).value.trim());
+    try {
+      ({ keys: this.keys, unweighed: this.unweighed } = await call("keys", { query, order, show }));
+      this.query = query;
+    } catch (error) {
+      if (error.kind === "impossible") this.keys = [];
+      this.draw();
+      throw error;
+    }
   }
 
-  /** The key `step` places from the current one, or undefined. */
+  /** The key `step` places from the current one, or as far as the list goes. */
   neighbour(step) {
     const place = this.keys.indexOf(this.current);
-    return this.keys[place < 0 ? 0 : place + step];
+    const wanted = place < 0 && Number.isFinite(step) ? 0 : place + step;
+    return this.keys[Math.max(0, Math.min(wanted, this.keys.length - 1))];
   }
 
   /** After sentences were split or joined. The first keeps its key and its place. */
@@ -59,29 +80,29 @@ export class SentenceList {
     this.#resize();
     const list = byId("list");
     const first = Math.max(0, Math.floor(list.scrollTop / ROW_HEIGHT) - SPARE_ROWS);
-    const count = Math.ceil(list.clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS;
-    const keys = this.keys.slice(first, first + count);
+    const keys = this.keys.slice(first, first + this.page + 2 * SPARE_ROWS);
     const drawing = ++this.#drawings;
     // The next action will report a server that has gone.
-    const answer = await call("rows", { keys }).catch(() => null);
+    const answer = await call("rows", { keys, query: this.query }).catch(() => null);
     if (!answer || drawing !== this.#drawings) return;
     this.unweighed = answer.unweighed;
     const rows = answer.rows.map((row) => this.#row(row, first + keys.indexOf(row.key)));
     byId("rows").replaceChildren(...rows);
-    byId("found").textContent = this.unweighed
-      ? `weighing ${this.unweighed.toLocaleString("en")}…`
-      : this.query.trim() && `${this.keys.length.toLocaleString("en")} found`;
+    byId("found").textContent = [
+      (byId("search").value || byId("show").value) && `${counted(this.keys.length)} found`,
+      this.unweighed && `weighing ${counted(this.unweighed)}…`,
+    ].filter(Boolean).join(" · ");
   }
 
   #resize() {
     byId("rows").style.height = `${this.keys.length * ROW_HEIGHT}px`;
   }
 
-  #row({ key, place, text, status, chance }, index) {
+  #row({ key, place, text: [before, hit, after], rightToLeft, status, chance }, index) {
     let mark = make("span", { class: "accepted" }, "✓ accepted");
     if (status !== "accepted") {
       const style = chance !== null && chance < DOUBTFUL ? "doubtful" : "quiet";
-      const title = "The chance that its most doubtful arc is right";
+      const title = "The chance that its most doubtful arc or tag is right";
       mark = make("span", { class: style, title }, chance === null ? "" : percent(chance));
     }
     const name = status === "edited" ? `${place} · edited` : `${place}`;
@@ -93,7 +114,7 @@ export class SentenceList {
     };
     const row = make("div", attributes,
       make("div", { class: "bar" }, make("span", { class: "quiet" }, name), mark),
-      make("p", { dir: "auto" }, text));
+      make("p", { dir: rightToLeft ? "rtl" : "ltr" }, before, hit && make("mark", {}, hit), after));
     row.style.top = `${index * ROW_HEIGHT}px`;
     row.style.height = `${ROW_HEIGHT}px`;
     return row;

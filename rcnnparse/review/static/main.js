@@ -1,39 +1,48 @@
 // Ties the keyboard and the mouse to the editor.
 
+import { Chooser } from "./chooser.js";
 import { byId, make, typeInto } from "./dom.js";
 import { Editor } from "./editor.js";
+import { memory, rememberControls } from "./memory.js";
 import * as picker from "./picker.js";
+import { isPreviewing, showPreview } from "./view.js";
 
 const DRAG_PIXELS = 6;
 const PAUSE_MS = 150; // after typing or resizing
-const POLL_MS = 500;
 
 const editor = new Editor();
+const choose = new Chooser(editor);
 const forward = () => (editor.sentence.rightToLeft ? -1 : 1);
-const pick = (field) => () => editor.pick(field);
+const pick = (field) => () => choose.field(field);
+const step = (rows) => () => editor.step(rows);
 const edit = (action, value) => () => editor.edit(action, value);
 
-// Each command's keys, its line of help, and what it does.
+// Each command's keys, its line of help, and what it does with the key or the click.
 const COMMANDS = {
   left: [["ArrowLeft"], "the word to the left", () => editor.select(editor.word - forward())],
   right: [["ArrowRight"], "the word to the right", () => editor.select(editor.word + forward())],
-  previous: [["ArrowUp"], "previous sentence", () => editor.open(editor.list.neighbour(-1))],
-  next: [["ArrowDown"], "next sentence", () => editor.open(editor.list.neighbour(1))],
+  previous: [["ArrowUp"], "previous sentence", step(-1)],
+  next: [["ArrowDown"], "next sentence", step(1)],
+  pageUp: [["PageUp"], "a page up the list", () => editor.step(-editor.list.page)],
+  pageDown: [["PageDown"], "a page down", () => editor.step(editor.list.page)],
+  first: [["Home"], "the first in the list", step(-Infinity)],
+  last: [["End"], "the last", step(Infinity)],
+  number: [["n"], "go to a sentence by number", () => choose.sentence()],
   doubt: [["d"], "next doubtful word", () => editor.selectNextDoubt()],
-  goTo: [["g"], "go to a word", () => editor.pickWord()],
+  goTo: [["g"], "go to a word", () => choose.word()],
   confirm: [[" "], "pin this arc; on to the next doubt", () => editor.confirm()],
-  accept: [["Enter"], "accept; on to the next sentence", () => editor.accept()],
+  accept: [["Enter"], "accept; on to the next sentence", (event) => editor.accept(event)],
   head: [["h"], "head (or just type its number)", pick("head")],
   root: [["r"], "make it the root", edit("head", "0")],
   label: [["l"], "label", pick("label")],
-  tree: [["a"], "another tree", () => editor.pickTree()],
+  tree: [["a"], "another tree", () => choose.tree()],
   upos: [["t"], "UPOS", pick("upos")],
   xpos: [["x"], "XPOS", pick("xpos")],
   lemma: [["m"], "lemma", pick("lemma")],
   feats: [["f"], "features", pick("feats")],
   unpin: [["u"], "unpin the word", edit("unpin")],
   reopen: [["Shift+Enter"], "take back an acceptance", edit("reopen")],
-  splitWord: [["s"], "split the word", () => editor.pickSplit()],
+  splitWord: [["s"], "split the word", () => choose.split()],
   joinWord: [["j"], "join it to the next word", edit("join-word")],
   splitSentence: [["S"], "start a new sentence here", edit("split-sentence")],
   joinSentence: [["J"], "join the next sentence", edit("join-sentence")],
@@ -42,21 +51,26 @@ const COMMANDS = {
   reparse: [["p"], "re-parsing on or off", () => byId("reparse").click()],
   wrap: [["w"], "rows or one line", () => byId("wrap").click()],
   search: [["/"], "search", () => { byId("search").focus(); byId("search").select(); }],
-  order: [["o"], "by doubt or in file order", switchOrder],
+  order: [["o"], "by doubt or in file order", turn("order")],
+  show: [["e"], "all, open, edited or accepted", turn("show")],
   remedy: [["!"], "do what a message offers", () => document.querySelector(".remedy")?.click()],
   help: [["?"], "this help", () => byId("help").showModal()],
 };
 const BY_KEY = new Map(
   Object.values(COMMANDS).flatMap(([keys, , act]) => keys.map((key) => [key, act])));
 
-function switchOrder() {
-  byId("order").selectedIndex ^= 1;
-  return editor.relist({ stay: false });
+function turn(id) {
+  return () => {
+    byId(id).selectedIndex = (byId(id).selectedIndex + 1) % byId(id).length;
+    return editor.relist();
+  };
 }
 
 // The keyboard. Keys that come while an action is under way wait their turn, so none is lost.
 
 const typedAhead = [];
+// Elsewhere, Enter after a search goes to the next hit. Here it must not accept one by habit.
+let followsSearch = false;
 
 function keyName(event) {
   const { code, shiftKey, ctrlKey, metaKey } = event;
@@ -73,7 +87,7 @@ function keyName(event) {
 
 function actionOf(event) {
   const name = keyName(event);
-  return /^[0-9]$/.test(name) ? () => editor.pick("head", { typed: name }) : BY_KEY.get(name);
+  return /^[0-9]$/.test(name) ? () => choose.field("head", { typed: name }) : BY_KEY.get(name);
 }
 
 /** Whether the key was used. */
@@ -81,13 +95,16 @@ function press(event, replayed = false) {
   if (picker.isOpen()) return picker.press(event, replayed);
   if (document.activeElement === byId("search")) return pressInSearch(event, replayed);
   const action = actionOf(event);
-  if (action) editor.run(action);
+  const cause = { type: event.type, timeStamp: event.timeStamp, followsSearch };
+  if (action) editor.run(() => action(cause));
+  followsSearch = false;
   return Boolean(action);
 }
 
 function pressInSearch({ key }, replayed) {
   const box = byId("search");
   if (key === "Enter" || key === "Escape") {
+    followsSearch = key === "Enter";
     box.blur();
     search.hurry();
     return true;
@@ -100,11 +117,11 @@ editor.whenIdle = () => {
   while (typedAhead.length && !editor.isBusy) press(typedAhead.shift(), true);
 };
 // What was typed ahead assumed that the action would succeed.
-editor.whenRefused = () => typedAhead.splice(0);
+editor.whenFailed = () => typedAhead.splice(0);
 
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
-  editor.touched = true;
+  if (key === "Escape" && isPreviewing()) showPreview(undefined);
   if (event.isComposing || event.altKey || byId("help").open) return;
   if (target.matches("#search")) {
     if (press(event)) event.preventDefault();
@@ -112,7 +129,7 @@ document.addEventListener("keydown", (event) => {
     if (key === "Escape") target.blur();
   } else if (target.matches("button, [type=checkbox]") && (key === "Enter" || key === " ")) {
     // the control's own
-  } else if (event.repeat && !picker.isOpen() && !key.startsWith("Arrow")) {
+  } else if (event.repeat && !picker.isOpen() && !/^(Arrow|Page)/.test(key)) {
     if (actionOf(event)) event.preventDefault(); // a key held too long must not accept unseen trees
   } else if (!editor.isBusy || picker.isOpen()) {
     if (press(event)) event.preventDefault();
@@ -134,11 +151,14 @@ function act(word, action = () => {}) {
   });
 }
 
-document.addEventListener("pointerdown", () => { editor.touched = true; });
+document.addEventListener("pointerdown", () => { followsSearch = false; });
 
-document.addEventListener("click", ({ target, detail }) => {
+document.addEventListener("click", (event) => {
+  const { target, detail } = event;
   const command = target.closest("[data-command]")?.dataset.command;
-  if (command) editor.run(COMMANDS[command][2]);
+  // The second click of two would accept the next sentence.
+  const isRepeated = command === "accept" && detail > 1;
+  if (command && !isRepeated) editor.run(() => COMMANDS[command][2](event));
   // Or Enter and Space would press the control again, in place of accepting and confirming.
   if (detail) target.closest("button, label")?.blur();
   if (detail && document.activeElement.type === "checkbox") document.activeElement.blur();
@@ -148,21 +168,21 @@ function clickWord({ target, shiftKey }) {
   const word = wordAt(target);
   if (!word) return;
   if (shiftKey) editor.run(edit("head", String(word)));
-  else if (target.closest(".arc")) act(word, () => editor.pick("label", { anchor: target }));
+  else if (target.closest(".arc")) act(word, () => choose.field("label", { anchor: target }));
   else act(word, target.matches(".tag") ? pick("upos") : undefined);
 }
 byId("drawing").addEventListener("click", clickWord);
 byId("text").addEventListener("click", clickWord);
 
 byId("drawing").addEventListener("dblclick", ({ target }) => {
-  if (target.matches(".form")) act(wordAt(target), () => editor.pickSplit());
+  if (target.matches(".form")) act(wordAt(target), () => choose.split());
 });
 
 byId("words").addEventListener("click", ({ target }) => {
   const anchor = target.closest("[data-field]");
   const field = anchor?.dataset.field;
   if (target.matches(".pin")) act(wordAt(target), edit("unpin", field));
-  else act(wordAt(target), field && (() => editor.pick(field, { anchor })));
+  else act(wordAt(target), field && (() => choose.field(field, { anchor })));
 });
 
 byId("drawing").addEventListener("pointerdown", ({ target, button, clientX, clientY }) => {
@@ -203,30 +223,25 @@ function afterPause(action) {
   return { start, hurry };
 }
 
-const search = afterPause(() => editor.relist({ stay: false }));
+const search = afterPause(() => editor.search());
 byId("search").addEventListener("input", search.start);
-byId("order").addEventListener("change", () => {
-  byId("order").blur();
-  editor.run(() => editor.relist({ stay: false }));
-});
-byId("wrap").addEventListener("change", () => editor.run(() => editor.redraw()));
-addEventListener("resize", afterPause(() => picker.isOpen() || editor.redraw()).start);
-
-/** The order is settled once the server has weighed every sentence. */
-async function followWeighing() {
-  while (editor.list.unweighed) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    await editor.list.draw();
-  }
-  editor.run(() => editor.relist({ stay: editor.touched }));
+for (const select of [byId("order"), byId("show")]) {
+  select.addEventListener("change", () => {
+    select.blur();
+    editor.run(() => editor.relist());
+  });
 }
+const redraw = () => editor.open(memory.place);
+byId("wrap").addEventListener("change", () => editor.run(redraw));
+addEventListener("resize", afterPause(() => picker.isOpen() || redraw()).start);
+byId("reparse").addEventListener("change", ({ target }) => { editor.reparses = target.checked; });
+byId("renew").addEventListener("click", () => editor.run(edit("renew-all")));
+byId("decline").addEventListener("click", () => byId("offer").classList.add("declined"));
 
 const shownKey = (key) =>
   ({ " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓" })[key] ?? key;
 byId("keys").append(...Object.values(COMMANDS).flatMap(([[key], help]) =>
   [make("dt", {}, shownKey(key)), make("dd", {}, help)]));
 
-editor.run(async () => {
-  await editor.start();
-  if (editor.list.unweighed) followWeighing();
-});
+rememberControls(...["search", "order", "show", "wrap"].map(byId));
+editor.run(() => editor.start());

@@ -34,6 +34,12 @@ export const words = (sentence) => (typed) =>
   matching(sentence, sentence.words.map((_, index) => index + 1), typed)
     .map((value) => ({ text: wordName(sentence, value), value }));
 
+export const places = (total) => (typed) => {
+  const value = Number(typed.replace(/[\s,]/g, ""));
+  const isPlace = Number.isInteger(value) && value >= 1 && value <= total;
+  return isPlace ? [{ text: `Sentence ${value}`, note: `of ${total}`, value }] : [];
+};
+
 /** The word with the typed number, and then those that start with what was typed. */
 function matching(sentence, numbers, typed) {
   const wanted = typed.trim().toLowerCase();
@@ -67,6 +73,18 @@ export const anyText = (action) => (typed) => [
   { text: typed.trim() || "_", note: "Enter", action, value: typed },
 ];
 
+/** What was typed, and the known features that would finish its last part. */
+export const features = (known, current) => (typed) => {
+  const items = typed.split(/[| ]+/).filter((item) => item !== "_");
+  const begun = typed === current || !items.length ? "" : items.pop();
+  const completions = known
+    .filter((name) => !items.includes(name) && name.toLowerCase().includes(begun.toLowerCase()))
+    .map((name) => ({ text: name, action: "feats", value: [...items, name].join("|") }));
+  const asTyped = anyText("feats")(typed);
+  const isUnfinished = begun && !known.includes(begun);
+  return isUnfinished ? [...completions, ...asTyped] : [...asTyped, ...completions];
+};
+
 /** Each way to cut the word in two, or else the parts that were typed. */
 export function splits(form) {
   const letters = [...new Intl.Segmenter().segment(form)].map(({ segment }) => segment);
@@ -83,14 +101,12 @@ export function splits(form) {
   };
 }
 
-export function treeChoices(sentence, trees) {
-  const told = ({ word, head, label }) =>
-    `${wordName(sentence, word)} → ${wordName(sentence, head)} (${label})`;
-  return trees.map(({ arcs, drawing }, index) => ({
-    text: arcs.slice(0, 2).map(told).join(", "),
-    note: arcs.length > 2 ? `+${arcs.length - 2}` : "",
-    action: "tree",
-    value: String(index),
+/** Each names all that it would change. */
+export const treeChoices = (trees) =>
+  trees.map(({ action, value, changes, drawing }) => ({
+    text: changes.join("; "),
+    note: action === "renew" ? "the model's" : "",
+    action,
+    value,
     drawing,
   }));
-}

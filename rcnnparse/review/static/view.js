@@ -1,9 +1,9 @@
 // Shows a sentence: its heading, its drawing and its table. Nothing here calls the server.
 
-import { byId, isolated, make, percent, update, wordName } from "./dom.js";
+import { byId, counted, isolated, make, percent, TITLES, update, wordName } from "./dom.js";
 
-const FIELDS = ["head", "label", "upos", "xpos", "lemma", "feats"];
-const MOST_TOLD = 4;
+const FIELDS = Object.keys(TITLES);
+const LEAST_ZOOM = 0.6;
 
 export const wordElement = (number) =>
   byId("drawing").querySelector(`.word[data-word="${number}"]`);
@@ -13,6 +13,17 @@ const parsed = (drawing) =>
   new DOMParser().parseFromString(drawing, "image/svg+xml").documentElement;
 
 let foreseen = null;
+let previewed;
+
+/** Smaller, if that lets the tallest arc be seen together with its word. */
+function showDrawing(svg) {
+  byId("drawing").replaceChildren(svg);
+  const heights = [...svg.querySelectorAll(".label")].map((label) =>
+    wordElement(label.parentNode.dataset.word).getBoundingClientRect().bottom
+      - label.getBoundingClientRect().top);
+  const fit = byId("canvas").clientHeight / (Math.max(0, ...heights) + 16);
+  if (fit < 1) svg.style.zoom = Math.max(fit, LEAST_ZOOM);
+}
 
 /** The tree that a change will give, while it is being saved. */
 export function showForeseen({ drawing, heads }, number) {
@@ -21,11 +32,11 @@ export function showForeseen({ drawing, heads }, number) {
   for (const [word, style] of [[number, "selected"], [heads[number - 1], "head"]]) {
     for (const each of svg.querySelectorAll(`[data-word="${word}"]`)) each.classList.add(style);
   }
-  byId("drawing").replaceChildren(svg);
+  showDrawing(svg);
   foreseen = drawing;
 }
 
-export function showSentence(sentence) {
+export function showSentence(sentence, reparses) {
   const direction = sentence.rightToLeft ? "rtl" : "ltr";
   const isAccepted = sentence.status === "accepted";
   const hasOwnId = !["", String(sentence.place)].includes(sentence.id);
@@ -34,16 +45,21 @@ export function showSentence(sentence) {
   byId("status").textContent = isAccepted ? "✓ accepted" : sentence.status;
   byId("status").className = isAccepted ? "accepted" : "quiet";
   byId("reopen").hidden = !isAccepted;
+  Object.assign(byId("reparse"), { checked: reparses, disabled: isAccepted });
+  byId("faults").textContent = `Not valid UD: ${sentence.faults.join(" ")}`;
+  byId("faults").hidden = !sentence.faults.length;
   update(byId("text"), sentence.tokens.flatMap((token) => inText(sentence, token)));
   byId("text").dir = byId("canvas").dir = direction;
 
   showPreview(undefined);
-  if (sentence.drawing !== foreseen) byId("drawing").replaceChildren(parsed(sentence.drawing));
+  if (sentence.drawing !== foreseen) showDrawing(parsed(sentence.drawing));
   foreseen = null;
-  sentence.words.forEach(({ was }, index) => {
-    if ("upos" in was) wordElement(index + 1).classList.add("moved");
+  sentence.words.forEach(({ was, dispute }, index) => {
+    const { classList } = wordElement(index + 1);
+    classList.toggle("moved", "upos" in was);
+    classList.toggle("disputed", Boolean(dispute));
+    classList.toggle("found", sentence.found.includes(index + 1));
   });
-  for (const number of sentence.found ?? []) wordElement(number).classList.add("found");
   update(byId("words"), sentence.words.map((_, index) => row(sentence, index + 1)));
 }
 
@@ -58,24 +74,43 @@ export function showSelection(sentence, number) {
   mark(everywhere(number), "selected");
   mark(everywhere(sentence.words[number - 1].head), "head");
   byId("selected").textContent = sentence.words[number - 1].form;
-  for (const element of document.querySelectorAll("main .selected:not(.arc)")) {
+  // The word comes after its label, and so wins if both cannot be seen.
+  for (const element of document.querySelectorAll(".selected .label, .selected:not(.arc)")) {
     element.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 }
 
 /** Another tree, in the drawing's place. */
 export function showPreview(drawing) {
+  if (drawing === previewed) return;
+  previewed = drawing;
   byId("preview").replaceChildren(...(drawing ? [parsed(drawing)] : []));
-  byId("preview").hidden = !drawing;
+  byId("preview").hidden = byId("previewing").hidden = !drawing;
   byId("canvas").classList.toggle("previewing", Boolean(drawing));
 }
 
-export function showProgress({ total, accepted, canUndo, canRedo }) {
+export const isPreviewing = () => previewed !== undefined;
+
+export function showProgress({ total, accepted, renewable }, { undo, redo }) {
   Object.assign(byId("progress"), { max: total, value: accepted });
-  const counts = [accepted, total].map((count) => count.toLocaleString("en"));
-  byId("counts").textContent = `${counts.join(" of ")} accepted`;
-  byId("undo").disabled = !canUndo;
-  byId("redo").disabled = !canRedo;
+  byId("counts").textContent = `${counted(accepted)} of ${counted(total)} accepted`;
+  byId("undo").disabled = !undo.length;
+  byId("redo").disabled = !redo.length;
+  byId("renewable").textContent = `${counted(renewable)} sentence${renewable === 1 ? "" : "s"}`;
+  byId("offer").hidden = !renewable;
+}
+
+/** What there is to check in a sentence that has just been opened. */
+export function introduce({ words, fault, byParser, status }) {
+  const some = (count, what) => `${count || "No"} ${what}${count === 1 ? "" : "s"}.`;
+  const disputes = words.filter(({ dispute }) => dispute).length;
+  say([
+    fault && `${fault}. So these arcs are the parser's own.`,
+    some(words.filter(({ doubtful }) => doubtful).length, "doubtful arc"),
+    disputes && some(disputes, "disputed tag"),
+    !byParser && status !== "accepted" && !byId("reparse").checked
+      && "Re-parse is off: a person may have made this tree.",
+  ].filter(Boolean).join(" "));
 }
 
 export function showSaved(text, failed = false) {
@@ -95,19 +130,6 @@ export function alarm(text, remedy) {
   byId("alarm").hidden = !text;
 }
 
-/** The other words that a change moved, in a sentence. */
-export function moves(sentence, corrected) {
-  const told = sentence.words.flatMap((word, index) => {
-    const fields = Object.keys(word.was);
-    if (index + 1 === corrected || !fields.length) return [];
-    const news = fields.map((field) =>
-      (field === "head" ? `→ ${wordName(sentence, word.head)}` : isolated(word[field])));
-    return `${wordName(sentence, index + 1)} ${news.join(" ")}`;
-  });
-  const more = told.length > MOST_TOLD ? `, and ${told.length - MOST_TOLD} more` : "";
-  return told.length ? `Also changed: ${told.slice(0, MOST_TOLD).join("; ")}${more}.` : "";
-}
-
 function button(remedy) {
   if (!remedy) return [];
   const attributes = { class: "remedy", click: remedy.act };
@@ -119,16 +141,20 @@ const tokenOver = (sentence, number) =>
 
 /** The running text is also the map of a sentence whose drawing does not fit the screen. */
 function inText(sentence, [first, last, form, isSpaced]) {
-  const isDoubtful = sentence.words.slice(first - 1, last).some(({ doubtful }) => doubtful);
+  const isDoubtful = sentence.words.slice(first - 1, last).some((w) => w.doubtful || w.dispute);
+  const isFound = sentence.found.some((number) => first <= number && number <= last);
   const attributes = { class: isDoubtful ? "token unsure" : "token", "data-word": first };
-  return [make("span", attributes, form), new Text(isSpaced ? " " : "")];
+  return [make(isFound ? "mark" : "span", attributes, form), new Text(isSpaced ? " " : "")];
 }
 
 function row(sentence, number) {
   const word = sentence.words[number - 1];
-  const shown = (field, value) => (field === "head" ? wordName(sentence, value) : isolated(value));
+  // A long list of features may break after any bar.
+  const broken = (text) =>
+    text.split(/(?<=\|)/).flatMap((part) => [part, make("wbr")]).slice(0, -1);
   const cells = FIELDS.map((field) => {
-    const cell = make("td", { "data-field": field }, shown(field, word[field]));
+    const text = field === "head" ? wordName(sentence, word.head) : isolated(word[field]);
+    const cell = make("td", { "data-field": field, title: text }, ...broken(text));
     if (word.pins.includes(field)) {
       cell.classList.add("pinned");
       const title = "Pinned. Click to unpin.";
@@ -136,7 +162,11 @@ function row(sentence, number) {
     }
     if (field in word.was) {
       cell.classList.add("moved");
-      cell.append(make("del", {}, shown(field, word.was[field])));
+      cell.append(make("del", {}, ...broken(word.was[field])));
+    }
+    if (field === "upos" && word.dispute) {
+      const title = "The model's own choice";
+      cell.append(make("span", { class: "doubtful", title }, ` or ${word.dispute.upos}?`));
     }
     return cell;
   });
