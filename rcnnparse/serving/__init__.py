@@ -1,0 +1,1 @@
+"""`rcnnparse serve`: UDPipe's REST protocol."""

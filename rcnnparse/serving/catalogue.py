@@ -1,0 +1,59 @@
+"""The models that are served. All are loaded at the start, so a request never opens a file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from rcnnparse.errors import InputError
+from rcnnparse.model.file import BUNDLED, load_model
+from rcnnparse.parsing.pipeline import Pipeline
+from rcnnparse.pretrained.vectors import EncoderVectors
+from rcnnparse.sentence import excerpt
+from rcnnparse.text.language import language_code
+
+# UDPipe's clients ask for "en", "eng", "en_ewt", "english" or "english-ewt-ud-2.15-241121".
+_CODE = re.compile(r"([A-Za-z]{2,3})(?:-[A-Za-z]{2}|_[\w.-]+)?")
+_NAME = re.compile(r"(english|korean|portuguese)(?:-[\w.-]+)?")
+
+
+class Catalogue:
+    """The given models, of which the first is the default, and bundled ones with no download."""
+
+    def __init__(self, given: Sequence[str]) -> None:
+        self._pipelines: dict[str, Pipeline] = {}
+        for source in dict.fromkeys(given):
+            name = source if source in BUNDLED else Path(source).stem  # clients see no path
+            if name in self._pipelines:
+                raise InputError(f"{source}: two models would both be served as {name!r}")
+            pipeline = self._pipelines[name] = Pipeline(name, load_model(source), {})
+            # An encoder is fetched on first use, which no request should wait for or fail by.
+            pipeline.best([pipeline.requests.from_tokens(["a"])])
+        for name in BUNDLED:
+            if name not in self._pipelines:
+                model = load_model(name)
+                if not isinstance(model.vectors, EncoderVectors):
+                    self._pipelines[name] = Pipeline(name, model, {})
+        self._default = next(iter(self._pipelines))
+
+    def listing(self) -> dict[str, Any]:
+        models = {
+            name: ["tokenizer"] * bool(pipeline.model.tokenizer) + ["tagger", "parser"]
+            for name, pipeline in self._pipelines.items()
+        }
+        return {"models": models, "default_model": self._default}
+
+    def find(self, wanted: str) -> Pipeline:
+        """By its name, or else the first model of the language that is named."""
+        if pipeline := self._pipelines.get(wanted or self._default):
+            return pipeline
+        if match := _NAME.fullmatch(wanted) or _CODE.fullmatch(wanted):
+            code = language_code(match[1][:3])
+            for pipeline in self._pipelines.values():
+                if language_code(pipeline.model.language or "") == code:
+                    return pipeline
+        raise InputError(
+            f"the model {excerpt(wanted)} is not served; choose {', '.join(self._pipelines)}"
+        )

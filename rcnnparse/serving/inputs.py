@@ -1,0 +1,124 @@
+"""A request's data as sentences."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Set
+from itertools import groupby
+
+from rcnnparse.errors import InputError
+from rcnnparse.formats.reader import Skipped, items_in
+from rcnnparse.formats.source import check_characters
+from rcnnparse.parsing.pipeline import Pipeline
+from rcnnparse.sentence import Multiword, Sentence, misc_items, misc_of
+from rcnnparse.sentence.columns import changed
+from rcnnparse.serving.order import Choice
+from rcnnparse.text.spacing import with_lf
+from rcnnparse.text.tokenizer import ENGLISH_RULES, Tokenizer
+
+_NAME = "data"  # in messages, as a file's name would stand
+_LINE = re.compile(r"\S[^\r\n]*\s*")  # with the blank lines after it
+
+
+def sentences_in(data: str, format: Choice, pipeline: Pipeline) -> Iterator[Sentence]:
+    if format.name.endswith("tokenizer"):
+        tokenizer = pipeline.tokenizer if format.name == "tokenizer" else ENGLISH_RULES
+        return _tokenized(data, format.options, tokenizer, pipeline.max_words)
+    data = with_lf(data).removesuffix("\n") + "\n"
+    check_characters(data, _NAME, 1, None)
+    if format.name == "conllu":
+        return _of_conllu(data, pipeline.max_words)
+    return _listed(data, format.name == "horizontal", pipeline.max_words)
+
+
+def _of_conllu(data: str, max_words: int) -> Iterator[Sentence]:
+    try:
+        for item in items_in(iter([data]), _NAME, "conllu", None, max_words):
+            if isinstance(item, Skipped):
+                raise item.error
+            if item and (sentence := item.parse()):
+                yield sentence
+    except InputError as error:
+        hint = "" if "\t" in data else "; for raw text, add the parameter 'tokenizer'"
+        raise InputError(f"{error}{hint}") from None
+
+
+def _listed(data: str, is_horizontal: bool, max_words: int) -> Iterator[Sentence]:
+    """A sentence a line, in which a no-break space is a space within a word; or a word a line."""
+    lines = enumerate(data.split("\n"), 1)
+    for is_filled, group in groupby(lines, lambda line: bool(line[1].strip())):
+        rows = list(group) if is_filled else []
+        if is_horizontal:
+            found = [(number, row.replace("\t", " ").split(" ")) for number, row in rows]
+        else:
+            found = [(rows[0][0], [row.partition("\t")[0] for _, row in rows])] if rows else []
+        for number, cells in found:
+            words = [word for cell in cells if (word := cell.replace("\xa0", " ").strip())]
+            if len(words) > max_words:
+                raise InputError(f"{_NAME}:{number}: a sentence of over {max_words:,} words")
+            if words:
+                yield Sentence.from_words(words, file=_NAME, line=number)
+
+
+def _tokenized(
+    text: str, options: Set[str], tokenizer: Tokenizer, max_words: int
+) -> Iterator[Sentence]:
+    sentences = (
+        _of_lines(text, tokenizer, max_words)
+        if "presegmented" in options
+        else tokenizer.split(text, max_words, file=_NAME)
+    )
+    for number, sentence in enumerate(sentences, 1):
+        if number == 1:
+            sentence = changed(sentence, {"comments": ("# newdoc", *sentence.comments)})
+        if "normalized_spaces" in options:
+            sentence = _with_misc(sentence, _without_spaces)
+        if "ranges" in options:
+            sentence = _with_misc(sentence, _with_range)
+        yield sentence
+
+
+def _of_lines(text: str, tokenizer: Tokenizer, max_words: int) -> Iterator[Sentence]:
+    """Each line is one sentence, whatever ends the tokenizer finds in it."""
+    number, starts_paragraph = 1, True
+    for line in _LINE.finditer(text):
+        words: list[str] = []
+        misc: list[str] = []
+        spans: list[tuple[int, int]] = []
+        multiword: list[Multiword] = []
+        for part in tokenizer.split(line[0], max_words, file=_NAME, line=number):
+            multiword += (
+                token._replace(first=token.first + len(words), last=token.last + len(words))
+                for token in part.multiword
+            )
+            words += part.tokens
+            misc += part.misc
+            spans += ((line.start() + start, line.start() + end) for start, end in part.spans or ())
+        if words:
+            yield Sentence.from_words(
+                words, misc=misc, multiword=multiword, spans=tuple(spans), file=_NAME, line=number,
+                comments=["# newpar"] * starts_paragraph,
+            )  # fmt: skip
+        line_ends = with_lf(line[0]).count("\n")
+        number, starts_paragraph = number + line_ends, line_ends > 1
+
+
+def _with_misc(sentence: Sentence, cell_of: Callable[[Sentence, Multiword], str]) -> Sentence:
+    """UDPipe marks the tokens of the text, and not the words within one."""
+    misc, multiword = list(sentence.misc), []
+    for token in sentence.surface_tokens():
+        if token.first == token.last:
+            misc[token.first - 1] = cell_of(sentence, token)
+        else:
+            multiword.append(token._replace(misc=cell_of(sentence, token)))
+    return changed(sentence, {"misc": tuple(misc), "multiword": tuple(multiword)})
+
+
+def _without_spaces(_sentence: Sentence, token: Multiword) -> str:
+    return misc_of(i for i in misc_items(token.misc) if not i.startswith(("Spaces", "CodePoints")))
+
+
+def _with_range(sentence: Sentence, token: Multiword) -> str:
+    assert sentence.spans
+    start, end = sentence.spans[token.first - 1][0], sentence.spans[token.last - 1][1]
+    return misc_of([*misc_items(token.misc), f"TokenRange={start}:{end}"])

@@ -1,0 +1,258 @@
+"""`rcnnparse serve`, as its clients meet it. Every server here is the test's own, on loopback."""
+
+import json
+import shutil
+import signal
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+from urllib.request import urlopen
+
+import httpx
+import pytest
+from commands import CLEAN, INPUTS, PATIENCE, refusal, started, succeed
+from udapi.core.root import Root
+from udapi.tool.udpipeonline import UDPipeOnline
+
+from rcnnparse import Parser
+from rcnnparse.model import file
+from rcnnparse.serving import server
+from rcnnparse.serving.catalogue import Catalogue
+
+TEXT = "Zoë didn't  sell the car.\n\nIt was old. She kept it!"
+ALL = {"tokenizer": "", "tagger": "", "parser": ""}
+
+
+@pytest.fixture(scope="module")
+def catalogue():
+    return Catalogue(["en"])
+
+
+@contextmanager
+def serving(catalogue):
+    listener, address = server.listen("127.0.0.1", 0)
+    running = server.server_for(catalogue, threads=2)
+    thread = threading.Thread(target=running.run, args=[[listener]], daemon=True)
+    thread.start()
+    try:
+        with httpx.Client(base_url=address, trust_env=False, timeout=PATIENCE) as client:
+            yield client
+    finally:
+        running.should_exit = True
+        thread.join(PATIENCE)
+
+
+@pytest.fixture(scope="module")
+def client(catalogue):
+    with serving(catalogue) as client:
+        yield client
+
+
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+
+
+def result(client, data, **parameters):
+    reply = client.post("/process", data={"data": data, **parameters})
+    assert reply.status_code == 200, reply.text
+    return reply.json()["result"]
+
+
+def rows(conllu):
+    return [line.split("\t") for line in conllu.splitlines() if "\t" in line]
+
+
+def column(conllu, number):
+    return [row[number] for row in rows(conllu) if row[0].isdigit()]
+
+
+def test_each_way_of_asking_gives_the_parsers_trees(client):
+    raw = f"tokenizer=&tagger&parser=&data={TEXT}".encode()  # as `curl --data` sends it
+    replies = [
+        client.get("/process", params={"data": TEXT, **ALL}),
+        client.post("/process", data={"data": TEXT, **ALL}),
+        client.post("/process", content=raw),
+        client.post("/process", data=ALL, files={"data": ("a.txt", f"\ufeff{TEXT}".encode())}),
+        client.post("/process", params=ALL, files={"data": (None, TEXT.encode())}),
+    ]
+    expected = rows("".join(tree.to_conllu() for tree in Parser.load().parse_text(TEXT)))
+    for reply in replies:
+        assert reply.json().keys() == {"model", "acknowledgements", "result"}
+        assert rows(reply.json()["result"]) == expected
+
+
+def test_udapis_client_works_unchanged(client):
+    udpipe = UDPipeOnline("english-ewt-ud-2.15-241121", server=str(client.base_url))
+    assert udpipe.list_models() == ["en", "pt", "ko"]
+    assert udpipe.segment_text("It was old. She kept it!") == ["It was old.", "She kept it!"]
+    root = Root()
+    root.text = "Stop. Dogs bark."
+    assert len(udpipe.tokenize_tag_parse_tree(root)) == 1
+    udpipe.tag_parse_tree(root)
+    assert [node.lemma for node in root.descendants] == ["stop", ".", "dog", "bark", "."]
+    multipart = udpipe.perform_request({"data": "Zoë left.", "input": "conllu", **ALL})
+    assert multipart == result(client, "Zoë left.", **ALL)
+
+
+def test_only_the_stages_that_are_asked_for_show(client):
+    whole, split = result(client, TEXT, **ALL), result(client, TEXT, tokenizer="")
+    assert {cell for row in rows(split) for cell in row[2:9]} == {"_"}
+    assert split.startswith("# newdoc\n# newpar\n") and "# sent_id = 3\n" in split
+    tagged = result(client, split, tagger="")
+    assert column(tagged, 3) == column(whole, 3) and set(column(tagged, 6)) == {"_"}
+    parsed = result(client, split, parser="", tagger="none")
+    assert column(parsed, 6) == column(whole, 6) and set(column(parsed, 3)) == {"_"}
+    assert "4:nsubj" in column(result(client, split, parser="enhanced"), 8)
+
+
+def test_conllu_keeps_what_no_stage_replaces(client):
+    given = (INPUTS / "keep/enhanced.conllu").read_text(encoding="utf-8")
+    assert result(client, given) == result(client, given.replace("\n", "\r\n").strip()) == given
+    mistagged = given.replace("PROPN\tNNP", "NOUN\tNN")
+    assert column(result(client, mistagged, parser=""), 3) == column(mistagged, 3)
+    retagged = result(client, mistagged, tagger="")
+    assert column(retagged, 3)[0] == "PROPN"
+    assert [row[6:] for row in rows(retagged)] == [row[6:] for row in rows(given)]
+    assert "_" not in column(result(client, given, parser=""), 8)
+    assert result(client, "", **ALL) == result(client, "", parser="") == ""
+
+
+def test_the_tokenizers_options(client):
+    lines = "Stop. I can't.\n\nno end\nhere"
+    found = result(client, lines, tokenizer="presegmented;ranges;normalized_spaces")
+    assert found.count("# text = ") == 3 and found.count("# newpar") == 2 and "Spaces" not in found
+    marked = [(row[1], row[9].partition("TokenRange=")[2]) for row in rows(found)]
+    tokens = [(form, lines[slice(*map(int, at.split(":")))]) for form, at in marked if at]
+    assert len(tokens) == 8 and all(form == written for form, written in tokens)
+
+
+def test_the_plain_formats(client):
+    def output(format):
+        return result(client, TEXT, tokenizer="", output=format)
+
+    assert output("plaintext").rstrip(" ") == TEXT
+    assert output("horizontal=paragraphs").startswith(
+        "Zoë did n't sell the car .\n\nIt was old .\nS"
+    )
+    for format in ("horizontal", "vertical"):
+        assert result(client, output(format), input=format, output=format) == output(format)
+    assert column(result(client, "in New\xa0York\r\n", input="horizontal"), 1) == ["in", "New York"]
+    assert column(result(client, "in\tADP\nNew York", input="vertical"), 1) == ["in", "New York"]
+
+
+def test_json_has_alternatives_and_confidences(client):
+    words = "She saw the man with a telescope"
+    lines = result(client, words, input="horizontal", parser="", tagger="", output="json", nbest=3)
+    found, trees = [*map(json.loads, lines.splitlines())], Parser.load().kbest(words.split(), k=3)
+    assert [tuple(one["heads"]) for one in found] == [tree.heads for tree in trees]
+    assert found[0]["confidence"] == pytest.approx(trees[0].confidence, abs=1e-3)
+
+
+@pytest.mark.parametrize("name", ["pt", "por", "pt-BR", "pt_bosque", "portuguese-bosque-ud-2.15"])
+def test_a_model_is_found_by_its_language(client, name):
+    reply = client.post("/process", data={"data": "Gosto do mar.", "model": name, **ALL}).json()
+    assert reply["model"] == "pt" and column(reply["result"], 1)[1:3] == ["de", "o"]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "cause"),
+    [
+        ({"model": "czech"}, "'czech' is not served; choose en, pt, ko"),
+        ({"model": "en-accurate"}, "is not served"),
+        ({"model": file.read_model_file("en")[0]}, "is not served"),
+        ({"tokenizer": "joint_with_parsing"}, "no option 'joint_with_parsing'"),
+        ({"tagger": "x"}, "tagger has no option 'x'"),
+        ({"parser": "beam_search=5"}, "parser has no option"),
+        ({"output": "matxin"}, "'matxin' is not offered"),
+        ({"output": "conllu=v1"}, "no option 'v1'"),
+        ({"output": "json", "parser": "none"}, "add the parameter 'parser'"),
+        ({"nbest": "0"}, "nbest must be"),
+        ({"parsre": ""}, "unknown parameter 'parsre'"),
+        ({"data": None}, "'data' is missing"),
+        ({"data": "a\n\0"}, "data:2: NUL"),
+        ({"tokenizer": None}, "for raw text, add the parameter 'tokenizer'"),
+        ({"tokenizer": None, "input": "horizontal", "data": "a " * 5001}, "data:1: a sentence of"),
+        ({"tokenizer": None, "data": (INPUTS / "bad/id-gap.conllu").read_text("utf-8")}, "data:"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_cannot_be_honoured_is_refused_with_its_cause(client, parameters, cause):
+    given = {"data": "Dogs bark.", **ALL, **parameters}
+    reply = client.post("/process", data={k: v for k, v in given.items() if v is not None})
+    assert reply.status_code == 400 and cause in reply.text
+
+
+def test_bodies_that_cannot_be_read_are_refused(client):
+    multipart = {"Content-Type": "multipart/form-data; boundary=b"}
+    for cause, sent in {
+        "data:2: not UTF-8": {"content": b"tokenizer=&data=a%0Acaf%E9"},
+        "data:1: not UTF-8": {"files": {"data": ("a.txt", b"caf\xe9")}},
+        "given twice": {"content": b"data=a&data=b"},
+        "send the parameters as": {"json": {"data": "a"}},
+        "malformed": {"content": b"data=a", "headers": multipart},
+    }.items():
+        reply = client.post("/process", **sent)
+        assert reply.status_code == 400 and cause in reply.text
+
+
+@contextmanager
+def unfinished(client, length):
+    """The replies to a POST that has sent no body, and waits to be asked for it."""
+    with socket.create_connection((client.base_url.host, client.base_url.port), PATIENCE) as peer:
+        head = (
+            f"POST /process HTTP/1.1\nHost: a\nExpect: 100-continue\nContent-Length: {length}\n\n"
+        )
+        peer.sendall(head.replace("\n", "\r\n").encode())
+        with peer.makefile("rb") as replies:
+            yield (int(line.split()[1]) for line in replies if line.startswith(b"HTTP/"))
+
+
+def test_a_long_body_is_refused_before_it_is_read(client):
+    with unfinished(client, server.MAX_BODY_BYTES + 1) as statuses:
+        assert next(statuses) == 413
+    assert client.post("/process", content=iter([b"a" * (1 << 20)] * 5)).status_code == 413
+    with pytest.raises(HTTPError, match="413") as refused:  # which sends all before it reads
+        urlopen(f"{client.base_url}/process", b"a" * 3 * server.MAX_BODY_BYTES)
+    refused.value.close()
+    long_lists = {"data": "a " * 40_000, "nbest": 64, **ALL}
+    assert client.post("/process", data=long_lists).status_code == 413
+
+
+def test_a_full_queue_refuses_until_stalled_requests_lose_their_places(catalogue, monkeypatch):
+    monkeypatch.setattr(server, "MAX_REQUESTS", 2)
+    monkeypatch.setattr(server, "ARRIVAL_SECONDS", 1)
+    with serving(catalogue) as client, ExitStack() as stack:
+        stalled = [stack.enter_context(unfinished(client, 9)) for _ in range(2)]
+        assert [next(statuses) for statuses in stalled] == [100, 100]
+        reply = client.get("/process?data=")
+        assert (reply.status_code, reply.headers["Retry-After"]) == (503, "1")
+        assert client.get("/models").status_code == 200
+        assert [next(statuses) for statuses in stalled] == [408, 408]
+        assert result(client, "") == ""
+
+
+def test_fifty_clients_at_once_get_their_own_answers(client):
+    texts = [f"She sold {number} cars. " * 5 for number in range(50)]
+    with ThreadPoolExecutor(50) as pool:
+        together = list(pool.map(lambda text: result(client, text, **ALL), texts))
+    assert together == [result(client, text, **ALL) for text in texts]
+
+
+def test_the_command_serves_a_file_under_its_name_on_loopback(tmp_path):
+    model = shutil.copy(file.read_model_file("en")[0], tmp_path / "mine.safetensors")
+    with started("serve", "--port=0", "--model", model) as process:
+        address = process.stdout.readline().decode().strip()
+        assert urlsplit(address).hostname == "127.0.0.1"
+        with httpx.Client(base_url=address, trust_env=False, timeout=PATIENCE) as client:
+            listing = client.get("/models").json()
+            parsed = result(client, CLEAN.read_text(encoding="utf-8"), parser="")
+        assert listing["default_model"] == "mine"
+        assert listing["models"]["mine"] == ["tokenizer", "tagger", "parser"]
+        assert column(parsed, 6) == column(succeed("parse", CLEAN).stdout, 6)
+        assert "cannot listen" in refusal("serve", "--port", urlsplit(address).port)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=PATIENCE) == (b"", b"")
