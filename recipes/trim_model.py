@@ -28,7 +28,7 @@ def dev_set(file: Path, model: Model) -> DevSet:
     sentences = [tree.sentence for tree in trees]
     examples = examples_of(trees, model.inventory, OutputClasses(sentences, model.morphology))
     batch = with_static_vectors(examples.batch, model.vectors)
-    return DevSet(sentences, replace(examples, batch=batch))
+    return DevSet(trees, replace(examples, batch=batch))
 
 
 @click.command(help=__doc__)

@@ -17,6 +17,7 @@ from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.rerank.mixture import Evidence, add_label_evidence, confidence
 from rcnnparse.training.calibration import _logistic_fit, _prior_means, calibrate
 from rcnnparse.training.dev import DevSet
+from rcnnparse.training.treebank import GoldTree
 
 COLUMNS = int(Evidence.COLUMNS)
 
@@ -91,7 +92,8 @@ def test_calibrating_on_a_few_words_keeps_the_starting_models_lowering():
     start, sentences = replace(random_model(), lowering=Lowering(-2.5, 3.5)), TREEBANK[:5]
     upos = start.inventory.columns[0].numbers([tag for s in sentences for tag in s.upos])
     batch = batch_of([s.tokens for s in sentences], upos, [0] * len(upos))
-    dev, engine = DevSet(sentences, SimpleNamespace(batch=batch)), Engine(start)
+    trees = [GoldTree.of(sentence, *sentence.gold()) for sentence in sentences]
+    dev, engine = DevSet(trees, SimpleNamespace(batch=batch)), Engine(start)
     runs = {
         search: [
             (each, engine.candidates(each, search)) for each in dev.encodings(engine, search.mode)

@@ -170,9 +170,10 @@ def test_a_training_step_leaves_no_tensor_on_the_cpu(network):
     heads, ones = random_lists(batch, 1).heads, np.ones(8, np.int32)
     true_heads = np.where(heads, 1 + (np.arange(8) + 1) % 3, 0)  # as if some were lifted
     shapes = np.zeros((8, len(CASINGS)), np.uint32)
-    examples = Examples(batch, heads, true_heads, ones, {}, shapes, ones[:3])
+    examples = Examples(batch, heads, true_heads, ones, heads > 1, {}, shapes, ones[:3])
     if network == "context":
-        objective = ThroughTheBeam(twin, examples, TAGSET, BeamTraining(), 10, None)
+        kin = np.eye(len(twin.weights["label_bias"]), dtype=bool)
+        objective = ThroughTheBeam(twin, examples, TAGSET, kin, BeamTraining(), 10, None)
     else:
         objective = MaxMargin(twin, examples, list(map(random_lists(batch, 3, 1).of, range(3))))
     with LikeAGpu():

@@ -13,7 +13,7 @@ from rcnnparse.training.checkpoints import Checkpoints, open_checkpoints
 from rcnnparse.training.examples import CASING_CHANCE, examples_of
 from rcnnparse.training.inventories import inventory_of
 from rcnnparse.training.morphology import OutputClasses
-from rcnnparse.training.treebank import read_gold, split_off_dev, warn_of_overlap
+from rcnnparse.training.treebank import Treebank, read_gold, split_off_dev, warn_of_overlap
 
 FEW = sentences(12)
 QUICK = {"network": "binary", "epochs": 1}
@@ -55,14 +55,14 @@ def test_with_no_dev_file_a_tenth_is_set_aside(tmp_path, capsys):
 
 @pytest.mark.parametrize(("size", "held_out"), [(2, 1), (9, 1), (25, 2), (400, 40)])
 def test_a_split_loses_nothing_and_shares_nothing(trees, size, held_out):
-    rest, dev = split_off_dev(trees[:size], "trees")
+    (_, rest), (_, dev) = split_off_dev(Treebank("trees", trees[:size]))
     assert len(dev) == held_out
     assert sorted(map(id, rest + dev)) == sorted(map(id, trees[:size]))
 
 
 def test_one_sentence_needs_a_dev_file(trees):
     with pytest.raises(InputError, match="trees: one sentence cannot be split"):
-        split_off_dev(trees[:1], "trees")
+        split_off_dev(Treebank("trees", trees[:1]))
 
 
 def test_dev_that_overlaps_training_gets_a_warning(trees, capsys):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from tiny_treebank import Word, column, sentences, train
 
-from rcnnparse import InputError, Parser, read
+from rcnnparse import InputError, Parser, write
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.model.file import load_model, model_to_bytes
 from rcnnparse.model.inventory import batch_of
@@ -16,6 +16,7 @@ from rcnnparse.text.tokenizer import ENGLISH_RULES
 from rcnnparse.training import progress, teaching
 from rcnnparse.training.growing import grown_context_network, grown_tagger
 from rcnnparse.training.job import Start
+from rcnnparse.training.treebank import read_gold
 
 MODELS = Path(__file__).parent / "models"
 
@@ -86,14 +87,14 @@ def test_growing_changes_no_prediction(tiny_model):
 
 def test_a_start_that_training_made_worse_is_kept(tiny_model, capsys):
     path = tiny_model("binary")
-    good, dev = load_model(path), list(read(path.parent / "dev.conllu"))
+    good, dev = load_model(path), read_gold(path.parent / "dev.conllu")
     relations = good.inventory.relations
     shifted = (relations[0], *relations[2:], relations[1])
     bad = replace(good, inventory=replace(good.inventory, relations=shifted), grammar=None)
     assert progress.better_of(Start("bad", "", bad), good, dev) is good
     assert "worse" not in capsys.readouterr().err
     assert progress.better_of(Start("good", "", good), bad, dev) is good
-    assert "Training made dev LAS worse" in capsys.readouterr().err
+    assert "Training made dev clearly worse" in capsys.readouterr().err
 
 
 @pytest.fixture
@@ -116,7 +117,7 @@ def test_a_student_learns_from_text_what_its_treebank_lacks(teacher, tmp_path, m
     options = {"teacher": teacher, "unlabelled": tmp_path / "text", "epochs": 6, "resume": True}
 
     monkeypatch.setattr(teaching, "CHECKPOINT_WORDS", 300)
-    parsed, sizes = teaching.Lessons.parsed, []
+    parsed, sizes = teaching.TextAndTeacher.parsed, []
 
     def stopping_once(self, some):
         sizes.append(sum(map(len, some)))
@@ -124,7 +125,7 @@ def test_a_student_learns_from_text_what_its_treebank_lacks(teacher, tmp_path, m
             raise KeyboardInterrupt
         return parsed(self, some)
 
-    monkeypatch.setattr(teaching.Lessons, "parsed", stopping_once)
+    monkeypatch.setattr(teaching.TextAndTeacher, "parsed", stopping_once)
     with pytest.raises(KeyboardInterrupt):
         train(tmp_path / "student", gold, dev, **options)
     student = train(tmp_path / "student", gold, dev, **options)
@@ -145,3 +146,25 @@ def test_a_teacher_must_split_text_and_find_some(teacher, tiny_model, tmp_path):
     (tmp_path / "mute").write_bytes(model_to_bytes(replace(load_model(teacher), tokenizer=None)))
     with pytest.raises(InputError, match="tokens"):
         train(tmp_path / "m", teacher=tmp_path / "mute", **options)
+
+
+def test_a_student_learns_from_trees_that_were_parsed_before(teacher, tmp_path):
+    gold = [words for words in sentences(16, 7) if "of" not in column(words, "form")]
+    gold[0] = [word._replace(label=word.label.replace("obj", "nmod")) for word in gold[0]]
+    dev, forms = sentences(10, 1), [column(words, "form") for words in sentences(80, 8)]
+    trees = list(Parser.load(teacher).parse_many(forms))
+    (tmp_path / "taught").mkdir()
+    write(trees[:50], tmp_path / "taught" / "a.conllu")
+    write(trees[40:], tmp_path / "taught" / "b.conllu.gz")
+    student = train(tmp_path / "student", gold, dev, taught=tmp_path / "taught", epochs=6)
+
+    new = set(forms) - {column(words, "form") for words in gold + dev}
+    assert load_model(student).about["training"]["taught_words"] == sum(map(len, new))
+    with_of = [words for words in sentences(30, 9) if "of" in column(words, "form")]
+    assert share_right(student, with_of) > 0.95
+
+
+def test_taught_files_must_have_trees(tmp_path):
+    (tmp_path / "words.conllu").write_text("1\tHello" + "\t_" * 8 + "\n\n")
+    with pytest.raises(InputError, match=r"words.conllu:1: HEAD is missing"):
+        train(tmp_path / "m", sentences(5), taught=tmp_path / "words.conllu")

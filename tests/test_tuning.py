@@ -40,7 +40,7 @@ def dev(tmp_path_factory):
     trees = read_gold(path, None, None, 100)
     sentences = [tree.sentence for tree in trees]
     outputs = OutputClasses(sentences, NO_MORPHOLOGY)
-    return DevSet(sentences, examples_of(trees, old_model().inventory, outputs))
+    return DevSet(trees, examples_of(trees, old_model().inventory, outputs))
 
 
 def with_bad_network():

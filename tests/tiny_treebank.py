@@ -98,10 +98,11 @@ def write(path, treebank, without=(), spaced=False):
 
 
 def train(
-    folder, treebank=None, dev=None, without=(), tuned=False, spaced=False, **options
+    folder, treebank=None, dev=None, without=(), tuned=False, spaced=False, files=None, **options
 ) -> Path:
     """`rcnnparse.train` with tiny sizes. Returns the model file, which is in `folder`.
 
+    `files` are `train` and `dev` as `rcnnparse.train` takes them, in place of trees.
     `dev=False` gives no dev file. The perceptrons alone are perfect on this grammar, so tuning
     would leave the network nothing to do. Unless `tuned`, it keeps all its jobs.
     """
@@ -129,12 +130,11 @@ def train(
         mock.patch.object(recipes.PaperRecipe, "word_size", 8),
         mock.patch.object(recipes.BinaryRecipe, "word_size", 8),
     ):
-        rcnnparse.train(
+        files = files or (
             write(folder / "train.conllu", treebank or sentences(60), without, spaced),
             None
             if dev is False
             else write(folder / "dev.conllu", dev or sentences(10, seed=1), without, spaced),
-            folder / "model.safetensors",
-            **{"epochs": 14, **options},
         )
+        rcnnparse.train(*files, folder / "model.safetensors", **{"epochs": 14, **options})
     return folder / "model.safetensors"

@@ -11,14 +11,42 @@ from rcnnparse.cli import options
 from rcnnparse.rerank.networks import NETWORKS
 
 
-@click.command()
-@click.argument("treebank", metavar="TRAIN")
-@click.option("--dev", metavar="DEV", help="The treebank to tune on.  [default: part of TRAIN]")
+class _TakesSeveralDevs(click.Command):
+    """Reads `--dev A B` as `--dev A --dev B`, unless no TRAIN has come before it."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        flags = {name for p in self.params if getattr(p, "is_flag", False) for name in p.opts}
+        spread: list[str] = []
+        option, has_train, in_dev = "", False, False
+        for argument in args:
+            if option:
+                option, in_dev = "", option == "--dev" and has_train
+            elif argument.startswith("-") and argument != "-":
+                awaits = (argument.startswith("--") and "=" not in argument) or argument == "-o"
+                option = argument if awaits and argument not in {*flags, "--"} else ""
+                in_dev = argument.startswith("--dev=") and has_train
+            elif in_dev:
+                spread.append("--dev")
+            else:
+                has_train = True
+            spread.append(argument)
+        return super().parse_args(ctx, spread)
+
+
+@click.command(cls=_TakesSeveralDevs)
+@click.argument("treebanks", metavar="TRAIN...", nargs=-1, required=True)
+@click.option(
+    "--dev",
+    metavar="DEV...",
+    multiple=True,
+    help="The treebanks to tune on.  [default: part of TRAIN]",
+)
 @click.option("-o", "--output", metavar="MODEL", required=True, help="The model file to write.")
 @click.option("--language", metavar="CODE", help="The treebank's language, such as en or pt.")
 @click.option("--init", metavar="MODEL", help="Go on from this bundled or saved model.")
 @click.option("--teacher", metavar="MODEL", help="Also learn from its parses of --unlabelled.")
 @click.option("--unlabelled", metavar="PATH", help="Raw text for the teacher: a file or a folder.")
+@click.option("--taught", metavar="PATH", help="Also learn from these trees, which `parse` wrote.")
 @click.option("--network", type=click.Choice(list(NETWORKS)), default="context", show_default=True)
 @click.option(
     "--embeddings",
@@ -39,12 +67,13 @@ from rcnnparse.rerank.networks import NETWORKS
 @options.encoding
 @options.max_words
 def train(
-    treebank: str, dev: str | None, output: str, input_format: str | None, **choices: Any
-) -> None:
-    """Train a whole pipeline on a treebank, and tune it."""
-    if treebank == dev == "-":
-        raise click.UsageError("TRAIN and DEV cannot both be standard input")
+    treebanks: tuple[str, ...], dev: tuple[str, ...], output: str, input_format: str | None,
+    **choices: Any,
+) -> None:  # fmt: skip
+    """Train a whole pipeline on treebanks, and tune it. The first one sets the conventions."""
+    if (*treebanks, *dev).count("-") > 1:
+        raise click.UsageError("only one of TRAIN and DEV can be standard input")
     if output == "-":
         raise click.UsageError("a model cannot go to standard output; name a file with -o")
-    rcnnparse.train(treebank, dev, output, format=input_format, **choices)
+    rcnnparse.train(treebanks, dev or None, output, format=input_format, **choices)
     click.echo(f"Saved {click.format_filename(output)}", err=True)

@@ -73,7 +73,7 @@ class WithAdapters(ThroughTheBeam):
         settings = replace(frozen.settings, rate=NETWORK_RATE * frozen.settings.rate)
         words = round(BATCH_SHARE * frozen.batch_words)
         examples = frozen.examples.with_vectors(None)
-        super().__init__(frozen.twin, examples, frozen.tagset, settings, words, None)
+        super().__init__(frozen.twin, examples, frozen.tagset, frozen.kin, settings, words, None)
         self._sentences, self._source = sentences, source
         device = str(self.twin.weights["score"].device)
         self._encoder = on_torch(find(source.name, source.revision), source.layers, {}, device)

@@ -58,8 +58,8 @@ class Budget:
         return int(np.clip(round(self.most_words_seen / examples.epoch_words), 1, most))
 
     def averaged(self, weights: Weights, examples: Examples, start: Weights | None) -> Weights:
-        room = min(self.weights_per_word * examples.batch.word_count, self.most_weights)
         kept = 0 if start is None else int(np.count_nonzero(start.table))
+        room = min(self.weights_per_word * examples.batch.word_count, self.most_weights - kept)
         return weights.averaged(kept + max(int(room), 20_000))
 
 
@@ -97,8 +97,8 @@ def train_labeller(
 ) -> Weights:
     weights = CLASSIFIER.table(examples, classes, start)
     labeller = Labeller(weights)
-    # A teacher may know relations that the treebank lacks.
-    known = np.minimum.reduceat(examples.classes, examples.batch.offsets[:-1]) >= 0
+    unknown = (examples.classes < 0) | examples.vague
+    known = ~np.maximum.reduceat(unknown, examples.batch.offsets[:-1])
     if known.any():
         examples = replace(examples, repeats=examples.repeats * known)
         for _, part in _parts(

@@ -19,16 +19,17 @@ from rcnnparse.rerank.arrays import Array, Tensors
 _MARK = "fingerprint"
 # Stages, and an encoder's cached vectors. Nothing else in the folder is ever deleted.
 _OWN_FILE = re.compile(
+    r"(again-)?"
     r"(tagger|tags|parser|labeller|feats|lemma|network|adapted|lists\d|taught\d+)\.safetensors"
     r"|[0-9a-f]{32}\.npy"
 )
 
 
 class Checkpoints:
-    """A folder with one safetensors file per stage."""
+    """A folder with one safetensors file per stage. A second `round` of stages has its own."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, round: str = "") -> None:
+        self.folder, self._round = folder, round
 
     def load(self, name: str) -> dict[str, Array] | None:
         path = self._path(name)
@@ -56,7 +57,7 @@ class Checkpoints:
                 path.unlink()
 
     def _path(self, name: str) -> Path:
-        path = self.folder / f"{name}.safetensors"
+        path = self.folder / f"{self._round}{name}.safetensors"
         assert _OWN_FILE.fullmatch(path.name)
         return path
 

@@ -14,26 +14,22 @@ from rcnnparse.parsing.engine import Encoded, Engine
 from rcnnparse.parsing.request import Request
 from rcnnparse.parsing.universal import relation_of
 from rcnnparse.rerank.arrays import Array
-from rcnnparse.sentence import Sentence
 from rcnnparse.training.base import untagged
 from rcnnparse.training.examples import Examples
+from rcnnparse.training.treebank import GoldTree
 from rcnnparse.tree import Tree
 
 
 class DevSet:
-    def __init__(self, sentences: list[Sentence], examples: Examples) -> None:
-        self.sentences, self.examples = sentences, examples
+    def __init__(self, trees: list[GoldTree], examples: Examples) -> None:
+        self.sentences = sentences = [tree.sentence for tree in trees]
+        self.gold_trees, self.examples = trees, examples
         self.heads = np.array([head for s in sentences for head in s.gold()[0]], np.int32)
         relations = [relation_of(label) for s in sentences for label in s.label_cells]
         self._relations = np.array(relations)
         self._tagged = [Request(s.tokens, (s.upos, s.xpos), ([], [])) for s in sentences]
         self._untagged = [
             request._replace(tags=((None,) * len(request.tokens),) * 2) for request in self._tagged
-        ]
-        self._lacks = [
-            name
-            for name in ("lemmas", "feats")
-            if all(cell == "_" for sentence in sentences for cell in getattr(sentence, name))
         ]
 
     def encodings(self, engine: Engine, mode: str) -> list[Encoded]:
@@ -52,14 +48,35 @@ class DevSet:
         return [trees[0] for trees in found]
 
     def scores(self, trees: list[Tree]) -> dict[str, Any]:
-        """Percentages, or None for a column that the dev set lacks."""
-        scores = evaluate(self.sentences, trees).as_dict() | dict.fromkeys(self._lacks)
-        return {
-            name: scores[name] and round(scores[name] or 0, 2)
-            for name in ("uas", "las", "upos", "xpos", "lemmas", "feats")
-        }
+        return dev_scores(self.gold_trees, trees)
 
     def right_labels(self, labels: Sequence[str], classes: Array) -> Array:
         """Whether each word's class, which `labels` names, is right as LAS counts it."""
         named = np.array(list(map(relation_of, labels)))[classes]
         return (named == self._relations) | (self._relations == "_")
+
+
+def dev_scores(gold: Sequence[GoldTree], trees: Sequence[Tree]) -> dict[str, Any]:
+    """Percentages, or None for a column that dev lacks. Only arcs count in a partly known tree."""
+    scores = evaluate([each.sentence for each in gold], trees).as_dict()
+    whole = [each.sentence for each in gold if each.is_whole]
+    if len(whole) < len(gold):
+        found = [tree for tree, each in zip(trees, gold, strict=True) if each.is_whole]
+        scores = evaluate(whole, found).as_dict() | {name: scores[name] for name in ("uas", "las")}
+    for name in ("lemmas", "feats"):
+        if all(cell == "_" for sentence in whole for cell in getattr(sentence, name)):
+            scores[name] = None
+    return {
+        name: scores[name] and round(scores[name] or 0, 2)
+        for name in ("uas", "las", "upos", "xpos", "lemmas", "feats")
+    }
+
+
+def wrong_arcs(gold: GoldTree, tree: Tree) -> int:
+    """The words with a wrong head, or with a wrong relation where the right one is known."""
+    return sum(
+        head != true_head or relation_of(relation.label) not in ("_", relation_of(label))
+        for head, label, true_head, relation in zip(
+            tree.heads, tree.labels, gold.true_heads, gold.relations, strict=True
+        )
+    )

@@ -12,6 +12,7 @@ from rcnnparse.decoders.batch import Batch, Column
 from rcnnparse.decoders.wordforms import hash_words
 from rcnnparse.model.inventory import Inventory, Relation, batch_of
 from rcnnparse.rerank.arrays import Array, Tensors, grouped, within
+from rcnnparse.text.plain import plain_words
 from rcnnparse.training.morphology import OutputClasses
 from rcnnparse.training.treebank import GoldTree
 
@@ -23,6 +24,7 @@ CASINGS = (
     lambda word: word[:1].upper() + word[1:] if len(word) > 3 else word,
 )
 CASING_CHANCE = 0.025  # of each, for a sentence in an epoch
+RARE_CROSSINGS = 0.05  # as a share of the sentences
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Examples:
     heads: Array  # projective
     true_heads: Array
     classes: Array  # of the relations
+    vague: Array  # whether any subtype of the class's relation may be the right one
     outputs: Mapping[str, Array]  # the classes of each per-word output beyond the tags
     shapes: Array  # [words, CASINGS]: the shape's hash in each casing
     repeats: Array  # [sentences]: how often each comes in an epoch
@@ -45,6 +48,7 @@ class Examples:
             tensors["heads"],
             tensors["true_heads"],
             tensors["classes"],
+            tensors["vague"],
             within(tensors, "outputs"),
             tensors["shapes"],
             tensors["repeats"],
@@ -56,7 +60,7 @@ class Examples:
         return {
             **{"words": batch.words, "tags": batch.tags, "lengths": batch.lengths},
             **{"heads": self.heads, "true_heads": self.true_heads, "classes": self.classes},
-            **{"shapes": self.shapes, "repeats": self.repeats},
+            **{"vague": self.vague, "shapes": self.shapes, "repeats": self.repeats},
             **grouped("outputs", self.outputs),
         }
 
@@ -74,10 +78,18 @@ class Examples:
             self.heads[rows],
             self.true_heads[rows],
             self.classes[rows],
+            self.vague[rows],
             {name: classes[rows] for name, classes in self.outputs.items()},
             self.shapes[rows],
             self.repeats[sentences],
         )
+
+    def favouring_crossings(self) -> Examples:
+        """With each tree that has a crossing arc twice, if they are too rare to be learnt."""
+        crosses = np.maximum.reduceat(self.heads != self.true_heads, self.batch.offsets[:-1])
+        if crosses.mean() > RARE_CROSSINGS:
+            return self
+        return replace(self, repeats=self.repeats * (1 + crosses).astype(np.int32))
 
     def with_tags(self, tags: Array) -> Examples:
         return replace(self, batch=self.batch.with_tags(tags))
@@ -98,6 +110,7 @@ class Examples:
 def examples_of(trees: list[GoldTree], inventory: Inventory, outputs: OutputClasses) -> Examples:
     numbers = {relation: i for i, relation in enumerate(inventory.relations) if i}
     sentences = [tree.sentence for tree in trees]
+    words = [plain_words(s.tokens) for s in sentences]
     upos = inventory.columns[0].numbers([tag for s in sentences for tag in s.upos])
     xpos = inventory.columns[1].numbers([tag for s in sentences for tag in s.xpos])
     heads = _flat(tree.heads for tree in trees)
@@ -107,12 +120,13 @@ def examples_of(trees: list[GoldTree], inventory: Inventory, outputs: OutputClas
     )
     classes[heads == 0] = 0
     return Examples(
-        batch_of([s.tokens for s in sentences], upos, xpos),
+        batch_of(words, upos, xpos),
         heads,
         _flat(tree.true_heads for tree in trees),
         classes,
+        _flat([word in tree.vague for word in range(len(tree.heads))] for tree in trees) > 0,
         outputs.numbers(sentences),
-        _shapes([word for s in sentences for word in s.tokens]),
+        _shapes(list(chain.from_iterable(words))),
         np.ones(len(trees), np.int32),
     )
 

@@ -11,6 +11,7 @@ import numpy as np
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.model.inventory import Inventory, Relation
+from rcnnparse.parsing.universal import relation_of
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.training.treebank import GoldTree
 
@@ -33,14 +34,17 @@ def inventory_of(treebank: list[GoldTree], start: Inventory | None = None) -> In
     for gold in treebank:
         for head, relation in zip(gold.heads, gold.relations, strict=True):
             (others if head else roots)[relation] += 1
-    start = start or Inventory((), (), (roots.most_common(1)[0][0],))
+    root = max(roots, key=lambda relation: (relation.label != "_", roots[relation]))
+    start = start or Inventory((), (), (root,))
     plain = {Relation(relation.label) for relation in others}
-    if len(start.relations) > 1:  # unlabelled trees teach a labelled model no relation
+    if (
+        len(start.relations) > 1 or len(plain) > 1
+    ):  # unlabelled trees teach a labelled model no relation
         plain.discard(Relation("_"))
     lifted = (
         relation
         for relation, count in others.items()
-        if relation.head_label not in (None, "_") and count >= MIN_LIFTED_COUNT
+        if relation.head_label and "_" not in relation and count >= MIN_LIFTED_COUNT
     )
     relations = extended(extended(start.relations[1:], plain) or [Relation("dep")], lifted)
     sentences = [gold.sentence for gold in treebank]
@@ -52,15 +56,28 @@ def inventory_of(treebank: list[GoldTree], start: Inventory | None = None) -> In
     return Inventory(upos, xpos, (start.relations[0], *relations))
 
 
-def tagset_of(batch: Batch, start: Tagset | None = None) -> Tagset:
-    """The pairs that occur. One with a missing tag counts only if its other tag needs it."""
+def kin_of(inventory: Inventory) -> Array:
+    """[classes, classes]: whether two differ in their subtypes alone."""
+    kinds = np.array(
+        [f"{relation_of(label)} {relation_of(above or '')}" for label, above in inventory.relations]
+    )
+    return kinds[:, None] == kinds
+
+
+def tagset_of(batch: Batch, whole: Array, start: Tagset | None = None) -> Tagset:
+    """The pairs that occur. One with a missing tag counts only if its other tag needs it.
+
+    `whole` [sentences] marks those whose blanks are the treebank's own.
+    """
     pairs = np.unique(batch.tags, axis=0)
-    tagged = batch.tags[batch.tags.any(axis=1)] if batch.tags.any() else batch.tags
-    blanks_are_meant = (tagged == 0).mean(axis=0) > MEANT_BLANKS
+    tags = batch.tags[whole.repeat(batch.lengths)]
+    tagged = tags[tags.any(axis=1)] if tags.any() else tags
+    blanks_are_meant = (tagged == 0).sum(axis=0) > MEANT_BLANKS * len(tagged)
+    blanks_are_meant |= ~pairs.any(axis=0)
     if start is not None:  # a column that the new data leaves out is still predicted
         blanks_are_meant = (start.pairs == 0).mean(axis=0) > MEANT_BLANKS
-    whole = ((pairs > 0) | blanks_are_meant).all(axis=1)
-    kept = pairs[whole] if start is None else np.concatenate([start.pairs, pairs[whole]])
+    full = pairs[((pairs > 0) | blanks_are_meant).all(axis=1)]
+    kept = full if start is None else np.concatenate([start.pairs, full])
     for column in range(2):
         tags = pairs[:, column]
         kept = np.concatenate([kept, pairs[(tags > 0) & ~np.isin(tags, kept[:, column])]])

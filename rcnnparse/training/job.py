@@ -27,8 +27,9 @@ class TrainingJob:
     recipe: Recipe
     embeddings: Embeddings | None = None
     encoder: str | None = None
-    lessons: Lessons | None = None
+    lessons: tuple[Lessons, ...] = ()
     start: Start | None = None
+    learns_dev: bool = False  # whether, once tuned, the model is trained again with dev too
     epochs: int | None = None
     adapt: int = 0  # further epochs, which change the encoder too
     seed: int = 0

@@ -122,10 +122,11 @@ class ThroughTheBeam(Objective):
     WIDEST_ROTATED = 512  # inputs; the cost of rotating grows with their square
 
     def __init__(
-        self, twin: ContextTwin, examples: Examples, tagset: Tagset, settings: BeamTraining,
-        batch_words: int, source: StaticVectors | EncoderVectors | None,
+        self, twin: ContextTwin, examples: Examples, tagset: Tagset, kin: Array,
+        settings: BeamTraining, batch_words: int, source: StaticVectors | EncoderVectors | None,
     ) -> None:  # fmt: skip
-        self.twin, self.examples, self.tagset = twin, examples, tagset
+        """`kin` [classes, classes] tells which classes differ in their subtypes alone."""
+        self.twin, self.examples, self.tagset, self.kin = twin, examples, tagset, kin
         self.settings, self.batch_words, self._table = settings, batch_words, source
         self._no_base = LinearModel(Weights(2, ACTION_COUNT))
         # Emulated bfloat16 is slower than float32. Torch has no public test in all its versions.
@@ -196,7 +197,7 @@ class ThroughTheBeam(Objective):
             self._list_loss(lists, twin.tree_scores(dag, arc_scores), examples.heads)
             - self._head_likelihood(examples, gold_chances, parts, normalisers)
             + self.settings.anchor * twin.rows_at(unit_scores, gold_arcs).square().sum()
-            + self._cross_entropy(twin.label_scores(dag, gold_arcs, parts, z), examples.classes)
+            + self._label_loss(twin.label_scores(dag, gold_arcs, parts, z), examples)
         )
 
     def _rivals(self, batch: Batch, rows: Tensor) -> TreeLists:
@@ -232,6 +233,15 @@ class ThroughTheBeam(Objective):
         margins[:, 0] = 0
         table = scores[self.twin.put(places)] + self.twin.put(margins)
         return -table.log_softmax(1)[:, 0].sum()
+
+    def _label_loss(self, scores: Tensor, examples: Examples) -> Tensor:
+        loss = self._cross_entropy(scores, np.where(examples.vague, -1, examples.classes))
+        vague = np.flatnonzero(examples.vague & (examples.classes >= 0))
+        if not len(vague):
+            return loss
+        chances = self.twin.rows_at(scores, vague).log_softmax(1)
+        others = self.twin.put(~self.kin[examples.classes[vague]])
+        return loss - chances.masked_fill(others, -1e4).logsumexp(1).sum()
 
     def _cross_entropy(self, scores: Tensor, targets: Array) -> Tensor:
         wanted = self.twin.put(targets).long()

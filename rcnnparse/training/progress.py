@@ -6,17 +6,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from rcnnparse.evaluation import evaluate
+import numpy as np
+
 from rcnnparse.model.model import Model
 from rcnnparse.model.search import choose_search
 from rcnnparse.parsing.engine import Engine
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.rerank.networks import Network
-from rcnnparse.sentence import Sentence
 from rcnnparse.text.tokenizer import Tokenizer
-from rcnnparse.training.dev import DevSet
+from rcnnparse.training.dev import DevSet, dev_scores, wrong_arcs
 from rcnnparse.training.job import Start
 from rcnnparse.training.log import note
+from rcnnparse.training.treebank import GoldTree
+from rcnnparse.training.trials import is_real_gain
 from rcnnparse.training.tuning import best_alpha
 
 # On fewer dev words, chance would pick the epoch.
@@ -67,23 +69,19 @@ def report_tokenizer(tokenizer: Tokenizer | None, scores: Mapping[str, float]) -
         note(f"Tokenizer: {tokenizer.description}{shown}")
 
 
-def better_of(start: Start, trained: Model, dev: list[Sentence]) -> Model:
-    """Show the scores before and after. If they fell, the start is kept."""
-    before, after = (_default_scores(model, dev) for model in (start.model, trained))
-    for title, scores in (("Before", before), ("After", after)):
-        note(f"{title}: dev {_shown(scores)} with own tags")
-    measure = "uas" if after["las"] is None else "las"
-    if after[measure] >= before[measure]:
+def better_of(start: Start, trained: Model, dev: list[GoldTree]) -> Model:
+    """Show the scores before and after. If they fell by more than chance, the start is kept."""
+    errors = []
+    for title, model in (("Before", start.model), ("After", trained)):
+        pipeline = Pipeline("", model, {"max_words": max(len(gold.heads) for gold in dev)})
+        requests = (pipeline.requests.from_sentence(gold.sentence, retag=True) for gold in dev)
+        trees = list(pipeline.stream(requests))
+        note(f"{title}: dev {_shown(_predicted(model, dev_scores(dev, trees)))} with own tags")
+        errors.append(np.array(list(map(wrong_arcs, dev, trees))))
+    if not is_real_gain(errors[1], errors[0]):
         return trained
-    note(f"Training made dev {measure.upper()} worse, so the model is {start.name} unchanged")
+    note(f"Training made dev clearly worse, so the model is {start.name} unchanged")
     return start.model
-
-
-def _default_scores(model: Model, dev: list[Sentence]) -> dict[str, Any]:
-    pipeline = Pipeline("", model, {"max_words": max(map(len, dev))})
-    requests = (pipeline.requests.from_sentence(sentence, retag=True) for sentence in dev)
-    scores = evaluate(dev, pipeline.stream(requests)).as_dict()
-    return _predicted(model, scores)
 
 
 def _predicted(model: Model, scores: Mapping[str, Any]) -> dict[str, Any]:

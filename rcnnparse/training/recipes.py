@@ -10,6 +10,7 @@ import torch
 
 from rcnnparse.decoders.batch import Column
 from rcnnparse.decoders.tagset import Tagset
+from rcnnparse.model.inventory import Inventory
 from rcnnparse.model.model import Model
 from rcnnparse.model.search import Search
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
@@ -19,6 +20,7 @@ from rcnnparse.rerank.twins import binary, paper, twin_of
 from rcnnparse.rerank.twins.context import ContextTwin, Dropout, Sizes, new_context_network
 from rcnnparse.training.examples import Examples
 from rcnnparse.training.growing import grown_context_network, grown_word_network
+from rcnnparse.training.inventories import kin_of
 from rcnnparse.training.objectives import BeamTraining, MaxMargin, Objective, ThroughTheBeam
 from rcnnparse.training.searches import CONTEXT_SEARCHES, ENCODER_SEARCHES, PAPER_SEARCHES
 from rcnnparse.training.vectors import Embeddings
@@ -28,8 +30,8 @@ MIN_FORM_COUNT, MIN_AFFIX_COUNT = 2, 5
 MOST_KEYS = 30_000  # of forms and affixes together; more data raises the two counts
 NOISE_TUNED_ON_WORDS = 205_000
 EMBEDDING_SCALE = 0.4  # the root mean square of the paper's and the binary network's word vectors
-# Going on from a trained model takes smaller steps, and far fewer.
-ONWARD_RATE, ONWARD_WORDS_TO_SEE = 0.3, 300_000
+# Going on from a trained model takes far fewer steps, and smaller ones unless the data is large.
+ONWARD_RATE, ONWARD_WORDS_TO_SEE, FULL_RATE_WORDS = 0.3, 300_000, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Materials:
 
     examples: Examples
     tagset: Tagset
-    classes: int
+    inventory: Inventory
     members: Tensors  # of each class of the per-word outputs
     embeddings: Embeddings | None
     vectors: StaticVectors | EncoderVectors | None
@@ -77,18 +79,21 @@ class ContextRecipe:
             for name in ("from_child", "from_head"):
                 twin.weights[name].requires_grad_(False).zero_()
         if materials.start:
-            training = replace(training, rate=ONWARD_RATE * training.rate, rotated=False)
+            share = float(np.clip(words / FULL_RATE_WORDS, ONWARD_RATE, 1))
+            training = replace(training, rate=share * training.rate, rotated=share > ONWARD_RATE)
         # A small treebank needs smaller batches to get enough steps.
         batch_words = (
             int(np.clip(7 * words**0.4, 50, 2000)) if words > 5000 else max(words // 25, 50)
         )
+        kin = kin_of(materials.inventory)
         return ThroughTheBeam(
-            twin, examples, materials.tagset, training, batch_words, materials.vectors
+            twin, examples, materials.tagset, kin, training, batch_words, materials.vectors
         )
 
     def _network(self, materials: Materials) -> ContextNetwork:
         words, start = materials.examples.batch.words, materials.start
-        tagset, classes, members = materials.tagset, materials.classes, materials.members
+        tagset, members = materials.tagset, materials.members
+        classes = len(materials.inventory.relations)
         if start:
             assert isinstance(start.network, ContextNetwork)
             return grown_context_network(

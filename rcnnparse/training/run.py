@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +20,9 @@ from rcnnparse.parsing.devices import device_errors, torch_device
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.pretrained.vectors import EncoderVectors
 from rcnnparse.rerank.networks import NETWORKS
+from rcnnparse.training.conventions import joined_treebanks
 from rcnnparse.training.log import note
-from rcnnparse.training.treebank import read_gold, split_off_dev, warn_of_overlap
+from rcnnparse.training.treebank import Treebank, read_gold, split_off_dev, warn_of_overlap
 
 if TYPE_CHECKING:
     from rcnnparse.training.teaching import Lessons
@@ -31,8 +33,8 @@ _LANGUAGE_CODE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*")
 
 
 def train(
-    train: StrPath,
-    dev: StrPath | None,
+    train: StrPath | Sequence[StrPath],
+    dev: StrPath | Sequence[StrPath] | None,
     output: StrPath,
     *,
     network: str = "context",
@@ -52,17 +54,26 @@ def train(
     language: str | None = None,
     skip_bad: bool = False,
     adapt: int | None = None,
+    taught: StrPath | None = None,
 ) -> dict[str, Any]:
-    """Train a model on one treebank file, tune it on another, and save it. Returns dev scores.
+    """Train a model on treebank files, tune it on others, and save it. Returns dev scores.
 
-    If `dev` is None, part of `train` is set aside. `network` is "context", "paper" or "binary",
-    and `epochs` counts its passes. `embeddings` is a word2vec or GloVe text file, or a bundled
-    model's name; `encoder` is a Hugging Face name or folder. `init` is a model to go on from.
-    `adapt` counts further epochs, in which the encoder learns too.
+    Of several treebanks, the first sets the conventions. If `dev` is None, part of each is set
+    aside. `network` is "context", "paper" or "binary", and `epochs` counts its passes.
+    `embeddings` is a word2vec or GloVe text file, or a bundled model's name; `encoder` is a
+    Hugging Face name or folder. `init` is a model to go on from. `adapt` counts further epochs,
+    in which the encoder learns too. `taught` is a file or folder of trees that `parse` wrote.
     The model `teacher` parses the raw text in the file or folder `unlabelled`, to learn from too.
     `language` and `licence` are stored in the model. `skip_bad` passes over broken sentences.
     Checkpoints go to the folder `output` + ".checkpoint", from which `resume` goes on.
     """
+    train_paths = _paths("train", train)
+    dev_paths = [] if dev is None else _paths("dev", dev)
+    optional = {"embeddings": embeddings, "encoder": encoder, "init": init, "teacher": teacher}
+    optional |= {"unlabelled": unlabelled, "taught": taught}
+    for name, path in {"output": output, **{k: v for k, v in optional.items() if v}}.items():
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"{name} must be a path, not {path!r}")
     if network not in NETWORKS:
         raise InputError(f"unknown network {network!r}; choose {', '.join(NETWORKS)}")
     if encoder is not None and (network != "context" or embeddings is not None):
@@ -80,12 +91,14 @@ def train(
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}")
     language = _checked_language(language)
-    _check_output(Path(output), train, dev, embeddings, unlabelled)
+    _check_output(Path(output), *train_paths, *dev_paths, embeddings, unlabelled, taught)
     require("torch", "torch", "Training")
     place = torch_device(device)
 
     from rcnnparse.training.job import Start, TrainingJob
+    from rcnnparse.training.progress import FEWEST_TO_CHOOSE_BY
     from rcnnparse.training.recipes import ENCODER_RECIPE, RECIPES
+    from rcnnparse.training.rehearsal import rehearsal_for
     from rcnnparse.training.stages import train_and_save
     from rcnnparse.training.vectors import Embeddings
 
@@ -99,15 +112,20 @@ def train(
         raise InputError(
             "adapting is for a Hugging Face encoder: give one, or a model that has one"
         )
-    if has_encoder and teacher is not None:
-        raise InputError("a teacher is for a model with no Hugging Face encoder of its own")
+    lessons = _lessons(teacher, unlabelled, taught, Path(output), device, encoding)
 
-    trees = read_gold(train, encoding, format, max_words, skip_bad)
-    if dev is None:
-        trees, dev_trees = split_off_dev(trees, display_name(train))
-    else:
-        dev_trees = read_gold(dev, encoding, format, max_words, skip_bad)
+    def treebank(path: StrPath) -> Treebank:
+        return Treebank(display_name(path), read_gold(path, encoding, format, max_words, skip_bad))
+
+    treebanks, dev_sets = list(map(treebank, train_paths)), list(map(treebank, dev_paths))
+    if not dev_sets:
+        treebanks, dev_sets = map(list, zip(*map(split_off_dev, treebanks), strict=True))
+    trees, dev_trees = joined_treebanks(treebanks, dev_sets)
+    if dev_paths:
         warn_of_overlap(trees, dev_trees)
+    if start and not lessons and (rehearsal := rehearsal_for(start, trees, language, device)):
+        lessons = (rehearsal,)
+    dev_is_small = sum(len(tree.heads) for tree in dev_trees) < FEWEST_TO_CHOOSE_BY
     if network != "context" and embeddings is None and start is None:
         note(f"Note: the {network} network gains little without word vectors; see --embeddings")
     job = TrainingJob(
@@ -116,8 +134,9 @@ def train(
         ENCODER_RECIPE if has_encoder else RECIPES[network],
         embeddings=None if embeddings is None else Embeddings.read(os.fspath(embeddings)),
         encoder=None if encoder is None else os.fspath(encoder),
-        lessons=_lessons(teacher, unlabelled, Path(output), device, encoding),
+        lessons=lessons,
         start=start,
+        learns_dev=bool(start) and not dev_paths and dev_is_small,
         epochs=epochs,
         adapt=adapt or 0,
         seed=seed,
@@ -128,22 +147,36 @@ def train(
         return train_and_save(job, output, resume, place)
 
 
-def _lessons(
-    teacher: StrPath | None, text: StrPath | None, output: Path, device: str, encoding: str | None
-) -> Lessons | None:
-    from rcnnparse.training.teaching import Lessons, text_files
+def _paths(name: str, paths: object) -> list[StrPath]:
+    listed = list(paths) if isinstance(paths, list | tuple) else [paths]
+    if not listed or not all(isinstance(path, str | os.PathLike) for path in listed):
+        raise InputError(f"{name} must be a path or a list of paths, not {paths!r}")
+    return listed
 
-    if teacher is None or text is None:
-        return None
-    files = text_files(Path(text))
-    if Path(text).resolve() in output.resolve().parents:
-        raise InputError(
-            f"{output}: its checkpoints would be read as text; write it outside {text}"
-        )
-    digest, model = _opened(teacher, output)
-    pipeline = Pipeline(os.fspath(teacher), model, {"device": device})
-    _ = pipeline.tokenizer  # which refuses a teacher that cannot split text
-    return Lessons(pipeline, digest, files, encoding)
+
+def _lessons(
+    teacher: StrPath | None, text: StrPath | None, taught: StrPath | None, output: Path,
+    device: str, encoding: str | None,
+) -> tuple[Lessons, ...]:  # fmt: skip
+    from rcnnparse.training.teaching import TaughtTrees, TextAndTeacher, files_of
+
+    def files(source: StrPath, kind: str) -> list[Path]:
+        if Path(source).resolve() in output.resolve().parents:
+            raise InputError(
+                f"{output}: its checkpoints would be read as {kind}; write it outside {source}"
+            )
+        return files_of(Path(source), kind)
+
+    lessons: list[Lessons] = []
+    if taught is not None:  # `parse` writes UTF-8, whatever the treebank is in
+        lessons.append(TaughtTrees(os.fspath(taught), files(taught, "trees"), None))
+    if teacher is not None and text is not None:
+        name, found = os.fspath(teacher), files(text, "text")
+        digest, model = _opened(teacher, output)
+        pipeline = Pipeline(name, model, {"device": device})
+        _ = pipeline.tokenizer  # which refuses a teacher that cannot split text
+        lessons.append(TextAndTeacher(name, found, encoding, pipeline, digest))
+    return tuple(lessons)
 
 
 def _opened(model: StrPath, output: Path) -> tuple[str, Model]:

@@ -27,7 +27,7 @@ from rcnnparse.model.sections import dense, sparse
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.networks import ContextNetwork, Network
-from rcnnparse.sentence import digest_of
+from rcnnparse.sentence import Sentence, digest_of
 from rcnnparse.text.language import LanguageProfile
 from rcnnparse.text.learning import train_tokenizer
 from rcnnparse.training import base, progress, vectors
@@ -44,11 +44,15 @@ from rcnnparse.training.loop import fit
 from rcnnparse.training.morphology import OutputClasses
 from rcnnparse.training.objectives import ThroughTheBeam
 from rcnnparse.training.recipes import Materials
-from rcnnparse.training.teaching import with_lessons
+from rcnnparse.training.rehearsal import Rehearsal
+from rcnnparse.training.teaching import mixed, new_sentences, taught_examples
+from rcnnparse.training.treebank import GoldTree
 from rcnnparse.training.tuning import base_unit, tune
 
 # The lemma chooser treats forms this rare as unknown, and so learns the open rules.
 FORGOTTEN_COUNT = 2
+# The parts of a model that come from the trees, as against what is settled on dev.
+_LEARNT_PARTS = "tagger", "linear", "labeller", "network", "vectors", "morphology", "grammar"
 
 
 def train_and_save(
@@ -72,13 +76,16 @@ class Stages:
     def __init__(self, job: TrainingJob, device: torch.device) -> None:
         self.job, self.device = job, device
         self.start = start = job.start.model if job.start else None
-        self.sentences = [tree.sentence for tree in job.train]
         self.dev_sentences = [tree.sentence for tree in job.dev]
-        self.inventory = inventory_of(job.train, start.inventory if start else None)
-        self.outputs = OutputClasses(self.sentences, start.morphology if start else NO_MORPHOLOGY)
+        trees = job.train + job.dev if job.learns_dev else job.train
+        self.inventory = inventory_of(trees, start.inventory if start else None)
+        sentences = [tree.sentence for tree in trees]
+        self.outputs = OutputClasses(sentences, start.morphology if start else NO_MORPHOLOGY)
         self.as_examples = partial(examples_of, inventory=self.inventory, outputs=self.outputs)
-        self.gold, self.dev = self.as_examples(job.train), self.as_examples(job.dev)
-        self.tagset = tagset_of(self.gold.batch, start.tagset if start else None)
+        self._take(trees)
+        self.dev = self.as_examples(job.dev)
+        whole = np.array([tree.is_whole for tree in trees])
+        self.tagset = tagset_of(self.gold.batch, whole, start.tagset if start else None)
         self.old_tagger = grown_tagger(start.tagger, start.tagset, self.tagset) if start else None
         if job.embeddings:
             job.embeddings.report_coverage(self.gold.batch)
@@ -86,51 +93,94 @@ class Stages:
         self.encoder = None
         if isinstance(named, str | EncoderVectors):
             self.encoder = vectors.open_encoder(named, str(device))
+        self.taught_sentences: list[Sentence] = []  # kept only for an encoder to read
+
+    def _take(self, trees: list[GoldTree]) -> None:
+        """Make these the gold trees that the stages learn from."""
+        self.sentences, self.gold = [tree.sentence for tree in trees], self.as_examples(trees)
+        # What a treebank allows, and how it splits text, is read off those with nothing unknown.
+        self.whole_sentences = [tree.sentence for tree in trees if tree.is_whole] or self.sentences
 
     def fingerprint(self) -> str:
         job = self.job
         digest = hashlib.sha256()
         encoder, start = self.encoder and self.encoder.digest, job.start and job.start.digest
-        options = job.recipe, encoder, start, job.epochs, job.adapt, job.seed
+        options = job.recipe, encoder, start, job.epochs, job.adapt, job.seed, job.learns_dev
         digest.update(repr((options, self.inventory, self.outputs.classes)).encode())
         arrays = [*self.gold.tensors().values(), *self.dev.tensors().values()]
         if job.embeddings:
             arrays += [job.embeddings.keys, job.embeddings.vectors]
         for array in arrays:
             digest.update(array.tobytes())
-        if job.lessons:
-            digest.update(job.lessons.fingerprint())
+        for lessons in job.lessons:
+            digest.update(lessons.fingerprint())
         return digest.hexdigest()
 
     def run(self, checkpoints: Checkpoints) -> Model:
-        self.checkpoints = checkpoints
-        job, train, start = self.job, self.gold, self.start
+        self.checkpoints, job = checkpoints, self.job
+        taught = self._taught() if job.lessons else None
+        if job.learns_dev:
+            self._take(job.train)
+        model = tune(*self._trained(taught), self.start)
+        progress.report(model)
+        if not job.start:
+            return model
+        model = progress.better_of(job.start, model, job.dev)
+        if model is job.start.model:
+            return model
+        if job.learns_dev:
+            note("Training again with the sentences that were set aside, so that all take effect")
+            self._take(job.train + job.dev)
+            self.checkpoints = Checkpoints(checkpoints.folder, "again-")
+            again, _ = self._trained(taught)
+            learnt = {name: getattr(again, name) for name in _LEARNT_PARTS}
+            about = {**again.about, "dev_scores": model.about["dev_scores"]}
+            model = replace(model, **learnt, about=about)
+        if job.lessons and isinstance(rehearsal := job.lessons[0], Rehearsal):
+            note(
+                f"On general text, {rehearsal.agreement(model):.1f}% of the arcs "
+                f"are still those of {rehearsal.name}"
+            )
+        return model
+
+    def _taught(self) -> Examples:
+        parts = new_sentences(self.job.lessons, [*self.sentences, *self.dev_sentences])
+        if self.encoder:
+            kept = list(parts)
+            self.taught_sentences = [sentence for _, part in kept for sentence in part]
+            parts = iter(kept)
+        return taught_examples(parts, self.as_examples, self.checkpoints)
+
+    def _trained(self, taught: Examples | None) -> tuple[Model, DevSet]:
+        """The model with all its weights but not tuned, and dev as that model sees it."""
+        job, train, start = self.job, self.gold.favouring_crossings(), self.start
         note(
             f"Training on {counted(train.batch.size, 'sentence')}, {train.batch.word_count:,} words"
         )
-        if job.lessons:
-            known = [*self.sentences, *self.dev_sentences]
-            train = with_lessons(train, job.lessons, known, self.as_examples, checkpoints)
+        train = mixed(train, taught) if taught else train
         tagger, tags = self._tagger(train)
-        linear, labeller = self._parser(train, tags), self._labeller(train, tags)
+        tagged = self._completed(train, tagger)
+        linear, labeller = self._parser(tagged, tags), self._labeller(tagged, tags)
         source, train, dev = self._vectors(train)
         objective = job.recipe.objective(
             Materials(
-                train, self.tagset, len(self.inventory.relations), self.outputs.members(),
-                job.embeddings, source, tags, partial(self._lists, train, tags), start,
-                self.device, np.random.default_rng(job.seed),
+                train, self.tagset, self.inventory, self.outputs.members(), job.embeddings, source,
+                tags, partial(self._lists, train, tags), start, self.device,
+                np.random.default_rng(job.seed),
             )
         )  # fmt: skip
         epochs = job.epochs or job.recipe.epochs(train.epoch_words, start is not None)
         model = Model(
             self.inventory, self.tagset, tagger, linear, labeller, objective.twin.network, source,
-            job.recipe.searches, morphology=self._morphology(), about=self._about(train, epochs),
+            job.recipe.searches, morphology=self._morphology(tagger),
+            about=self._about(train, epochs),
         )  # fmt: skip
-        grammar = learn_grammar(self.sentences, self.inventory, start.grammar if start else None)
+        old_grammar = start.grammar if start else None
+        grammar = learn_grammar(self.whole_sentences, self.inventory, old_grammar)
         model = self._with_language(replace(model, grammar=grammar))
         judge = progress.EpochJudge(model, dev, job.recipe.judged_in, epochs)
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
-            network = fit(objective, epochs, job.seed, judge, checkpoints)
+            network = fit(objective, epochs, job.seed, judge, self.checkpoints)
             model = replace(model, network=network)
             if job.adapt:
                 assert isinstance(objective, ThroughTheBeam)
@@ -139,11 +189,7 @@ class Stages:
             assert isinstance(network, ContextNetwork)
             source, network = vectors.compacted(source, network)
             model, dev = replace(model, network=network, vectors=source), self._dev_with(source)
-        model = tune(model, dev, start)
-        progress.report(model)
-        if job.start:
-            model = progress.better_of(job.start, model, self.dev_sentences)
-        return model
+        return model, dev
 
     def _weights(self, name: str, classes: int, train: Callable[[], Weights]) -> Weights:
         return dense(self.checkpoints.stage(name, lambda: sparse(train())), classes)
@@ -161,32 +207,23 @@ class Stages:
 
     def _parser(self, train: Examples, tags: Array) -> LinearModel:
         old = self.start.linear if self.start else None
-        learn = partial(
-            base.train_parser,
-            self._completed(train),
-            tags,
-            self.job.seed,
-            old.weights if old else None,
-        )
+        learn = partial(base.train_parser, train, tags, self.job.seed, old.weights if old else None)
         weights = self._weights("parser", ACTION_COUNT, learn)
         return LinearModel(weights, old.unit if old else base_unit(weights, self.dev))
 
     def _labeller(self, train: Examples, tags: Array) -> Labeller:
         classes = len(self.inventory.relations)
         old = self.start.labeller.weights if self.start else None
-        learn = partial(
-            base.train_labeller, self._completed(train), tags, classes, self.job.seed, old
-        )
+        learn = partial(base.train_labeller, train, tags, classes, self.job.seed, old)
         return Labeller(self._weights("labeller", classes, learn))
 
-    def _completed(self, examples: Examples) -> Examples:
-        """With any tag column that the new data lacks, as parsing will have it."""
-        old = self.old_tagger
-        return examples.with_tags(old.tag(examples.batch).tags) if old else examples
+    def _completed(self, examples: Examples, tagger: Tagger) -> Examples:
+        """With the tags that are unknown filled in, as parsing will have them."""
+        return examples.with_tags(tagger.tag(examples.batch).tags)
 
-    def _morphology(self) -> Morphology:
+    def _morphology(self, tagger: Tagger) -> Morphology:
         """From the gold trees alone, so that the lexicon holds none of a teacher's mistakes."""
-        gold, classes = self._completed(self.gold), self.outputs.classes
+        gold, classes = self._completed(self.gold, tagger), self.outputs.classes
         batch, old = gold.batch, self.start.morphology.choosers if self.start else {}
         tables = Morphology(classes, self.outputs.tables(self.sentences, batch), {})
 
@@ -229,30 +266,30 @@ class Stages:
         job, source = self.job, self.start.vectors if self.start else None
         if self.encoder:
             assert not isinstance(source, StaticVectors)
-            parts = self.sentences, self.dev_sentences
+            parts = self.sentences + self.taught_sentences, self.dev_sentences
             source, halves = vectors.encoded(self.encoder, parts, self.checkpoints.folder, source)
             dev = self.dev.with_vectors(halves[1].astype(np.float32))
-            return source, train.with_vectors(halves[0]), DevSet(self.dev_sentences, dev)
+            return source, train.with_vectors(halves[0]), DevSet(job.dev, dev)
         if job.embeddings and job.recipe.takes_vectors:
             source = job.embeddings.table_for(self.gold.batch)
         return source, train, self._dev_with(source)
 
     def _dev_with(self, source: StaticVectors | EncoderVectors | None) -> DevSet:
         dev = replace(self.dev, batch=vectors.with_static_vectors(self.dev.batch, source))
-        return DevSet(self.dev_sentences, dev)
+        return DevSet(self.job.dev, dev)
 
     def _adapted(self, model: Model, frozen: ThroughTheBeam) -> tuple[Model, DevSet]:
         """The model after the epochs that change its encoder, and dev as that encoder sees it."""
         job, folder = self.job, self.checkpoints.folder
         assert isinstance(model.vectors, EncoderVectors)
         rng = np.random.default_rng(job.seed)
-        objective = WithAdapters(frozen, self.sentences, model.vectors, rng)
+        objective = WithAdapters(frozen, self.sentences + self.taught_sentences, model.vectors, rng)
 
         def current(network: Network) -> tuple[Model, DevSet]:
             source = objective.source()
             encoder = source.load(str(self.device))
             _, (half,) = vectors.encoded(encoder, [self.dev_sentences], folder, source)
-            dev = DevSet(self.dev_sentences, self.dev.with_vectors(half.astype(np.float32)))
+            dev = DevSet(job.dev, self.dev.with_vectors(half.astype(np.float32)))
             return replace(model, network=network, vectors=source), dev
 
         def judge(network: Network, epoch: int) -> float:
@@ -270,8 +307,9 @@ class Stages:
             return replace(
                 model, language=language, tokenizer=start.tokenizer, profile=start.profile
             )
+        dev = [tree.sentence for tree in job.dev if tree.is_whole]
         tokenizer, scores = train_tokenizer(
-            self.sentences, self.dev_sentences, language and language.partition("-")[0], job.seed
+            self.whole_sentences, dev, language and language.partition("-")[0], job.seed
         )
         progress.report_tokenizer(tokenizer, scores)
         return replace(
@@ -292,7 +330,7 @@ class Stages:
                 "seed": job.seed,
                 "embeddings": job.embeddings and job.embeddings.name,
                 "init": job.start and os.path.basename(job.start.name),
-                "teacher": job.lessons and os.path.basename(job.lessons.teacher.name),
+                "teacher": ", ".join(os.path.basename(each.name) for each in job.lessons) or None,
                 "taught_words": train.batch.word_count - gold.word_count or None,
                 "dev_digest": digest_of(self.dev_sentences),
             },

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats.reader import Skipped, read_batches
@@ -16,6 +17,7 @@ from rcnnparse.parsing.projective import lift
 from rcnnparse.sentence import Sentence
 from rcnnparse.training.log import counted, note
 
+UNKNOWN = ""  # a lemma or features that are not to be learnt, as against a blank
 DEV_SHARE = 0.1
 MOST_DEV_WORDS = 25_000
 _LONGEST_DEV_RUN = 20  # sentences
@@ -33,6 +35,8 @@ class GoldTree:
     true_heads: Sequence[int]
     heads: Sequence[int]
     relations: list[Relation]
+    vague: frozenset[int] = frozenset()  # the words, from 0, whose relation may have any subtype
+    is_whole: bool = True  # whether nothing of it has been made unknown
 
     @classmethod
     def of(cls, sentence: Sentence, heads: Sequence[int], labels: Sequence[str] | None) -> GoldTree:
@@ -46,6 +50,11 @@ class GoldTree:
             for label, head, new_head in zip(labels, heads, lifted, strict=True)
         ]
         return cls(sentence, heads, lifted, relations)
+
+
+class Treebank(NamedTuple):
+    name: str
+    trees: list[GoldTree]
 
 
 def read_gold(
@@ -94,8 +103,9 @@ def read_gold(
     return treebank
 
 
-def split_off_dev(treebank: list[GoldTree], name: str) -> tuple[list[GoldTree], list[GoldTree]]:
+def split_off_dev(whole: Treebank) -> tuple[Treebank, Treebank]:
     """Training and dev trees. Dev is evenly spaced runs, which keep neighbours together."""
+    name, treebank = whole
     if len(treebank) < 2:
         raise InputError(f"{name}: one sentence cannot be split for training and dev; give --dev")
     share = min(DEV_SHARE, MOST_DEV_WORDS / sum(len(tree.heads) for tree in treebank))
@@ -106,7 +116,7 @@ def split_off_dev(treebank: list[GoldTree], name: str) -> tuple[list[GoldTree], 
         for in_dev in (False, True)
     )
     note(f"No dev file: {counted(len(dev), 'sentence')} of {name} set aside to tune on")
-    return train, dev
+    return Treebank(name, train), Treebank(name, dev)
 
 
 def warn_of_overlap(train: list[GoldTree], dev: list[GoldTree]) -> None:
