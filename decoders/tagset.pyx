@@ -5,6 +5,15 @@ from libc.math cimport INFINITY
 from rcnnparse.decoders.batch cimport Batch
 
 
+cdef inline int highest(const float* scores, int last) noexcept nogil:
+    cdef int best = 0, i
+    cdef float top = scores[0]
+    for i in range(1, last + 1):
+        best = i if scores[i] > top else best
+        top = max(top, scores[i])
+    return best
+
+
 cdef class Tagset:
     def __init__(self, pairs):
         self._pairs = self.pairs = pairs
@@ -12,6 +21,12 @@ cdef class Tagset:
             raise ValueError("the tag pairs are malformed")
         self.upos_count, self.xpos_count = pairs.max(axis=0)
         self.width = self.upos_count + self.xpos_count + 2
+        if self.place(self.upos_count, self.xpos_count) >> 28:
+            raise ValueError("there are too many tags")
+        cdef int pair
+        self.is_pair.resize(self.place(self.upos_count, self.xpos_count) + 1)
+        for pair in range(self._pairs.shape[0]):
+            self.is_pair[self.place(self._pairs[pair, 0], self._pairs[pair, 1])] = True
 
     cdef void complete(self, const float* scores, int32_t* tags) noexcept nogil:
         cdef int pair, upos, xpos, best = -1
@@ -28,21 +43,27 @@ cdef class Tagset:
 
     cdef bint has_pair(self, const int32_t* tags) noexcept nogil:
         # If so, a 0 in it is a blank that the treebank means, and not a tag that is missing.
-        cdef int pair
-        for pair in range(self._pairs.shape[0]):
-            if self._pairs[pair, 0] == tags[0] and self._pairs[pair, 1] == tags[1]:
-                return True
-        return False
+        return self.is_pair[self.place(tags[0], tags[1])]
 
     def completed(self, Batch batch not None, const float[:, :] scores):
         """The batch with its unknown tags filled in from one row of scores per word."""
         if (scores.shape[0] != batch.word_count or scores.shape[1] != self.width
                 or scores.strides[1] != sizeof(float)):
             raise ValueError("there must be one row of tag scores per word")
+        batch.check_tags(self.upos_count, self.xpos_count)
         result = batch.tags.copy()
         cdef int32_t[:, ::1] tags = result
         cdef int word
+        cdef const float* own
+        cdef int upos, xpos
         with nogil:
             for word in range(batch.word_count):
-                self.complete(&scores[word, 0], &tags[word, 0])
+                own = &scores[word, 0]
+                # Nearly always the two best tags go together.
+                upos = tags[word, 0] or highest(own, self.upos_count)
+                xpos = tags[word, 1] or highest(own + self.upos_count + 1, self.xpos_count)
+                if self.is_pair[self.place(upos, xpos)]:
+                    tags[word, 0], tags[word, 1] = upos, xpos
+                else:
+                    self.complete(own, &tags[word, 0])
         return batch.with_tags(result)

@@ -7,6 +7,7 @@ import numpy as np
 cdef enum:
     CHUNK = 16  # classes summed at once, in one or two SIMD registers
     MAX_GAP = 255
+    HUGE_PAGE = 1 << 21
 
 
 def gap_coded(table):
@@ -46,7 +47,12 @@ cdef class Weights:
     def __init__(self, int bits, int classes):
         if not (2 <= bits <= 28 and 1 <= classes <= 1 << 20):
             raise ValueError("the weight table has an impossible size")
-        self._table = np.zeros((1 << bits) + (classes + CHUNK - 1) // CHUNK * CHUNK, np.int8)
+        size = (1 << bits) + (classes + CHUNK - 1) // CHUNK * CHUNK
+        # Look-ups are scattered, so a large table starts on a huge page, which numpy then asks for.
+        slack = HUGE_PAGE if size > HUGE_PAGE else 1
+        memory = np.zeros(size + 2 * slack, np.int8)
+        start = slack - memory.ctypes.data % slack
+        self._table = memory[start:start + size]
         cdef int8_t[::1] values = self._table
         self.values = &values[0]
         # Rows start at multiples of four, so a row of actions never straddles a cache line.

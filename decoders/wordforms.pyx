@@ -19,8 +19,12 @@ cpdef str plain(str word):
     return word.translate(PLAIN)
 
 
+cdef inline bint is_digit(Py_UCS4 character) noexcept:
+    return "0" <= character <= "9" if character < 128 else Py_UNICODE_ISDECIMAL(character)
+
+
 cdef inline uint32_t extend(uint32_t state, Py_UCS4 character) noexcept:
-    cdef uint32_t code = ord("0") if Py_UNICODE_ISDECIMAL(character) else <uint32_t>character
+    cdef uint32_t code = ord("0") if is_digit(character) else <uint32_t>character
     state = (state ^ code) * 0x9E3779B1u
     return state ^ (state >> 15)
 
@@ -32,7 +36,7 @@ cdef uint32_t shape_of(str word) noexcept:
     cdef int run = 0, runs = 0
     for character in word:
         kind = character
-        if Py_UNICODE_ISDECIMAL(character):
+        if is_digit(character):
             kind = "0"
         elif Py_UNICODE_ISALPHA(character):
             kind = "X" if Py_UNICODE_ISUPPER(character) else "x"
@@ -54,7 +58,7 @@ def hash_words(list words not None):
     cdef uint32_t state
     cdef str word
     for row in range(rows.shape[0]):
-        word = str.__str__(words[row])  # refuses other types, and accepts subclasses
+        word = words[row] if type(words[row]) is str else str.__str__(words[row])  # or a subclass
         if not word.isascii():
             word = plain(normalize("NFC", word))
         rows[row, <int>SHAPE] = shape_of(word)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
-from itertools import repeat
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from rcnnparse.decoders.wordforms import plain
 from rcnnparse.model.grammar import Grammar
 from rcnnparse.model.inventory import Inventory
 from rcnnparse.parsing import universal
+from rcnnparse.parsing.marks import cell_marks
 from rcnnparse.parsing.rules import Fault, Mark, Rules, Trait
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.text.plain import plain_spelling
@@ -34,6 +34,7 @@ _TRAITS = {
 _OTHER_TAG = 1  # the bit of a tag that is missing or not UD's, which goes with any relation
 # How alike a misspelling and a known form must be, by difflib's ratio.
 _SIMILAR = 0.7
+_LONGEST_FORM = 100
 
 
 class ClosedClass:
@@ -56,8 +57,7 @@ class ClosedClass:
         if form in self.forms:
             return self.forms[form]
         # Misspellings keep their first letter: "wil" is "will", but "dare" is not "are".
-        same_start = [known for known in self.forms if known[:1] == form[:1]]
-        alike = get_close_matches(form, same_start, 1, _SIMILAR)
+        alike = _most_alike(form[:_LONGEST_FORM], tuple(f for f in self.forms if f[:1] == form[:1]))
         return self.forms[alike[0]] if alike else None
 
 
@@ -94,22 +94,15 @@ class Checker:
             marks_fixed=bool(grammar.external_tags),
             marks_only_fixed=not grammar.loose_external_tags,
         )
-        # Marks by lemma, shifted to fit a byte. The empty lemma stands for all that are not listed.
         self._lemma_marks = {
-            lemma: (
-                Mark.MAY_BE_AUXILIARY * (lemma in self.auxiliaries)
-                | Mark.MAY_BE_COPULA * (lemma in self.copulas)
-            )
-            >> 8
+            lemma: Mark.MAY_BE_AUXILIARY * (lemma in self.auxiliaries)
+            | Mark.MAY_BE_COPULA * (lemma in self.copulas)
             for lemma in ("", "_", *grammar.auxiliaries, *grammar.copulas)
         }
 
     def marks(self, lemmas: Sequence[str], feats: Sequence[str]) -> Array:
         """What each word's lemma and features tell the rules, as [words]."""
-        pairs = bytearray(2 * len(lemmas))
-        pairs[0::2] = bytes(map(_feature_marks, feats))
-        pairs[1::2] = bytes(map(self._lemma_marks.get, lemmas, repeat(self._lemma_marks[""])))
-        return np.frombuffer(pairs, "<u2")
+        return cell_marks(list(lemmas), list(feats), self._lemma_marks, _feature_marks)
 
     def enforces(self, fault: Fault, relation: str) -> bool:
         exempt = self.grammar.exemptions.get(fault.name.lower(), ())
@@ -141,6 +134,11 @@ class Checker:
 
 def _bits(tags: Iterable[str]) -> int:
     return sum(1 << _TAG_NUMBERS[tag] for tag in tags if tag in _TAG_NUMBERS)
+
+
+@lru_cache(maxsize=1024)
+def _most_alike(form: str, known: tuple[str, ...]) -> list[str]:
+    return get_close_matches(form, known, 1, _SIMILAR)
 
 
 @lru_cache(maxsize=8192)

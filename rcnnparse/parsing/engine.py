@@ -34,7 +34,7 @@ from rcnnparse.text.plain import plain_words
 from rcnnparse.tree import Tree
 
 # Words to a batch. On a CPU, enough to make the Python around it cheap.
-CPU_BATCH_WORDS = 1000
+CPU_BATCH_WORDS = 2000
 GPU_BATCH_WORDS = 8000
 # A bonus is paid only when its arc is made, and the states that lead to it must last until then.
 STEERED_WIDTH = 32

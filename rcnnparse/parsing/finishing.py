@@ -29,7 +29,8 @@ from rcnnparse.tree import Tree
 # Lowering by label may turn two trees into one, so a few more than asked for are finished.
 _SPARE_TREES = 4
 # How many candidates are tried in place of a best tree that no labelling makes valid.
-_SUBSTITUTES = 8
+# A long sentence gets fewer, since its next candidates mostly differ elsewhere.
+_SUBSTITUTES, _SUBSTITUTE_WORDS = 8, 800
 
 
 class Finisher:
@@ -103,15 +104,18 @@ class Finisher:
             if tag == "PUNCT" or first.labels[word - 1] == "punct"
         }
         mended = without_children(first.heads, leaves, request.arcs)
-        ranking = encoded.ranking(candidates, search.alpha)
-        rivals = np.vstack([candidates.top(ranking, _SUBSTITUTES).of(0), lift(mended)])
-        pool = encoded.scored(TreeLists.stacked(encoded.batch, [rivals]))
+        best = candidates.top(encoded.ranking(candidates, search.alpha), _SUBSTITUTES).of(0)
+        rivals = best[1 : 1 + _SUBSTITUTE_WORDS // len(mended)].tolist()
+        rivals += [lift(mended)] if tuple(mended) != first.heads else []
+        if not rivals:
+            return trees
+        pool = encoded.scored(TreeLists.stacked(encoded.batch, [np.array(rivals)]))
         draft = self.finished(Draft.of([request], encoded, search, candidates, pool))
         merits = encoded.ranking(pool, search.alpha) - (0 if draft.costs is None else draft.costs)
         if merits.max() == -inf:
             return trees
-        best = self.build(draft)[0][merits.argmax()]
-        return [best, *(tree for tree in trees[1:] if tree.score <= best.score)]
+        valid = self.build(draft)[0][merits.argmax()]
+        return [valid, *(tree for tree in trees[1:] if tree.score <= valid.score)]
 
 
 def chosen(

@@ -12,6 +12,10 @@ from rcnnparse.sentence import COLUMN_OF, Sentence
 from rcnnparse.sentence.columns import changed
 from rcnnparse.tree import Tree
 
+
+cdef extern from "Python.h":
+    void PyObject_GC_UnTrack(void* item)
+
 cdef object BLANK = Sentence.from_words(()), EMPTY = Tree(BLANK)
 cdef tuple NUMERALS = tuple(map(str, range(256)))
 
@@ -84,7 +88,7 @@ cdef tuple numerals(const int32_t* values, Py_ssize_t length):
     cdef Py_ssize_t i
     for i in range(length):
         put(result, i, NUMERALS[values[i]] if 0 <= values[i] < len(NUMERALS) else str(values[i]))
-    return result
+    return of_atoms(result)
 
 
 ctypedef fused Number:
@@ -97,7 +101,7 @@ cdef tuple numbers(const Number* values, Py_ssize_t length):
     cdef Py_ssize_t i
     for i in range(length):
         put(result, i, values[i])
-    return result
+    return of_atoms(result)
 
 
 cdef tuple named(tuple names, const int32_t* numbers, Py_ssize_t length, int stride):
@@ -107,7 +111,14 @@ cdef tuple named(tuple names, const int32_t* numbers, Py_ssize_t length, int str
         if not 0 <= numbers[i * stride] < len(names):
             raise ValueError("a tag or a label has no name")
         put(result, i, names[numbers[i * stride]])
-    return result
+    return of_atoms(result)
+
+
+cdef inline tuple of_atoms(tuple new):
+    """Strings and numbers make no cycles, so the garbage collector need not look at it."""
+    if new:
+        PyObject_GC_UnTrack(<void*>new)
+    return new
 
 
 cdef inline void put(tuple new, Py_ssize_t index, object item) noexcept:

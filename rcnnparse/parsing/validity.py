@@ -13,6 +13,7 @@ from rcnnparse.parsing import universal
 from rcnnparse.parsing.checker import Checker, ClosedClass
 from rcnnparse.parsing.draft import Draft
 from rcnnparse.parsing.inflection import predicted_for
+from rcnnparse.parsing.marks import add_freedoms
 from rcnnparse.parsing.repair import Repair
 from rcnnparse.parsing.rules import Fault, Mark
 from rcnnparse.rerank.arrays import Array
@@ -20,10 +21,6 @@ from rcnnparse.rerank.labels import LOG_CHANCE
 
 # What the label of a word counts for if its head is surely wrong.
 _LEAST_WEIGHT = np.float32(0.05)
-
-# As plain numbers, which combine several times faster than an enum's members.
-_UPOS_GIVEN, _XPOS_GIVEN = int(Mark.UPOS_GIVEN), int(Mark.XPOS_GIVEN)
-_FEATS_ARE_OPEN, _STANDS_ALONE = int(Mark.FEATS_ARE_OPEN), int(Mark.STANDS_ALONE)
 
 
 def repaired(model: Model, checker: Checker | None, draft: Draft) -> Draft:
@@ -59,16 +56,29 @@ class _Mending:
             costs=costs,
         )
         retagged = self.tags[:, 0] != before.batch.tags[:, 0]
-        changed = (retagged | (self.classes != before.classes)).nonzero()[0]
-        if len(changed):
-            self._predict_anew(draft, np.unique(self._trees_of(changed)), retagged)
-        self._fit_cells(np.union1d(changed, self.faults.nonzero()[0]))
+        is_changed = retagged | (self.classes != before.classes)
+        if len(changed := is_changed.nonzero()[0]):
+            self._predict_anew(
+                draft, np.array(sorted({*self._trees_of(changed).tolist()})), retagged
+            )
+        self._fit_cells(is_changed | (self.faults > 0))
         return draft
 
     def _repair(self, tree: int, sentence: int) -> float:
         draft, checker = self.before, self.checker
         entries = slice(*self.offsets[tree : tree + 2].tolist())
-        classes, marks = self.classes[entries].copy(), self._marks(tree, entries)
+        classes, marks = self.classes[entries].copy(), self.marks[entries].copy()
+        add_freedoms(
+            marks,
+            self.faults[entries],
+            draft.requests[tree],
+            self.lemmas[entries],
+            self.feats[entries],
+            draft.open_lemmas[entries].view(np.uint8),
+            draft.open_feats[entries].view(np.uint8),
+            checker.auxiliaries,
+            checker.copulas,
+        )
         for word, label in draft.requests[tree].labels.items():
             marks[word - 1] |= int(Mark.LABEL_GIVEN)
             if checker.relations[classes[word - 1]] != universal.relation_of(label):
@@ -83,47 +93,12 @@ class _Mending:
             draft.heads[entries],
             classes,
             self.tags[entries],
-            np.array(marks, np.uint16),
+            marks,
             scores,
             draft.encoded.tag_scores(sentence),
         ).run()
         np.copyto(self.classes[entries], classes, where=classes != checker.unknown)
         return np.inf if faults_left else cost
-
-    def _marks(self, tree: int, entries: slice) -> list[int]:
-        """The check took every cell as it stood. This adds what was given, and what may change."""
-        request, open_lemmas = self.before.requests[tree], self.before.open_lemmas[entries].tolist()
-        spaces = request.source.spaces_after() if request.source else [True] * len(request.tokens)
-        marks = [
-            mark
-            | (_UPOS_GIVEN if upos else 0)
-            | (_XPOS_GIVEN if xpos else 0)
-            | (_FEATS_ARE_OPEN if open_feats else 0)
-            | (0 if spaced and (open_lemma or lemma == "_") else _STANDS_ALONE)
-            | (0 if open_feats or feats == "_" else _STANDS_ALONE)
-            for mark, upos, xpos, spaced, lemma, feats, open_lemma, open_feats in zip(
-                self.marks[entries].tolist(),
-                *request.tags,
-                [False, *spaces[:-1]],
-                self.lemmas[entries],
-                self.feats[entries],
-                open_lemmas,
-                self.before.open_feats[entries].tolist(),
-                strict=True,
-            )
-        ]
-        words = list(enumerate(zip(request.tokens, self.faults[entries].tolist(), strict=True)))
-        for closed, fault, mark in (
-            (self.checker.auxiliaries, int(Fault.AUXILIARY), int(Mark.MAY_BE_AUXILIARY)),
-            (self.checker.copulas, int(Fault.COPULA), int(Mark.MAY_BE_COPULA)),
-        ):
-            forms = closed.forms
-            for i, (token, faults) in words:
-                if open_lemmas[i] and (
-                    token.lower() in forms or (faults & fault and closed.lemma_of(token))
-                ):
-                    marks[i] |= mark
-        return marks
 
     def _trees_of(self, entries: Array) -> Array:
         return self.offsets.searchsorted(entries, "right") - 1
@@ -152,14 +127,15 @@ class _Mending:
         return self.model.inventory.columns[0].names[self.tags[entry, 0]]
 
     def _fit_cells(self, touched: Array) -> None:
-        """Sets the lemmas and features that follow from the tree, for these and their heads."""
+        """Sets the lemmas and features that follow from the tree, for words and their heads."""
         draft, checker, lemmas, feats = self.before, self.checker, self.lemmas, self.feats
         above = np.repeat(self.offsets[:-1] - 1, draft.batch.lengths) + draft.heads
         fixed, split = (
             set(above[checker.is_relation[relation][self.classes] & (draft.heads > 0)].tolist())
             for relation in ("fixed", "goeswith")
         )
-        entries = np.union1d(touched, above[touched[draft.heads[touched] > 0]])
+        touched[above[touched & (draft.heads > 0)]] = True
+        entries = touched.nonzero()[0]
         for i, tree in zip(entries.tolist(), self._trees_of(entries).tolist(), strict=True):
             relation, upos = checker.relations[self.classes[i]], self._upos(i)
             is_blank = relation == "goeswith" and checker.enforces(Fault.TAG, relation)
