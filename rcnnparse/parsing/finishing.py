@@ -10,6 +10,7 @@ from math import inf
 import numpy as np
 
 from rcnnparse.decoders.trees import TreeLists
+from rcnnparse.enhanced.markers import markers_for
 from rcnnparse.model.model import Model
 from rcnnparse.model.search import Search
 from rcnnparse.parsing.checker import Checker
@@ -39,6 +40,7 @@ class Finisher:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.lowerer = Lowerer(model.inventory.relations, model.grammar is not None)
+        self._markers = markers_for(model.language, model.markers)
         checker = model.grammar and Checker(model.inventory, model.grammar)
         self.stages: dict[str, Callable[[Draft], Draft]] = {
             "Labels": partial(labelled, model),
@@ -81,7 +83,7 @@ class Finisher:
     def build(self, draft: Draft) -> list[list[Tree]]:
         """Each sentence's trees."""
         scores = mixture(draft.lists, draft.search.alpha)
-        trees = build_trees(self.model.inventory, draft, scores)
+        trees = build_trees(self.model.inventory, self._markers, draft, scores)
         return [trees[start:end] for start, end in pairwise(draft.lists.first.tolist())]
 
     def _with_valid_first(

@@ -1,6 +1,9 @@
+from rcnnparse.enhanced.markers import Markers
 from rcnnparse.model.inventory import Inventory
 from rcnnparse.parsing.draft import Draft
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.tree import Tree
 
-def build_trees(inventory: Inventory, draft: Draft, scores: Array) -> list[Tree]: ...
+def build_trees(
+    inventory: Inventory, markers: Markers, draft: Draft, scores: Array
+) -> list[Tree]: ...
