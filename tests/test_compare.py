@@ -303,17 +303,8 @@ def test_alpha_is_the_best_on_dev_whatever_file_is_scored(projective_model, gold
     assert reached >= max(row["uas"] for row in stored["paper"]["by_alpha"]["rerank"])
 
 
-@pytest.mark.parametrize("has_digest", [True, False])
-def test_the_models_own_dev_set_gets_a_warning(model, gold, tmp_path, has_digest):
+def test_the_models_own_dev_set_gets_a_warning(model, gold):
     dev = model.with_name("dev.conllu")
-    if not has_digest:  # as in format 1, where only the scores can tell
-        trees = Parser.load(model, mode="base").parse_many(s.tokens for s in rcnnparse.read(gold))
-        scores = rcnnparse.evaluate(gold, trees)
-        stored = {name: round(getattr(scores, name), 2) for name in ("uas", "upos", "xpos")}
-        about = {"dev_scores": {"base/beam": {"own_tags": stored}}}
-        older = model_to_bytes(replace(load_model(model), about=about))
-        (model := tmp_path / "older.safetensors").write_bytes(older)
-        dev, gold = gold, dev
     assert not rcnnparse.compare(gold, model, beams=[1])["warnings"]
     text = command("compare", dev, "--model", model, "--beams", "1", "--no-punct")
     assert "the model's own dev set" in " ".join(text.split())

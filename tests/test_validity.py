@@ -216,6 +216,14 @@ def test_a_small_treebank_does_not_close_the_auxiliaries_but_adds_to_an_old_list
     assert (grown.copulas, grown.typo_tags) == ({"be": ["is"]}, ["PRON"])
 
 
+def test_a_typo_or_an_address_is_not_kept_as_a_form_of_an_auxiliary():
+    odd = [
+        f"{form} old/old/ADJ/0/root" for form in ("by/be/AUX/2/cop/Typo=Yes", "a@b/be/AUX/2/cop")
+    ]
+    grammar = learn_grammar([*TREEBANK, *map(sentence, odd)], INVENTORY, None)
+    assert grammar.auxiliaries["be"] == grammar.copulas["be"] == ["is"]
+
+
 def test_a_crossing_arc_is_labelled_for_its_own_head():
     heads = [2, 4, 4, 0, 7, 7, 2, 4]
 

@@ -11,7 +11,6 @@ from tqdm import tqdm
 
 from rcnnparse.comparison.diagnosis import diagnose, disagreements
 from rcnnparse.comparison.gold import GoldArrays, percent
-from rcnnparse.comparison.own_dev import dev_warnings
 from rcnnparse.comparison.plan import BEAMS, Plan, kind_of, retuned, run_name
 from rcnnparse.comparison.sweep import Sweep
 from rcnnparse.comparison.verdict import Judge
@@ -25,10 +24,15 @@ from rcnnparse.model.file import load_model
 from rcnnparse.model.search import checked_width
 from rcnnparse.parsing.pipeline import Pipeline, Settings
 from rcnnparse.parsing.request import Request
+from rcnnparse.sentence import digest_of
 
 StrPath = str | os.PathLike[str]
 REPORT_NAME = "report.html"
 _SETTINGS = ("mode", "guided", "decoder", "beam", "k", "alpha", "threshold")
+_OWN_DEV = (
+    "This file is the model's own dev set, on which its weights were chosen and its alpha and "
+    "confidence were fitted. These scores are not held-out ones."
+)
 
 
 def compare(
@@ -91,6 +95,7 @@ def compare(
             sweep.add(batch, part)
             bar.update(len(part.heads))
 
+    own_dev = loaded.about.get("training", {}).get("dev_digest")
     figures = {
         "gold": display_name(gold),
         "model": os.fspath(model),
@@ -102,7 +107,7 @@ def compare(
         "tags": {0: "predicted", len(trees.heads): "gold"}.get(sweep.tagged_words, "mixed"),
         "dev": None if dev is None else display_name(dev),
         "seed": seed,
-        "warnings": dev_warnings(pipeline, trees.sentences),
+        "warnings": [_OWN_DEV] if digest_of(trees.sentences) == own_dev else [],
         "runs": list(_runs(sweep, trees)),
         "verdict": Judge(sweep.plan, sweep.tallies, trees, seed).verdict(),
         **diagnose(sweep, trees),

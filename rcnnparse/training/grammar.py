@@ -16,7 +16,9 @@ from rcnnparse.parsing import universal
 from rcnnparse.parsing.checker import Checker
 from rcnnparse.parsing.rules import Fault
 from rcnnparse.parsing.universal import relation_of
+from rcnnparse.personal import is_personal
 from rcnnparse.sentence import Sentence
+from rcnnparse.training.trusted_lemmas import Trust, uses_in
 
 # A treebank is taken to follow a convention that it breaks in no more than this share of cases.
 TOLERANCE = 0.01
@@ -33,22 +35,26 @@ def learn_grammar(
     if not labels["root"] or foreign > TOLERANCE * labels.total() / 10:
         return None
     before = start or Grammar()
+    uses = list(uses_in(sentences))
+    trust = Trust(Counter(uses))
+    relations = (relation_of(x) for s in sentences for x in s.label_cells)
+    function_words = [
+        (use, relation)
+        for use, relation in zip(uses, relations, strict=True)
+        if (use.upos == "AUX" or relation == "cop")
+        and trust.allows(use)
+        and not is_personal(f"{use.form} {use.lemma}")
+    ]
+    auxiliaries = [(use.lemma, use.form.lower()) for use, _ in function_words if use.upos == "AUX"]
+    copulas = [(use.lemma, use.form.lower()) for use, kind in function_words if kind == "cop"]
     words = [
-        (form.lower(), lemma, upos or "_", feats, relation_of(label))
-        for s in sentences
-        for form, lemma, upos, feats, label in zip(
-            s.tokens, s.lemmas, s.upos, s.feats, s.label_cells, strict=True
-        )
+        (tag or "_", feats) for s in sentences for tag, feats in zip(s.upos, s.feats, strict=True)
     ]
-    auxiliaries = [(lemma, form) for form, lemma, upos, _, _ in words if upos == "AUX"]
-    copulas = [(lemma, form) for form, lemma, _, _, relation in words if relation == "cop"]
-    external = [
-        (upos, tag) for _, _, upos, feats, _ in words if (tag := universal.external_tag(feats))
-    ]
+    external = [(upos, tag) for upos, feats in words if (tag := universal.external_tag(feats))]
     on_fixed = sum("ExtPos" in feats for feats in _feats_above(sentences, "fixed"))
     above_goeswith = _feats_above(sentences, "goeswith")
     unmarked = sum("Typo=Yes" not in feats for feats in above_goeswith)
-    typo_tags = {upos for _, _, upos, feats, _ in words if "Typo=Yes" in feats}
+    typo_tags = {upos for upos, feats in words if "Typo=Yes" in feats}
     marks_typos = unmarked <= TOLERANCE * len(above_goeswith)
     grammar = Grammar(
         {},
