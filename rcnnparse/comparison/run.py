@@ -95,7 +95,7 @@ def compare(
             sweep.add(batch, part)
             bar.update(len(part.heads))
 
-    own_dev = loaded.about.get("training", {}).get("dev_digest")
+    own_dev = loaded.about.get("training", {}).get("dev_digest", "").split()
     figures = {
         "gold": display_name(gold),
         "model": os.fspath(model),
@@ -107,7 +107,7 @@ def compare(
         "tags": {0: "predicted", len(trees.heads): "gold"}.get(sweep.tagged_words, "mixed"),
         "dev": None if dev is None else display_name(dev),
         "seed": seed,
-        "warnings": [_OWN_DEV] if digest_of(trees.sentences) == own_dev else [],
+        "warnings": [_OWN_DEV] if digest_of(trees.sentences) in own_dev else [],
         "runs": list(_runs(sweep, trees)),
         "verdict": Judge(sweep.plan, sweep.tallies, trees, seed).verdict(),
         **diagnose(sweep, trees),
