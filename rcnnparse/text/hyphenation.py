@@ -15,6 +15,7 @@ from rcnnparse.text.plain import plain_spelling
 
 _MOST_WORDS = 80_000
 _LONGEST = 40  # characters of a word's part that are looked at
+_UNHYPHENATED = "\u3000"  # scripts from here on, such as Han and Hangul, wrap with no hyphen
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u00ad])"
 _LEFT = re.compile(rf"(?<!{_LETTER}){_LETTER}+\Z")
 # Portuguese and others repeat a compound's hyphen on the next line.
@@ -38,6 +39,7 @@ def word_list(texts: Iterable[str], more_words: Iterable[str]) -> Array:
             del counts[compound]
     words = [word for word, _ in counts.most_common()]
     words += [word for word in map(str.lower, more_words) if word.isalpha()]
+    words = [word for word in words if word < _UNHYPHENATED]
     return np.unique(np.array(list(map(word_key, list(dict.fromkeys(words))[:_MOST_WORDS])), "u4"))
 
 
@@ -78,7 +80,9 @@ class Hyphenation:
                 yield start + 1, end, ""
 
     def _is_one_word(self, left: str, right: str) -> bool:
-        if left[-1].isdigit() or right[0].isdigit() or self._knows(f"{left}-{right}"):
+        if left[-1].isdigit() or right[0].isdigit() or right >= _UNHYPHENATED:
+            return False
+        if self._knows(f"{left}-{right}"):
             return False
         if self._knows(left + right):
             return True

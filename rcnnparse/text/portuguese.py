@@ -15,14 +15,14 @@ def _words(text: str) -> frozenset[str]:
 # These lead into a name, so they never end a sentence.
 TITLES = _words(
     "sr sra srs sras srta dr dra drs dras prof profa profs eng enga arq exmo exma exmos exmas ilmo "
-    "ilma av pe sto sta pres dep sen gen cel ten sgt cmdt mons revmo cf vs"
+    "ilma av pe sto sta pres dep sen gen cel ten sgt cmdt mons revmo cf vs mr mrs fr"
 )
 # And these do only before a capital.
 ABBREVIATIONS = TITLES | _words(
     "ltda lda cia cap caps pág págs pag pp vol vols art arts fig figs tab séc sécs sec ed eds tel "
     "telef apto apt ap dept depto aprox máx mín núm obs ref ex exa exas op cit ibid trad org orgs "
     "coord fl fls inc al proc doc ass adm univ jr esq dto rod trav lg pç min seg hab jan fev abr "
-    "jun jul ago out nov"
+    "jun jul ago out nov sáb"
 )
 _DOTTED = re.compile(r"\.(?:[ºª°]s?|(?<=\d\.)[oa]s?)(?!\w)|\.(?!\.)")
 _STEM = re.compile(r"(?<![\w.-])(?:\d+|[^\W\d_]+)\Z")
@@ -67,7 +67,7 @@ _BEFORE_PLURAL = re.compile(
     r"\w+[ei]nta|cem|cento|mil|já|tão|bem|mal|muito|pouco|então|cerca|quase|ainda|sempre|agora|"
     r"hoje|até|não|recém|ex|que|de|d[oa]|media|mass|campi|top"
 )
-_OUR_VERB = re.compile(r"\w+(?:[aáeê]mos|[aeio]rmos|[^stxn]imos|[aei]stes?)|vimos|fomos|quis|pôs")
+_OUR_VERB = re.compile(r"\w+(?:[aáeê]mos|[aeio]rmos|[^stxn]imos|[aei]stes?)|irmos|vimos|fomos|quis|pôs")
 _NOUNS_IN_MOS = _words(
     "ramos termos extremos supremos primos mimos remos gramos reclamos enfermos ermos décimos "
     "acréscimos testes contrastes guindastes ajustes"
@@ -132,7 +132,7 @@ def _is_one_word(form: str, before: list[str], after: str, then: str) -> bool:
     if form in ("pelo", "pelos"):
         if after in ("menos", "que", "qual", "quais"):
             return False
-        is_bare = after in ("", ".", ",", ";", "!", "?", "e", "no", "na", "nos", "nas", "do", "da")
+        is_bare = after in ("", ".", ",", ";", "!", "?", "e", "no", "na", "nos", "nas")
         is_described = _OF_HAIR.fullmatch(after) and (then in ("e", "") or not then.isalpha())
         is_had = last in _HAVING and "que" not in before
         return is_bare or bool(is_described) or is_had or last in _BEFORE_NOUN
