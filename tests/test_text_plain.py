@@ -42,6 +42,7 @@ def test_other_spellings_stay(word):
         ("“ I did n’t ” – no", '" I did n\'t " -- no'),
         ("pages 5 – 9 , London – Paris", "pages 5 - 9 , London - Paris"),
         ("a _ very _ ** good ** * old * one", 'a " very " " good " " old " one'),
+        ("o 3.º , n.º 1", "o 3º , nº 1"),
         ("2 * 3", "2 * 3"),
         ("***", "***"),
         ("so &mdash; no", "so -- no"),

@@ -117,6 +117,19 @@ def test_decomposed_letters_and_curly_quotes_change_no_cut(tokenizers):
         check_spans(found, text)
 
 
+def test_dashes_and_a_missing_space_part_words(tokenizers):
+    assert words(tokenizers[romance][0].split("—Bala—bale… bala.Bala do bale.")) == [
+        ("—", "Bala", "—", "bale", "…", "bala", "."),
+        ("Bala", "de", "o", "bale", "."),
+    ]
+
+
+def test_no_address_is_kept():
+    private = sentence(["Bala", "jo@example.org's=jo@example.org='s", "jo@ab.cd.", "bala+", "."])
+    tokenizer, _ = train_tokenizer([*treebank(romance, 20), *[private] * 9], [], None, 0)
+    assert "@" not in json.dumps(tokenizer.settings)
+
+
 def test_what_the_treebank_never_shows(tokenizers):
     tokens = [
         "Bala",

@@ -90,6 +90,7 @@ def test_markup_is_kept_in_misc_and_out_of_spans():
     (sentence,) = ENGLISH_RULES.split(text)
     assert texts([sentence]) == ["I don&#39;t, no way"]
     assert [text[slice(*span)] for span in sentence.spans[:4]] == ["I", "do", "n&#39;t", ","]
+    assert sentence.written == "I <b>don&#39;t</b>, <i>no</i> way"
     assert sentence.misc[0] == r"SpacesAfter=\s<b>|SpacesBefore=<p>"
     assert sentence.multiword[0].misc == "SpaceAfter=No|SpacesInToken=don&#39;t</b>"
 

@@ -8,7 +8,8 @@ from dataclasses import fields
 from functools import lru_cache
 
 from rcnnparse.sentence import Multiword, Sentence
-from rcnnparse.text.spacing import Refused, inner_spacing, is_too_long, spacing, word_spans
+from rcnnparse.text.spacing import Refused, inner_spacing, is_too_long, spacing
+from rcnnparse.text.tokens import word_spans
 
 cdef tuple FIELDS = tuple([field.name for field in fields(Sentence)])
 cdef tuple DEFAULTS = tuple([field.default for field in fields(Sentence)])
@@ -146,8 +147,12 @@ cdef class Builder:
                     forms[i - first] += " "
             comment = "# text = " + "".join(forms)
         untagged, blank = (None,) * len(words), ("_",) * len(words)
-        return new_sentence((
+        sentence = new_sentence((
             tuple(words), untagged, untagged, blank, blank, blank, blank, tuple(misc),
             ("# newpar", comment) if starts_paragraph else (comment,), tuple(multiword), (),
             self.file, line, (), tuple(spans),
         ))
+        if not is_plain:
+            written = text[at(tokens, first).start:at(tokens, stop - 1).end]
+            PyObject_GenericSetAttr(sentence, "written", written)
+        return sentence

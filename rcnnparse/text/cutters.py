@@ -13,7 +13,7 @@ from rcnnparse.text.layout import Cues
 from rcnnparse.text.linear import Classifier
 from rcnnparse.text.multiwords import Expander
 from rcnnparse.text.rewriting import Rewritten
-from rcnnparse.text.tokens import Tokens
+from rcnnparse.text.tokens import Tokens, reads_as_written
 from rcnnparse.text.user_words import UserWords
 
 CUE_LISTS = ("abbreviations", "titles", "starters", "dangling")
@@ -29,11 +29,11 @@ class Cutter:
 
     def cut(self, written: str) -> Tokens:
         """The tokens, with their words and with the ends of sentences marked."""
-        seen = Rewritten(written, self.hyphenation)
-        tokens = self.cut_plain(seen.text)
+        seen = None if reads_as_written(written) else Rewritten(written, self.hyphenation)
+        tokens = self.cut_plain(seen.text if seen else written)
         if self._user_words:
             self._user_words.keep_whole(tokens)
-        if seen.text is not written:
+        if seen and seen.text is not written:
             tokens.move_to(written, seen.starts, seen.ends, seen.entities)
             tokens.add_emphasis(seen.emphasis)
         return tokens
@@ -109,8 +109,9 @@ class TrainedCutter(Cutter):
             self._expansion = Expander(rules), Classifier(within(tensors, "multiwords"))
         abbreviations, titles, starters, dangling = (frozenset(settings[n]) for n in CUE_LISTS)
         self.cues = Cues(abbreviations, titles, starters, dangling, settings["is_punctuated"])
-        clitics = [back[1:] for back in rules["backs"] if back[0] == "-"] if rules else ()
-        self.hyphenation = Hyphenation(Hyphenation.keys_in(tensors), trailing=frozenset(clitics))
+        clitics = {back[1:] for back in rules["backs"] if back[0] == "-"} if rules else set()
+        keys = Hyphenation.keys_in(tensors)
+        self.hyphenation = Hyphenation(keys, trailing=clitics)
         self._mend = None
         if rules_of := settings.get("rules"):
             if rules_of != "pt":
@@ -118,6 +119,7 @@ class TrainedCutter(Cutter):
             from rcnnparse.text import portuguese
 
             self._mend = portuguese.mend
+            self.hyphenation = Hyphenation(keys, portuguese.LEADING, portuguese.TRAILING | clitics)
             self._add_abbreviations(portuguese.ABBREVIATIONS, portuguese.TITLES)
 
     def cut_plain(self, text: str) -> Tokens:

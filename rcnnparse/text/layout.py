@@ -28,7 +28,7 @@ _NOTES = re.compile(r"(?:\[\w{1,3}\])+$")
 _INITIALS = re.compile(r"(?:[^\W\d]\.)+[^\W\d]|[^\W\dI]|[b-df-hj-np-tv-xzB-DF-HJ-NP-TV-XZ]{2,4}")
 _INNER_STOP = re.compile(rf"[{FINAL_MARKS}](?:(?<![.!?])|(?<=[^\sA-Z.]{{2}}.)[\"'”’)]*\s)")
 _TITLE = re.compile(rf"[{re.escape(_OPENERS)}*_]|\w+ [A-ZÀ-Þ]")
-_HYPHENATED = re.compile(r"[\w\u0300-\u036f][-\u2010\u00ad]$")
+_HYPHENATED = re.compile(r"[\w\u0300-\u036f][-\u2010\u00ad]")
 _DIGITS = re.compile(r"\d")
 
 
@@ -50,21 +50,18 @@ class Shape(NamedTuple):
     first_width: int  # of the text before the first place to wrap it
     first: str  # word, past any opening marks
     last: str  # all that follows the last space
+    start: str
     is_closed: bool  # it ends a sentence whatever comes next; a quoted question may go on
     has_stop: bool
-    starts_item: bool
-    starts_link: bool
-    stands_alone: bool  # as a heading or a table's row does
-    is_table_rule: bool
-    starts_title: bool = False  # with an opening mark, or with two capitals
-    is_dashed: bool = False
+    starts_item: bool = False
+    starts_link: bool = False
+    stands_alone: bool = False  # as a heading or a table's row does
+    is_table_rule: bool = False
 
     @classmethod
     def of(cls, text: str, indent: int, cues: Cues) -> Shape:
         """Of a line with no white space at either end."""
         closed = is_closed(text, cues)
-        is_table_rule = text[0] in "|+-=:│├┌└>" and bool(_TABLE_RULE.fullmatch(text))
-        is_row = text[0] in "|│" and text[-1] == text[0]
         unbroken, word = _UNBROKEN.match(text), _FIRST_WORD.match(text, 0, _END)
         assert unbroken and word
         return cls(
@@ -72,18 +69,24 @@ class Shape(NamedTuple):
             unbroken.end(),
             word[1],
             text[-_END:].rsplit(None, 1)[-1],
+            text[:_END],
             closed,
             closed or not cues.is_punctuated or bool(_INNER_STOP.search(text)),
-            is_row or bool(_ITEM.match(text)),
-            bool(_LINK.match(text)),
-            is_row or is_table_rule or bool(_HEADING.match(text)),
-            is_table_rule,
-            bool(_TITLE.match(text)),
-            text[0] in "-–",
+            *(() if text[0].isalpha() and not text.startswith(("http", "www")) else _roles(text)),
         )
 
 
+def _roles(line: str) -> tuple[bool, ...]:
+    """The last fields of a `Shape`."""
+    is_table_rule = line[0] in "|+-=:│├┌└>" and bool(_TABLE_RULE.fullmatch(line))
+    is_row = line[0] in "|│" and line[-1] == line[0]
+    stands_alone = is_row or is_table_rule or bool(_HEADING.match(line))
+    return is_row or bool(_ITEM.match(line)), bool(_LINK.match(line)), stands_alone, is_table_rule
+
+
 def is_closed(line: str, cues: Cues) -> bool:
+    if line[-1].isalpha():
+        return False
     end = line[-_END:]
     if end[-1] == "]":
         end = _NOTES.sub("", end)
@@ -102,7 +105,7 @@ class Layout:
     """The evidence that some consecutive lines of a paragraph are wrapped at a margin."""
 
     def __init__(self, shapes: Sequence[Shape], cues: Cues) -> None:
-        self.cues, self.first = cues, shapes[0]
+        self.cues, self.shapes = cues, shapes
         # A line with no space, such as a long link, overruns any margin.
         self.margin = max((s.width for s in shapes if s.first_width < s.width), default=0)
         breaks = list(pairwise(shapes))
@@ -116,7 +119,6 @@ class Layout:
         self.is_cased = 2 * sum(shape.first[:1].isupper() for shape in starts) > len(starts)
         self.runs_on = 3 * runs_on >= len(breaks)
         self.is_running = self.runs_on and self.is_cased and self.has_stop
-        self.items = sum(shape.starts_item for shape in shapes)
 
     def wraps(self, above: Shape, below: Shape) -> bool:
         """Whether the break between two lines is no more than a space."""
@@ -125,7 +127,7 @@ class Layout:
         is_full = self._is_full(above, below)
         if above.stands_alone or (below.starts_item and not (is_full and self._is_dash(below))):
             return False
-        if below.first and _HYPHENATED.search(above.last):
+        if below.first and _HYPHENATED.fullmatch(above.last[-2:]):
             return True
         last = above.last.lstrip(_OPENERS)
         is_starter = below.first in self.cues.starters
@@ -145,9 +147,9 @@ class Layout:
             return self.is_cased and (is_full or self.runs_on)
         is_long = self.has_stop and above.width >= max(_NARROWEST_MARGIN, 0.4 * self.margin)
         is_open = last.endswith((",", ";", "—", "--"))
-        is_running = self.is_running and above is not self.first  # which may be a heading
+        is_running = self.is_running and above is not self.shapes[0]  # which may be a heading
         if is_starter and not is_open:  # unless it starts a title, in the midst of a phrase
-            is_inside = last[:1].islower() and (below.starts_title or is_running)
+            is_inside = last[:1].islower() and (is_running or bool(_TITLE.match(below.start)))
             return is_inside and is_long and is_full and self.is_filled
         if is_long and (is_open or (is_running and last.isalpha() and last.islower())):
             return True
@@ -159,7 +161,11 @@ class Layout:
 
     def _is_dash(self, line: Shape) -> bool:
         """Whether a line's bullet is only a dash that the margin has moved down."""
-        return line.is_dashed and self.items == 1 and self.is_running
+        return (
+            line.start[0] in "-–"
+            and self.is_running
+            and sum(s.starts_item for s in self.shapes) == 1
+        )
 
     def _is_full(self, above: Shape, below: Shape) -> bool:
         return above.width + 1 + below.first_width > _FULL * self.margin

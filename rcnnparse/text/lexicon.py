@@ -55,7 +55,9 @@ LEADING = _words(
     "two three four five six seven eight nine ten twenty thirty forty fifty sixty seventy eighty "
     "ninety"
 )
-TRAILING = _words("based known called free looking term old up off of the to in on year related like")
+TRAILING = _words(
+    "based known called free looking term old up off of the to in on year related like"
+)
 ENDINGS = _words(
     "ing ings ed er ers est ly less ness ful able ably ment ments ion ions tion tions ship hood "
     "age ages ate ates ant ance ist ism ish ity ive ize ous ally ies ted led red ring ting "

@@ -66,6 +66,10 @@ def may_have_markup(text: str) -> bool:
     return "<" in text or "&" in text
 
 
+def has_markup(text: str) -> bool:
+    return may_have_markup(text) and any(html_edits(text))
+
+
 def _matches(text: str, start: int = 0) -> Iterator[re.Match[str]]:
     pattern = re.compile(_MARKUP, re.VERBOSE | re.IGNORECASE | re.DOTALL)  # on first use
     while clue := _CLUE.search(text, start):

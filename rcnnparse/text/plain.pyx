@@ -131,7 +131,7 @@ def plain_words(words, bint marks=True):
             if first == "–" and 0 < i < len(plain) - 1 and _is_link(plain[i - 1], plain[i + 1]):
                 word = "-" + word[1:]
             elif not PyUnicode_IS_ASCII(word):
-                word = MARKS.get(word) or _with_plain_quotes(word)
+                word = MARKS.get(word) or _with_plain_marks(word)
             elif first in "_*~`" and len(plain) > 1:
                 word = MARKS.get(word, word)
                 has_single = True
@@ -150,9 +150,11 @@ cdef bint _is_link(before, after) except -1:
     return before[:1].isupper() and after[:1].isupper()
 
 
-cdef str _with_plain_quotes(str word):
+cdef str _with_plain_marks(str word):
     cdef Py_UCS4 code
     for code in word:
         if code in "‘’‚‛´′＇“”„‟″＂":
             return word.translate(QUOTES)
+        if code in "ºª":  # of an ordinal, which is written with a full stop or without
+            return word.replace(".º", "º").replace(".ª", "ª")
     return word

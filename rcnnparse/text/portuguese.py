@@ -24,7 +24,10 @@ ABBREVIATIONS = TITLES | _words(
     "coord fl fls inc al proc doc ass adm univ jr esq dto rod trav lg pç min seg hab jan fev abr "
     "jun jul ago out nov sáb"
 )
-_DOTTED = re.compile(r"\.(?:[ºª°]s?|(?<=\d\.)[oa]s?)(?!\w)|\.(?!\.)")
+# The parts that make a compound of a word that a line end has broken.
+LEADING = _words("ex vice recém pós pré pró além bem sem guarda porta anglo luso grão")
+TRAILING = _words("de feira feiras geral chave")
+_DOTTED = re.compile(r"\.(?:(?:[ºª°]s?|(?<=\d\.)[oa]s?)(?!\w)|(?=[,;:)]|\s+\S))")
 _STEM = re.compile(r"(?<![\w.-])(?:\d+|[^\W\d_]+)\Z")
 _NEXT = re.compile(r"[,;:)]|\s+(\S+)")
 _NUMERAL = re.compile(r"(?:\d|[IVXLC]{1,6}\b)")
@@ -37,17 +40,23 @@ _CONTRACTIONS = {
     **{"d" + word: f"de\t{word}" for word in _AFTER_PREPOSITION | _words("aqui aí ali além acolá")},
     **{"n" + word: f"em\t{word}" for word in _AFTER_PREPOSITION},
     **{"à" + word[1:]: f"a\t{word}" for word in _AFTER_PREPOSITION if word.startswith("aqu")},
-    **{front + word: f"{preposition}\t{word}" for word in ("o", "a", "os", "as")
-       for front, preposition in (("d", "de"), ("n", "em"), ("pel", "por"))},
+    "nos": "em\tos",
+    "pelo": "por\to",
+    "pelos": "por\tos",
     "consigo": "com\tsi",
-}  # fmt: skip
+}
+_CONTRACTION = re.compile(
+    r"\b(?:[DdNn][aeiou](?:[clmnqsu]\w{1,5}|[msí])|[Àà]qu\w+|[Pp]elos?|[Cc]onsigo)\b"
+)
+_FUTURE_ENDING = re.compile(r"-(?:ei|á|emos|ão|[ií]a)")
 _CLITIC = "me|te|se|nos|vos|lhes?|[lnmt]?[oa]s?|lh[oa]s?"
 _MESOCLISIS = re.compile(
-    rf"(\w+(?:[aeiô]r|[áêiíô](?=-l[oa])))((?:-(?:{_CLITIC})){{1,2}})"
-    r"-(ei|ás|á|emos|eis|ão|ia|ias|íamos|íeis|iam)"
+    rf"\b(\w{{0,30}}(?:[aeiô]r|[áêiíô](?=-l[oa])))((?:-(?:{_CLITIC})){{1,2}})"
+    r"-(ei|ás|á|emos|eis|ão|ia|ias|íamos|íeis|iam)\b"
 )
 _INFINITIVES = {"á": "ar", "ê": "er", "i": "ir", "í": "ir", "ô": "or"}
 
+_BEFORE_SENTENCE = {"", ".", "!", "?", "—", "«", "“", '"'}
 _SUBJECTS = _words("eu tu ele ela você vós ninguém alguém quem")
 _CLITICS = _words("me te lhe lhes nos vos")
 _NEGATIONS = _words("não nunca jamais")
@@ -67,7 +76,9 @@ _BEFORE_PLURAL = re.compile(
     r"\w+[ei]nta|cem|cento|mil|já|tão|bem|mal|muito|pouco|então|cerca|quase|ainda|sempre|agora|"
     r"hoje|até|não|recém|ex|que|de|d[oa]|media|mass|campi|top"
 )
-_OUR_VERB = re.compile(r"\w+(?:[aáeê]mos|[aeio]rmos|[^stxn]imos|[aei]stes?)|irmos|vimos|fomos|quis|pôs")
+_OUR_VERB = re.compile(
+    r"\w+(?:[aáeê]mos|[aeio]rmos|[^stxn]imos|[aei]stes?)|irmos|vimos|fomos|quis|pôs"
+)
 _NOUNS_IN_MOS = _words(
     "ramos termos extremos supremos primos mimos remos gramos reclamos enfermos ermos décimos "
     "acréscimos testes contrastes guindastes ajustes"
@@ -78,26 +89,23 @@ def mend(tokens: Tokens) -> None:
     """Correct the abbreviations and multiword tokens that the classifiers have found."""
     text = tokens.text
     if abbreviations := _abbreviations(text):
-        starts = {start for start, _ in tokens.spans()}
-        tokens.make_whole([span for span in abbreviations if span[0] in starts])
-    spans = tokens.spans()
-    forms = ["", "", "", *(text[start:end].lower() for start, end in spans), "", ""]
-    for index, form in enumerate(forms[3:-2]):
-        if form in _CONTRACTIONS:
-            start, end = spans[index]
-            is_word = _is_one_word(form, forms[index : index + 3], *forms[index + 4 : index + 6])
-            if form == "nos" and text[end + 1 : end + 2].isupper() and text[start] == "n":
-                is_word = False
-            if is_word:
-                tokens.words.pop(start, None)
-            elif start not in tokens.words and (text[start].islower() or index == 0):
-                tokens.words[start] = restored(text[start:end], _CONTRACTIONS[form])
-        elif "-" in form and (match := _MESOCLISIS.fullmatch(form)):
-            start, end = spans[index]
-            stem, clitics, ending = match.groups()
+        tokens.make_whole([span for span in abbreviations if tokens.starts_token(span[0])])
+    for match in _CONTRACTION.finditer(text):
+        written, start = match[0], match.start()
+        analysis = _CONTRACTIONS.get(written.lower())
+        if not (analysis and (forms := tokens.around(start, match.end(), 3))):
+            continue
+        is_before_name = written == "nos" and text[match.end() : match.end() + 2][1:].isupper()
+        if not is_before_name and _is_one_word(forms[3], forms[:3], forms[4], forms[5]):
+            tokens.words.pop(start, None)
+        elif start not in tokens.words and (written.islower() or forms[2] in _BEFORE_SENTENCE):
+            tokens.words[start] = restored(written, analysis)
+    for match in _MESOCLISIS.finditer(text) if _FUTURE_ENDING.search(text) else ():
+        if tokens.around(*match.span(), 0):
+            stem, clitics, ending = map(str.lower, match.groups())
             verb = stem[:-1] + _INFINITIVES.get(stem[-1], stem[-1]) + ending
             analysis = verb.replace("ôr", "or") + clitics.replace("-", "\t")
-            tokens.words[start] = restored(text[start:end], analysis)
+            tokens.words[match.start()] = restored(match[0], analysis)
 
 
 def _abbreviations(text: str) -> list[tuple[int, int]]:

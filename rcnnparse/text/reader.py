@@ -16,7 +16,7 @@ from rcnnparse.streams import batched
 from rcnnparse.text.building import Builder
 from rcnnparse.text.characters import NOT_TEXT
 from rcnnparse.text.cutters import Cutter
-from rcnnparse.text.markup import may_have_markup, with_whole_markup
+from rcnnparse.text.markup import has_markup, with_whole_markup
 from rcnnparse.text.spacing import Refused, with_lf
 from rcnnparse.text.splitter import Splitter, too_long
 
@@ -28,7 +28,7 @@ def split_string(cutter: Cutter, text: str, max_words: int, file: str, line: int
     _check_limit(max_words)
     text = str.__str__(text)  # compiled code takes no subclass, such as numpy's
     # Most documents are one clean line.
-    if text.isprintable() and text[:1] not in ("", " ") and not may_have_markup(text):
+    if text.isprintable() and text[:1] not in ("", " ") and not has_markup(text):
         tokens = cutter.cut(text)
         builder = Builder(file, max_words, False, cutter.has_inner_spaces)
         items: Iterable[Sentence | Refused | Skipped]

@@ -43,14 +43,12 @@ class Rewritten:
         if "*" in bare or "_" in bare or "~~" in bare:
             self.emphasis += emphasis(bare)
             edits += [(start, end, "") for start, end, _ in self.emphasis]
-        is_ascii, body = bare.isascii(), bare.rstrip()
-        if "\n" in body or "\r" in body or "\u2028" in body:
-            edits += hyphenation.edits(bare)
-            if not is_ascii:
-                edits += [(*wrap.span(), "") for wrap in WIDE_WRAP.finditer(bare)]
+        edits += hyphenation.edits(bare)
+        if not bare.isascii():
+            edits += [(*wrap.span(), "") for wrap in WIDE_WRAP.finditer(bare)]
         if edits:
             self._apply(sorted(edits))
-        if (edits or not is_ascii) and composed(self.text) != self.text:
+        if composed(self.text) != self.text:
             self._apply(_compositions(self.text))
         if escaped := {start: seen for start, _, seen in edits if seen.strip()}:
             self.entities = {

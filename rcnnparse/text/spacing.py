@@ -1,9 +1,8 @@
-"""How MISC records white space, where a token's words lie, and how long a sentence may be."""
+"""How MISC records white space and how long a sentence may be."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from rcnnparse.text.plain import composed
@@ -54,26 +53,6 @@ def spacing(before: str, after: str, default: str, inner: str, is_file: bool) ->
 def inner_spacing(written: str, is_file: bool) -> str:
     """MISC for a token that was not written as its form is."""
     return _recorded("InToken", written, is_file)
-
-
-def word_spans(form: str, words: Sequence[str], start: int, end: int) -> list[tuple[int, int]]:
-    """Where each word of a multiword token is written, or else where the token is.
-
-    The first word's span always starts the token, and the last one's ends it.
-    """
-    spans = [(start, end)] * len(words)
-    done = 0
-    for index, word in enumerate(words):
-        if index == 0:
-            at = 0 if form.startswith(word) else -1
-        elif index == len(words) - 1:
-            at = len(form) - len(word) if form.endswith(word) else -1
-        else:
-            at = form.find(word, done)
-        if at >= 0 and end - start == len(form):
-            done = at + len(word)
-            spans[index] = start + at, start + done
-    return spans
 
 
 def _recorded(where: str, written: str, is_file: bool) -> str:

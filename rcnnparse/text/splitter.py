@@ -33,7 +33,7 @@ _LINE = re.compile(rf"([^{SPACES}][^{_BREAKS}]*)(?:\r\n|[{_BREAKS}])?")
 _BREAK = re.compile(f"[{_BREAKS}]")
 _INVISIBLE = "\u200b\ufeff" + "".join(map(chr, [*range(1, 33), *range(0x7F, 0xA1)]))
 # A paragraph of one line needs no layout.
-_WHOLE_PARAGRAPH = Shape(0, 0, "", "", True, True, False, False, False, False)
+_WHOLE_PARAGRAPH = Shape(0, 0, "", "", "", True, True)
 
 
 class Line(NamedTuple):

@@ -6,7 +6,6 @@ import unicodedata
 import zlib
 
 from rcnnparse.text.characters import FINAL_MARKS, folded, is_jamo_ending, is_picture, script_of
-from rcnnparse.text.spacing import word_spans
 
 cdef enum:
     SHAPE_RUNS = 8
@@ -58,6 +57,43 @@ cdef uint32_t hash_of(str text, Py_ssize_t start, Py_ssize_t end) except? 0:
         if found.category != IGNORED:
             result = mix(result, found.folded)
     return result
+
+
+cpdef list word_spans(str form, tuple words, Py_ssize_t start, Py_ssize_t end):
+    """Where each word of a multiword token is written, or else where the token is.
+
+    The first word's span always starts the token, and the last one's ends it.
+    """
+    cdef list spans = [(start, end)] * len(words)
+    cdef Py_ssize_t index, found, done = 0
+    cdef str word
+    for index, word in enumerate(words):
+        if index == 0:
+            found = 0 if form.startswith(word) else -1
+        elif index == len(words) - 1:
+            found = len(form) - len(word) if form.endswith(word) else -1
+        else:
+            found = form.find(word, done)
+        if found >= 0 and end - start == len(form):
+            done = found + len(word)
+            spans[index] = start + found, start + done
+    return spans
+
+
+def reads_as_written(str text not None):
+    """A quick test that there is surely nothing for `rewriting` to do."""
+    cdef Py_UCS4 code, last = 0
+    cdef bint starts_line = False, is_simple = True
+    for code in text:
+        if code in "<&*_~" or (starts_line and code == ">"):
+            return False
+        starts_line = code in "\n\r\u2028"
+        if starts_line and (last in "-\u00ad\u2010" or last >= 0x3000):
+            return False
+        if code not in " \t":
+            last = code
+        is_simple &= code < 0x300 or 0x2010 <= code <= 0x2030 or 0xAC00 <= code < 0xD7A4
+    return is_simple or unicodedata.is_normalized("NFC", text)
 
 
 cdef class Tokens:
@@ -150,8 +186,20 @@ cdef class Tokens:
             (i, self.items[i].start) for i in range(count(self)) if i == 0 or self.items[i - 1].ends
         ]
 
-    def keep_together(self, Py_ssize_t start, Py_ssize_t end):
-        """Let no sentence start at a token between these offsets."""
+    def around(self, Py_ssize_t start, Py_ssize_t end, int reach):
+        """If a token lies just there, the forms from so many before it to so many after."""
+        cdef Py_ssize_t i, index = self.first_from(start)
+        if at(self, index).start != start or at(self, index).end != end:
+            return None
+        return [
+            self.text[at(self, i).start:at(self, i).end].lower()
+            for i in range(index - reach, index + reach + 1)
+        ]
+
+    def starts_token(self, Py_ssize_t start):
+        return at(self, self.first_from(start)).start == start
+
+    def first_from(self, Py_ssize_t start):
         cdef Py_ssize_t low = 0, high = count(self), middle
         while low < high:
             middle = (low + high) // 2
@@ -159,6 +207,11 @@ cdef class Tokens:
                 low = middle + 1
             else:
                 high = middle
+        return low
+
+    def keep_together(self, Py_ssize_t start, Py_ssize_t end):
+        """Let no sentence start at a token between these offsets."""
+        cdef Py_ssize_t low = self.first_from(start)
         while low < count(self) and self.items[low].start < end:
             at(self, low - 1).ends = False
             low += 1

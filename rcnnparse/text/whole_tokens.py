@@ -16,21 +16,33 @@ PATTERNS = {
     "pictures": rf"[{_PICTURE}][\ufe0f\u200d]*[{_PICTURE}][{_PICTURE}\ufe0f\u200d]*",
     "marks": r"[!?]{2,}",
     "smiley": r"(?<!\S)[:;=]-?(?:\)+|\(+|[DP](?!\w))",
-    "dash": r"[—―]+|(?<![-\d])--(?!-)|(?<!\S)[–-](?=[A-ZÀ-ÖØ-Þ][a-zß-ÿ ])|(?<=[^\W\d])–(?=[^\W\d])",
+    "dash": r"""(?=[-–—―])(?:
+        [—―]+ | (?<![-\d])--(?!-) | (?<!\S)[–-](?=[A-ZÀ-ÖØ-Þ][a-zß-ÿ ]) | (?<=[^\W\d])–(?=[^\W\d])
+    )""",
     "ellipsis": r"…+(?!\.)",
 }
 USUAL = ("link", "handle", "smiley", "dash", "ellipsis")  # whole unless a treebank shows otherwise
 # Searching for these is far quicker than for the patterns, and most text has none.
-_CLUES = re.compile(rf"[@#—―–…{_PICTURE}]|[!?][!?]|[:;=][-/()DP]|www\.|-[-A-ZÀ-Þ]")
+_CLUES = {
+    "link": re.compile(r"@|://|www\."),
+    "handle": re.compile("[@#]"),
+    "pictures": re.compile(f"[{_PICTURE}]"),
+    "marks": re.compile("[!?][!?]"),
+    "smiley": re.compile("[:;=][-()DP]"),
+    "dash": re.compile("[—―–]|-[-A-ZÀ-Þ]"),
+    "ellipsis": re.compile("…"),
+}
+_ANY_CLUE = re.compile(rf"[-@#—―–…!?:;=.{_PICTURE}](?:(?<![-!?:;=.])|[-/()!?A-ZÀ-Þ]|(?<=www\.))")
 
 
 def finder(names: Sequence[str]) -> Callable[[str], Iterator[re.Match[str]]]:
     """A search for the named patterns. A match's `lastgroup` is its pattern's name."""
-    groups = [f"(?P<{name}>{PATTERNS[name]})" for name in dict.fromkeys(names)]
+    groups = {name: f"(?P<{name}>{PATTERNS[name]})" for name in names}
 
     def find(text: str) -> Iterator[re.Match[str]]:
-        if not (groups and _CLUES.search(text)):
+        if not _ANY_CLUE.search(text):
             return iter(())
-        return re.finditer("|".join(groups), text, re.VERBOSE)
+        likely = [group for name, group in groups.items() if _CLUES[name].search(text)]
+        return re.finditer("|".join(likely), text, re.VERBOSE) if likely else iter(())
 
     return find
