@@ -321,14 +321,14 @@ def _csv_records(feed: _Feed, maker: _Maker) -> Iterator[Record | None]:
     rows = csv.reader(feed, delimiter=delimiter, skipinitialspace=is_spaced, strict=True)
     names = _next_row(rows, feed, maker)
     maker.check_names(names, feed.line)
-    number = 0
+    number, may_be_unquoted = 0, delimiter == "\t" and '"' not in header
     while True:
         yield from feed.start_record()
         if not feed.peek():
             return
         number += 1
         try:
-            if delimiter == "\t" and _has_plain_quotes(feed, len(names)):
+            if may_be_unquoted and _has_plain_quotes(feed, len(names)):
                 cells = next(feed).rstrip("\r\n").split("\t")
             else:
                 cells = _next_row(rows, feed, maker)

@@ -12,6 +12,8 @@ from rcnnparse.sentence import COLUMN_OF, Sentence, excerpt
 from rcnnparse.sentence.columns import changed
 from rcnnparse.tree import Tree
 
+_LISTS = (list, tuple)
+
 
 class Request(NamedTuple):
     """One sentence to parse. `tags` and `numbers` hold the UPOS column and then the XPOS one."""
@@ -48,14 +50,14 @@ class RequestMaker:
 
     def from_item(self, item: Any) -> Request:
         """A token list, a `(tokens, tags)` pair or a sentence."""
-        is_pair = isinstance(item, tuple | list) and len(item) == 2 and not isinstance(item[0], str)
+        is_pair = isinstance(item, _LISTS) and len(item) == 2 and not isinstance(item[0], str)
         if is_pair and not self._is_two_tagged_words(item):
             return self.from_tokens(*item)
         return self.from_tokens(item)
 
     def _is_two_tagged_words(self, item: Any) -> bool:
         """[("Dogs", "NNS"), ("bark", "VBP")] has the shape of two tokens and their two tags."""
-        if not all(isinstance(part, tuple | list) and len(part) == 2 for part in item):
+        if not all(isinstance(part, _LISTS) and len(part) == 2 for part in item):
             return False
         if isinstance(item, tuple) and isinstance(item[0], list):
             return False
@@ -178,6 +180,8 @@ class RequestMaker:
         self, tokens: tuple[str, ...], upos: Tags, xpos: Tags, source: Sentence | None
     ) -> Request:
         length = len(tokens)
+        if not (any(upos) or any(xpos)):
+            return Request(tokens, (upos, xpos), ([0] * length, [0] * length), source)
         first, second = self._columns
         numbers = first.numbers(upos), second.numbers(xpos)
         missing = upos.count(None), xpos.count(None)
@@ -258,7 +262,7 @@ def _checked_tags(tags: Any, length: int) -> Tags:
 
 
 def _as_tuple(name: str, values: Any) -> tuple[Any, ...]:
-    if not isinstance(values, list | tuple) and (
+    if not isinstance(values, _LISTS) and (
         isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable)
     ):
         raise InputError(f"{name} must be a list of strings, not {type(values).__name__}")

@@ -1,6 +1,7 @@
 """The loops that copying and printing a sentence come down to."""
 
-from cpython.object cimport PyObject_GenericSetAttr
+from cpython.object cimport PyObject, PyObject_GenericSetAttr, PyTypeObject
+from cpython.ref cimport Py_XINCREF
 from cpython.unicode cimport (
     PyUnicode_4BYTE_KIND,
     PyUnicode_Check,
@@ -20,14 +21,17 @@ ctypedef vector[uint32_t] Buffer
 def changed(record, dict changes not None):
     """A quick `dataclasses.replace` for a frozen class with slots. It runs no `__post_init__`."""
     kind = type(record)
-    copy = kind.__new__(kind)
-    cdef Py_ssize_t used = 0
-    for name in <tuple?>kind.__slots__:
-        value = changes.get(name, changes)
-        used += value is not changes
-        PyObject_GenericSetAttr(copy, name, getattr(record, name) if value is changes else value)
-    if used != len(changes):
-        raise TypeError(f"{kind.__name__} lacks one of {sorted(changes)}")
+    cdef Py_ssize_t count = len(kind.__slots__), slot
+    if <size_t>(<PyTypeObject*>kind).tp_basicsize != sizeof(PyObject) + count * sizeof(PyObject*):
+        raise TypeError(f"{kind.__name__} holds more than its slots")
+    copy = object.__new__(kind)
+    cdef PyObject **old = <PyObject**>(<PyObject*>record + 1)
+    cdef PyObject **new = <PyObject**>(<PyObject*>copy + 1)
+    for slot in range(count):
+        Py_XINCREF(old[slot])
+        new[slot] = old[slot]
+    for name, value in changes.items():
+        PyObject_GenericSetAttr(copy, name, value)
     return copy
 
 

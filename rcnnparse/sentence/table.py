@@ -280,14 +280,15 @@ class Sentence:
 
     def with_chances(self, of_heads: Chances | None, of_labels: Chances | None) -> Sentence:
         """None, for a column or for a word, records no confidence. Pins stay last in MISC."""
-        misc = _without(self.misc, *_CONFIDENCES)
+        given = "".join(self.misc)
+        misc = _without(self.misc, *_CONFIDENCES) if "Confidence=" in given else self.misc
         for name, chances in zip(_CONFIDENCES, (of_heads, of_labels), strict=True):
             if chances is not None:
                 misc = with_probabilities(misc, name + "=", chances)
         if misc is self.misc:
             return self
         sentence = changed(self, {"misc": misc})
-        return sentence.with_pins(self.pins()) if "Pinned=" in "".join(misc) else sentence
+        return sentence.with_pins(self.pins()) if "Pinned=" in given else sentence
 
     # Printing
 
@@ -340,10 +341,7 @@ def _chance(value: str | None) -> float | None:
 
 
 def _without(misc: Cells, *names: str) -> Cells:
-    joined = "".join(misc)
-    keys = tuple([name + "=" for name in names if name in joined])
-    if not keys:
-        return misc
+    keys = tuple([name + "=" for name in names])
     return tuple([misc_of([i for i in cell.split("|") if not i.startswith(keys)]) for cell in misc])
 
 
