@@ -38,6 +38,16 @@ def replace_on_success(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         yield file
 
 
+def write_file(path: str | os.PathLike[str], data: bytes) -> None:
+    """Replace the file. A failed write names it."""
+    try:
+        with replace_on_success(path) as file:
+            file.write(data)
+    except OSError as error:
+        error.filename = error.filename or os.fspath(path)
+        raise
+
+
 def _descriptor_named_by(path: str) -> int | None:
     """1 for /dev/stdout, and so on. Reopening or replacing its file would undo a shell's `>>`."""
     folders = {"/dev/fd", os.path.realpath(_OWN_DESCRIPTORS)}

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
 
 from rcnnparse.errors import InputError
-from rcnnparse.formats.atomic import replace_on_success
-from rcnnparse.formats.locks import lock_or_refuse
+from rcnnparse.formats.atomic import write_file
+from rcnnparse.formats.locks import locked
 from rcnnparse.rerank.arrays import Array, Tensors
 
-_MARK = "fingerprint"
+_MARK, _LOCK = "fingerprint", "lock"
 # Stages, and an encoder's cached vectors. Nothing else in the folder is ever deleted.
 _OWN_FILE = re.compile(
     r"(again-)?"
@@ -40,8 +39,7 @@ class Checkpoints:
 
     def save(self, name: str, tensors: Tensors) -> None:
         arrays = {key: np.asarray(array, order="C") for key, array in tensors.items()}
-        with replace_on_success(self._path(name)) as file:
-            file.write(safetensors.numpy.save(arrays))
+        write_file(self._path(name), safetensors.numpy.save(arrays))
 
     def stage(self, name: str, compute: Callable[[], Tensors]) -> Tensors:
         """The stage's saved result, or else a new one, which is then saved."""
@@ -65,18 +63,18 @@ class Checkpoints:
 @contextmanager
 def open_checkpoints(folder: Path, fingerprint: str, resume: bool) -> Iterator[Checkpoints]:
     """For one run at a time. They go if the block ends well. `fingerprint` stands for the job."""
-    try:
-        folder.mkdir(exist_ok=True)
-        descriptor = os.open(folder, os.O_RDONLY)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot write checkpoints: {error.strerror}") from error
-    try:
-        lock_or_refuse(descriptor, f"{folder}: another run is training this model")
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(exist_ok=True)
+            _earlier_fingerprint(folder)  # so that no lock is left in a folder of the user's own
+            refusal = f"{folder}: another run is training this model"
+            stack.enter_context(locked(folder / _LOCK, refusal))
+        except OSError as error:
+            raise InputError(f"{folder}: cannot write checkpoints: {error.strerror}") from error
         checkpoints, earlier = Checkpoints(folder), _earlier_fingerprint(folder)
         if not (resume and earlier):
             checkpoints.clear()
-            with replace_on_success(folder / _MARK) as file:
-                file.write(fingerprint.encode())
+            write_file(folder / _MARK, fingerprint.encode())
         elif earlier != fingerprint:
             raise InputError(
                 f"{folder}: this checkpoint is from other data or options; "
@@ -85,17 +83,16 @@ def open_checkpoints(folder: Path, fingerprint: str, resume: bool) -> Iterator[C
         yield checkpoints
         checkpoints.clear()
         (folder / _MARK).unlink()
-        with suppress(OSError):  # the user has put files of their own in it
-            folder.rmdir()
-    finally:
-        os.close(descriptor)
+    (folder / _LOCK).unlink(missing_ok=True)
+    with suppress(OSError):  # the user has put files of their own in it
+        folder.rmdir()
 
 
 def _earlier_fingerprint(folder: Path) -> str | None:
     mark = folder / _MARK
     if mark.is_file() and re.fullmatch(b"[0-9a-f]{64}", text := mark.read_bytes()):
         return text.decode()
-    if any(folder.iterdir()):
+    if any(path.name != _LOCK for path in folder.iterdir()):
         raise InputError(
             f"{folder}: training keeps its checkpoints under this name, but the folder holds other "
             "files; move it, or give the model another name"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -24,7 +23,6 @@ _LONGEST_DEV_RUN = 20  # sentences
 # Short sentences, such as "Thanks!", recur in any honest split. So do a few long ones.
 _SHORTEST_TELLING, _HARMLESS_OVERLAP = 6, 0.05
 _SHOWN_FAULTS = 5
-_REVIEW = re.compile(r"#\s*review\s*=\s*(\w+)")
 
 
 @dataclass(frozen=True)
@@ -132,13 +130,9 @@ def warn_of_overlap(train: list[GoldTree], dev: list[GoldTree]) -> None:
 
 
 def _accepted(sentences: list[Sentence], name: str) -> list[Sentence]:
-    states = [
-        next((found[1] for found in map(_REVIEW.match, sentence.comments) if found), None)
-        for sentence in sentences
-    ]
-    if not {"accepted", "edited"}.intersection(states):
+    if not any(sentence.status for sentence in sentences):
         return sentences
-    accepted = [s for s, state in zip(sentences, states, strict=True) if state == "accepted"]
+    accepted = [sentence for sentence in sentences if sentence.is_accepted]
     if not accepted:
         raise InputError(f"{name}: no sentence has been accepted in review yet")
     note(f"{name}: using the {len(accepted):,} accepted of {counted(len(sentences), 'sentence')}")
