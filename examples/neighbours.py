@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-import networkx
 import numpy as np
 
 from rcnnparse import Parser, Tree
@@ -21,11 +20,9 @@ NEIGHBOURS = 3
 
 def phrases(parser: Parser, tree: Tree) -> Iterator[tuple[str, str, np.ndarray]]:
     """Each subtree of more than one word: its head word, its text and its vector."""
-    graph = tree.to_networkx()
-    for head, vector in enumerate(parser.embed(tree), 1):
-        if below := networkx.descendants(graph, head):
-            text = " ".join(tree.tokens[word - 1] for word in sorted({head} | below))
-            yield tree.tokens[head - 1], text, vector
+    for word, vector in zip(tree, parser.embed(tree), strict=True):
+        if word.children:
+            yield word.form, word.phrase, vector
 
 
 def main() -> None:

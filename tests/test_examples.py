@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from rcnnparse.model.file import load_model
+from rcnnparse import Parser
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -19,19 +19,54 @@ def run(capsys):
     return lines_and_names
 
 
-def test_triples_share_a_subject_across_a_conjunction(run):
+def test_the_triples_of_the_examples_own_text(run):
     lines, _ = run("triples")
     assert lines == [
-        "The old baker | sold | fresh bread",
-        "Maria | wrote | a long letter",
-        "Maria | signed | the contract",
-        "Our neighbours | painted | the fence",
+        "Maria | write | a long letter",
+        "Maria | sign | the contract",
+        "our neighbours | paint | The fence",
+        "Acme | (want) buy | the firm",
+        "The shop | not refund | my money",
+        "We | thank | the woman",
+        "the woman | find | the keys",
     ]
 
 
+TRIPLES = {
+    "They never answered my letters.": ["They | never answer | my letters"],
+    "They didn't pay the bill or answer my letters.": [
+        "They | not pay | the bill",
+        "They | not answer | my letters",
+    ],
+    "They did not pay the bill but sent a letter.": [
+        "They | not pay | the bill",
+        "They | send | a letter",
+    ],
+    "The bank may sell the house and the car.": [
+        "The bank | may sell | the house",
+        "The bank | may sell | the car",
+    ],
+    "The letter was not signed.": ["? | not sign | The letter"],
+    "They no longer sell fish.": ["They | no longer sell | fish"],
+    "Did you take my keys?": ["you | (?) take | my keys"],
+    "The firm is expected to cut jobs.": ["The firm | (expect) cut | jobs"],
+    "She hopes to be hired by the bank.": ["the bank | (hope) hire | She"],
+    "She does not want to sell the car.": ["She | (not want) sell | the car"],
+    "She asked her brother to sell the car.": ["her brother | (ask) sell | the car"],
+    "He denied that he took the money.": ["he | (deny) take | the money"],
+    "The book that she wrote is long.": ["she | write | The book"],
+    "The car she bought is red.": ["she | buy | The car"],
+    "The letter written by the mayor is long.": ["the mayor | write | The letter"],
+}
+
+
+def test_triples_keep_negation_voice_and_control():
+    triples = runpy.run_path(str(EXAMPLES / "triples.py"))["triples"]
+    parsed = zip(TRIPLES, Parser.load().parse_texts(list(TRIPLES)), strict=True)
+    assert {text: [*map(" | ".join, triples(tree))] for text, [tree] in parsed} == TRIPLES
+
+
 def test_a_lemma_finds_every_form_of_its_verb(run):
-    if "lemma" not in load_model("en").morphology.classes:
-        pytest.skip("the bundled model has no lemmas")
     lines, _ = run("objects")
     assert lines == ["diary: the early train", "recipe: two eggs", "report: no decision"]
 
@@ -58,3 +93,13 @@ def test_a_phrase_has_its_like_among_its_neighbours(run):
     for phrase, like in likes.items():
         neighbours = lines[lines.index(phrase) + 1 :][: names["NEIGHBOURS"]]
         assert like in [line.split(maxsplit=1)[1] for line in neighbours]
+
+
+def test_the_manuals_jobs_find_their_answers(tmp_path, monkeypatch, capsys):
+    page = (EXAMPLES.parent / "docs/answers.md").read_text(encoding="utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec(page.partition("```python")[2].partition("```")[0], {})
+    passives, concordance, *table = capsys.readouterr().out.splitlines()
+    assert passives == "Counter({'buy': 1})"
+    assert concordance.strip() == "The staff [took] a break ."
+    assert ["take", "break", "1"] in map(str.split, table)
