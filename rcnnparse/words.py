@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rcnnparse.phrases import base_noun_phrases, subtree_edges
 from rcnnparse.sentence import is_spaced
-from rcnnparse.text.spacing import word_spans
+from rcnnparse.text.tokens import word_spans
 
 if TYPE_CHECKING:
     from rcnnparse.tree import Tree

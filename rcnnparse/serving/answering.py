@@ -43,14 +43,15 @@ def result_of(order: Order, pipeline: Pipeline) -> str:
 
 def _formatted(tree: Tree, order: Order, number: int, rank: int | None) -> str:
     """The model tags and parses in one step, so a stage that was not asked for is taken back."""
-    assert tree.source
+    source = tree.source
+    assert source
     if not order.parses:
-        return _as_conllu(_with_tags_of(tree.sentence, tree.source), number)
-    if (order.enhances or tree.source.deps) and not tree.sentence.deps:
+        return _as_conllu(_with_tags_of(tree.sentence, source), number)
+    if (order.enhances or source.deps) and not tree.sentence.deps:
         graph = {"deps": enhanced_cells(tree.sentence, tree.markers), "empty_nodes": ()}
         tree = changed(tree, {"sentence": changed(tree.sentence, graph)})
     if not order.tags:
-        tree = replace(tree, sentence=_with_tags_of(tree.source, tree.sentence))
+        tree = replace(tree, sentence=_with_tags_of(source, tree.sentence))
     format = "jsonl" if order.is_json else "conllu"
     return format_tree(tree, format, number=number, rank=rank, confidence=order.is_json)
 

@@ -6,6 +6,7 @@ of the word in it whose arc it has.
 """
 
 from functools import partial
+from typing import Any
 
 from spacy.tokens import Token
 
@@ -37,7 +38,7 @@ def _set(name: str, token: Token, value: float | None) -> None:
     )
 
 
-def _key(name: str, start: int) -> tuple[str, str, int, None]:
+def _key(name: str, start: int) -> Any:
     """As spaCy's own, which it moves along when it cuts or joins Docs."""
     return "._.", name, start, None
 

@@ -130,7 +130,7 @@ def _rows(aligned: Aligned, tree: Tree, retag: bool, has_feats: bool) -> Iterato
             label, upos, xpos = tree.labels[word], tree.upos[word], tree.xpos[word]
             lemmas = [tree.lemmas[i] for i in words if tree.lemmas[i] != "_" or token.text == "_"]
             feats = tree.feats[word]
-            chances = (of and of[word] for of in (tree.confidence, tree.label_confidence))
+            chances = (of[word] if of else None for of in (tree.confidence, tree.label_confidence))
             store_confidence(token, span.doc[head], *chances)
         label = "ROOT" if head == token.i else "dep" if label == "_" else label
         tag = next((tag for tag in (xpos, upos) if tag != "_"), "")
