@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from commands import refusal, succeed
+from commands import PATIENCE, refusal, started, succeed
 
 from rcnnparse import InputError, Parser, read, read_trees, write
 from rcnnparse.sentence import Sentence
@@ -170,6 +170,12 @@ def test_standard_input_is_known_as_the_output(tmp_path):
     with path.open() as file:
         result = subprocess.run(command, stdin=file, capture_output=True, text=True)
     assert result.returncode == 1 and "its records" in result.stderr
+
+
+def test_the_output_is_not_appended_to_the_input(tmp_path):
+    (path := tmp_path / "a").write_text(ACCEPTED)
+    with path.open("a") as file, started("parse", path, stdout=file) as run:
+        assert run.wait(PATIENCE) == 1 and path.read_text() == ACCEPTED
 
 
 def test_a_review_is_not_overwritten_from_another_file(tmp_path):

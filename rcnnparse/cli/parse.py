@@ -95,7 +95,7 @@ def parse(
     job = ParseJob(ModelSource(*read_model_file(model)), settings, output_format=to, **choices)
     if output != "-" and is_same_file(output, job.model.name):
         raise InputError(f"{output}: the output would overwrite the model")
-    if output != "-" and not force:
+    if not force:
         check_overwriting(job, source, output)
     # On a cluster, this one reads, and refuses a bad setting before any worker starts.
     parser = BatchParser(job, only_reads=scheduler is not None)

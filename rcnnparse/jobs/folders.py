@@ -50,10 +50,10 @@ def parse_folder(
             check(entry)  # again, since a run can take days
             entry.finish(job.output_format)
 
-        for entry in entries:
-            if entry.is_finished and entry.is_edited and force:
+        for entry in [entry for entry in entries if entry.is_finished and entry.is_edited]:
+            if force:
                 entry.forget()
-            elif entry.is_finished and entry.is_edited:
+            else:
                 report.note(f"Note: {entry.target} has been edited, and is kept")
         report.skipped += sum(entry.skipped for entry in entries)
         if finished := sum(entry.is_finished for entry in entries):
@@ -102,9 +102,10 @@ def _write(entry: Entry, outputs: Iterator[Output], failed: set[Entry], report: 
                     add(output)
             if output.last:
                 break
+    if error and (place := entry.set_aside()):
+        raise InputError(f"{error}; its old output is moved to {place}")
     if error:
-        place = entry.set_aside()
-        raise InputError(f"{error}; its old output is moved to {place}") if place else error
+        raise InputError(f"{error}; {entry.target} is older") if entry.target.is_file() else error
 
 
 class _Listing:

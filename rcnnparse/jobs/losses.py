@@ -7,7 +7,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats import Raw, read_batches
@@ -24,9 +24,11 @@ _ROW_WITH_DEPS = re.compile(r"^1\t(?:[^\t\n]*\t){7}[0-9.]+:", re.MULTILINE)
 
 def check_overwriting(job: ParseJob, source: str, output: str) -> None:
     """Refuse an output that holds something that the run cannot write again."""
-    if not os.path.isfile(output):
+    if output == "-" and os.path.isfile(source) and _is_open_as(sys.stdout, source):
+        raise InputError(f"{source}: standard output is the input, which would never end")
+    if output == "-" or not os.path.isfile(output):
         return
-    if not _is_input(output, source):
+    if not (_is_open_as(sys.stdin, output) if source == "-" else is_same_file(output, source)):
         if lost := _reviewed(output, None) - (
             set() if job.text else _reviewed(source, job.encoding)
         ):
@@ -59,11 +61,9 @@ def has_checked_graphs(path: str, encoding: str | None) -> bool:
     return False
 
 
-def _is_input(output: str, source: str) -> bool:
-    if source != "-":
-        return is_same_file(output, source)
+def _is_open_as(stream: TextIO, path: str) -> bool:
     try:
-        return os.path.samestat(os.stat(output), os.fstat(sys.stdin.fileno()))
+        return os.path.samestat(os.stat(path), os.fstat(stream.fileno()))
     except (OSError, ValueError, AttributeError):  # closed, or in memory
         return False
 
