@@ -222,16 +222,23 @@ def test_a_long_body_is_refused_before_it_is_read(client):
     assert client.post("/process", data=long_lists).status_code == 413
 
 
-def test_a_full_queue_refuses_until_stalled_requests_lose_their_places(catalogue, monkeypatch):
+def test_a_full_queue_refuses_at_once(catalogue, monkeypatch):
     monkeypatch.setattr(server, "MAX_REQUESTS", 2)
-    monkeypatch.setattr(server, "ARRIVAL_SECONDS", 1)
     with serving(catalogue) as client, ExitStack() as stack:
         stalled = [stack.enter_context(unfinished(client, 9)) for _ in range(2)]
         assert [next(statuses) for statuses in stalled] == [100, 100]
         reply = client.get("/process?data=")
         assert (reply.status_code, reply.headers["Retry-After"]) == (503, "1")
         assert client.get("/models").status_code == 200
-        assert [next(statuses) for statuses in stalled] == [408, 408]
+
+
+def test_a_stalled_request_loses_its_place(catalogue, monkeypatch):
+    monkeypatch.setattr(server, "MAX_REQUESTS", 1)
+    with serving(catalogue) as client:
+        with monkeypatch.context() as hurried:
+            hurried.setattr(server, "ARRIVAL_SECONDS", 0.01)
+            with unfinished(client, 9) as statuses:
+                assert 408 in statuses
         assert result(client, "") == ""
 
 
