@@ -21,7 +21,7 @@ from rcnnparse.jobs.job import BatchParser, FilePart, Output, Runner, item_words
 from rcnnparse.jobs.report import note
 from rcnnparse.streams import batched
 
-PIECE_BATCHES = 10  # about 10,000 words, against which a task's overhead is small
+PIECE_BATCHES = 5  # about 10,000 words, against which a task's overhead is small
 
 _AHEAD = 3  # pieces under way for each worker thread
 _CONNECT_SECONDS = 10
