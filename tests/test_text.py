@@ -157,7 +157,12 @@ def test_output_passes_the_validator(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "unit", [*"a1.!)' \n_\u0301\u200d", "a.", "a-", "a'", "a@", "1,", "e-", "s's", "www.a(", "a\n"]
+    "unit",
+    [
+        *"a1.!)' \n_\u0301\u200d",
+        *["a.", "a-", "a'", "a@", "1,", "e-", "s's", "www.a(", "a\n"],
+        *["\u0301\u0316", "<a b", "<!--", "*a"],
+    ],
 )
 def test_long_runs_come_through_whole(unit):
     text = "x" + unit * 10_000 + "@"

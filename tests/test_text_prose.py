@@ -47,7 +47,7 @@ WORDS = [
     "She said 'come in' twice | She said ' come in ' twice",
     "As is his wont, Jony Ive sent an IM | As is his wont , Jony Ive sent an IM",
     "im sure IM RIGHT and he wont go | i m sure I M RIGHT and he wo nt go",
-    "Lets hope its just x3-9890 he lets go | Let s hope it s just x3-9890 he lets go",
+    "Lets hope its for x3-9890 he lets go | Let s hope it s for x3-9890 he lets go",
     "I cant, it is pious cant and he was wont to | I ca nt , it is pious cant and he was wont to",
     "It‘s Kim‘s | It ‘s Kim ‘s",
     "Edit .gitignore for .Net and ASP.NET | Edit .gitignore for .Net and ASP.NET",

@@ -49,6 +49,7 @@ HYPHENS = [
     ("It was con\u00ad\r\n  structed here.", "It was constructed here ."),
     ("A well-\nknown and Anglo-\nSaxon name.", "A well - known and Anglo - Saxon name ."),
     ("It has pre-\nand post-war parts.", "It has pre - and post-war parts ."),
+    ("Her mother-in-\nlaw left.", "Her mother - in - law left ."),
     ("See pages 10-\n20 of it.", "See pages 10 - 20 of it ."),
     ("The govern-\nment's plan.", "The government 's plan ."),
 ]

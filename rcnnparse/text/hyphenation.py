@@ -28,6 +28,8 @@ _WORD = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _CONJUNCTIONS = frozenset(
     ["and", "or", "und", "oder", "bzw", "of", "och", "og", "eller", "ja", "e"]
 )
+# And these lie inside a compound, as in "mother-in-law".
+_LINKS = frozenset(["in", "of", "the", "to", "and", "a", "de", "do", "da"])
 
 
 def word_list(texts: Iterable[str], more_words: Iterable[str]) -> Array:
@@ -74,7 +76,10 @@ class Hyphenation:
             left, right = plain_spelling(found[0]), plain_spelling(match["right"])
             if match["again"]:
                 yield start + 1, end, ""
-            elif text[start] == "\u00ad" or self._is_one_word(left, right):
+            elif text[start] == "\u00ad" or (
+                self._is_one_word(left, right)
+                and not (left in _LINKS and text.endswith("-", 0, found.start()))
+            ):
                 yield start, end, ""
             elif right not in _CONJUNCTIONS:
                 yield start + 1, end, ""

@@ -77,9 +77,8 @@ _FUSED = _words(
 FUSED = {word.replace("+", ""): tuple(map(len, word.split("+"))) for word in _FUSED}
 # A possessive cannot come before these, so there "its" is "it's" and "your" is "you're".
 NEVER_POSSESSED = _words(
-    "a an the not been so too because like going my really simply definitely probably also still "
-    "just now always never getting gonna in on at for from with about between as all nothing "
-    "something to that this your his her our"
+    "a an the not been so too because like going my definitely probably also gonna at for from "
+    "with between as nothing something to that this your his her our"
 )
 
 # With a capital, these start a sentence far more often than they start a name.

@@ -49,10 +49,10 @@ _MARKUP = rf"""
 _CLUE = re.compile("[<&]")
 _BLANK = re.compile(f"[{SPACES}]*").fullmatch
 _LOWER_CASE_NEXT = re.compile(r"\s*(\w)")
-_QUOTED_LINE = re.compile(r"^>[^\n]*\n(?=((?:> ?)+))", re.MULTILINE)
+_QUOTED_LINE = re.compile(r"(?<![^\n\r])>[^\n\r]*(?:\r\n?|\n)(?=((?:> ?)+))")
 _RAISED_NUMBER = re.compile(r"\w<sup[^<>]*>\d", re.IGNORECASE)
 _MARKERS = re.compile(r"\*+|_+|~~+")
-_BEFORE_EMPHASIS = re.compile(rf"[{SPACES}(\[\"'“‘«—–*_~-]")
+_BEFORE_EMPHASIS = re.compile(rf"[{SPACES}(\[\"'“‘«—–*_~]|(?<=-)-")
 _EMPHASISED = re.compile(r"[*_~]{0,3}[\"'“‘«(\[¿¡$€£]?[^\W_]")
 _EMPHASIS_END = re.compile(
     r"(?:[^\W_]|[.!?…。！？\u0300-\u036f])[.,:;!?\"'”’»)\]%]{0,3}[*_~]{0,3}\Z"

@@ -22,7 +22,7 @@ ABBREVIATIONS = TITLES | _words(
     "ltda lda cia cap caps pág págs pag pp vol vols art arts fig figs tab séc sécs sec ed eds tel "
     "telef apto apt ap dept depto aprox máx mín núm obs ref ex exa exas op cit ibid trad org orgs "
     "coord fl fls inc al proc doc ass adm univ jr esq dto rod trav lg pç min seg hab jan fev abr "
-    "jun jul ago out nov sáb"
+    "jun jul ago out nov sáb etc"
 )
 # The parts that make a compound of a word that a line end has broken.
 LEADING = _words("ex vice recém pós pré pró além bem sem guarda porta anglo luso grão")

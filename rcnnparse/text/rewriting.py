@@ -37,7 +37,7 @@ class Rewritten:
         if may_have_markup(written):
             edits += html_edits(written, _past_first_tag(written))
             bare = masked(written, edits)
-        if "\n>" in bare:
+        if "\n>" in bare or "\r>" in bare:
             quoting = list(quoting_edits(bare))
             edits, bare = edits + quoting, masked(bare, quoting)
         if "*" in bare or "_" in bare or "~~" in bare:
