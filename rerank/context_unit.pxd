@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
 from rcnnparse.rerank.subtrees cimport NetworkScorer, Node
@@ -22,6 +22,11 @@ cdef struct Cell:
     float chance  # that the other word is its head
     float further_left  # that its head is left of the other word, or the root
     float childless  # that it has no child from the other word on
+
+
+cdef struct Recalled:
+    int head  # -1 if there is none
+    float gain
 
 
 cdef struct Window:
@@ -52,10 +57,15 @@ cdef class ContextScorer(NetworkScorer):
     cdef Window* windows  # of the current sentence, by word
     cdef vector[Cell] cells
     cdef vector[float] exponents
+    # For each word of the batch, its arc in the tree that its sentence composed first. That is
+    # mostly the tree to be labelled.
+    cdef vector[Recalled] recalled
+    cdef float[:, ::1] recalled_z  # [words, width]
 
     cdef float affinity(self, int head, int child) noexcept nogil
     cdef float log_chance(self, int head, int child) noexcept nogil
     cdef Cell* cell(self, int word, int other) noexcept nogil
+    cdef bint recalls(self, const int32_t* heads) noexcept nogil
     cdef int select_heads(self) except -1 nogil
     cdef void select_head(self, int child) noexcept nogil
     cdef void heed(self, int head, int child) noexcept nogil

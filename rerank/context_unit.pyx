@@ -51,6 +51,8 @@ cdef class ContextScorer(NetworkScorer):
         NetworkScorer.__init__(self, batch, rows, unit.row_width, unit.size, 3 * unit.size)
         self.unit = unit
         self.z.resize(unit.size)
+        self.recalled.assign(self.batch.word_count, Recalled(-1, 0))
+        self.recalled_z = np.empty((self.batch.word_count, unit.size), np.float32)
         self.selected.resize(self.batch.size)
         self.all_windows.resize(self.batch.word_count + 1)
         self.exponents.resize(2 * WINDOW + 2 + LANES)
@@ -191,8 +193,9 @@ cdef class ContextScorer(NetworkScorer):
         cdef const Node* node = &self.nodes[index]
         cdef const float* pooled = self.phrase(node.head if node.head > self.length else 0)
         cdef float* x = self.phrase(index)
-        cdef float* z = self.z.data()
-        cdef int i
+        cdef int child = self.nodes[node.child].word, i
+        cdef bint is_first = self.walking and index <= 2 * self.length
+        cdef float* z = &self.recalled_z[self.start + child - 1, 0] if is_first else self.z.data()
         if index == self.length + 1:  # the sentence's first, so its rows are not in the cache yet
             for i in range(1, self.length + 1):
                 prefetch(self.row(i) + self.unit.unit_at.head, self.width * sizeof(float))
@@ -201,8 +204,18 @@ cdef class ContextScorer(NetworkScorer):
         self.convolve(node, z)
         for i in range(self.width):
             x[i] = max(z[i], pooled[i])
-        return (self.log_chance(node.word, self.nodes[node.child].word)
-                + self.kernels.dot(&self.unit.score[0], z, self.width))
+        cdef float gain = (self.log_chance(node.word, child)
+                           + self.kernels.dot(&self.unit.score[0], z, self.width))
+        if is_first:
+            self.recalled[self.start + child - 1] = Recalled(node.word, gain)
+        return gain
+
+    cdef bint recalls(self, const int32_t* heads) noexcept nogil:
+        cdef int i
+        for i in range(self.length):
+            if self.recalled[self.start + i].head != heads[i]:
+                return False
+        return True
 
     cdef void describe(self, int node, float* out) noexcept nogil:
         # tanh(C[c] + W x_c): the phrase as a head sees it. x alone is the same for all leaves.

@@ -46,32 +46,41 @@ cdef class LabelClassifier:
         cdef vector[float] sums = vector[float](self.bias.shape[0])
         cdef vector[int64_t] known  # each node's first entry, since a list's trees share most arcs
         cdef const int32_t* heads
-        cdef int sentence, tree, word, node
+        cdef float* z = &hidden[self.size]
+        cdef float gain
+        cdef bint recalls
+        cdef int sentence, tree, word, head, row, node
         cdef size_t at = 0, row_size = self.classes * sizeof(float)
         with nogil:
             for sentence in range(scorer.batch.size):
                 scorer.begin(sentence)
                 known.clear()
                 for word in range(1, scorer.length + 1):  # a batch's rows outgrow the caches
-                    prefetch(scorer.row(word) + scorer.unit.unit_at.head, self.unit * sizeof(float))
-                    prefetch(scorer.row(word) + scorer.unit.unit_at.child,
-                             self.unit * sizeof(float))
+                    prefetch(scorer.row(word) + self.at.head, self.size * sizeof(float))
                     prefetch(scorer.row(word) + self.at.child, self.size * sizeof(float))
                 for tree in range(lists._first[sentence], lists._first[sentence + 1]):
                     heads = lists.tree(sentence, tree)
-                    scorer.walk(heads)
-                    known.resize(scorer.nodes.size(), -1)
+                    recalls = scorer.recalls(heads)
+                    if not recalls:
+                        scorer.walk(heads)
+                        known.resize(scorer.nodes.size(), -1)
                     for word in range(1, scorer.length + 1):
-                        node = scorer.arcs[word]
-                        if not heads[word - 1]:
+                        head, row = heads[word - 1], scorer.start + word - 1
+                        node = 0 if recalls else scorer.arcs[word]
+                        if not head:
                             memset(&scores[at, 0], 0, row_size)
-                        elif known[node] >= 0:
+                        elif not recalls and known[node] >= 0:
                             memcpy(&scores[at, 0], &scores[known[node], 0], row_size)
                         else:
-                            self.classify(scorer, &scorer.nodes[node], hidden.data(), sums.data())
+                            if recalls:
+                                memcpy(z, &scorer.recalled_z[row, 0], self.unit * sizeof(float))
+                            else:
+                                scorer.convolve(&scorer.nodes[node], z)
+                                known[node] = at
+                            self.classify(scorer, head, word, hidden.data(), sums.data())
                             memcpy(&scores[at, 0], sums.data(), row_size)
-                            known[node] = at
-                        believe(scorer, heads[word - 1], word, &beliefs[at, 0])
+                        gain = scorer.recalled[row].gain if recalls else scorer.nodes[node].gain
+                        believe(scorer, head, word, gain, &beliefs[at, 0])
                         at += 1
         return results
 
@@ -105,7 +114,8 @@ cdef class LabelClassifier:
                             begun, walked = sentence, tree
                             arc = Node(head, scorer.nodes[scorer.arcs[head]].child,
                                        scorer.nodes[scorer.arcs[word]].child, 0)
-                            self.classify(scorer, &arc, hidden.data(), sums.data())
+                            scorer.convolve(&arc, &hidden[self.size])
+                            self.classify(scorer, head, word, hidden.data(), sums.data())
                             memcpy(&scores[at, 0], sums.data(), self.classes * sizeof(float))
                         at += 1
 
@@ -114,25 +124,26 @@ cdef class LabelClassifier:
         if scorer.width != self.unit or scorer.rows.shape[1] < self.row_width:
             raise ValueError("the scorer belongs to another network")
 
-    cdef void classify(self, ContextScorer scorer, const Node* node, float* hidden,
+    cdef void classify(self, ContextScorer scorer, int head, int child, float* hidden,
                        float* scores) noexcept nogil:
+        # `hidden` [size + unit] comes with the arc's z at its end.
         cdef int outputs = self.bias.shape[0], size = self.size, i
-        cdef const float* h = scorer.row(node.word) + self.at.head
-        cdef const float* c = scorer.row(scorer.nodes[node.child].word) + self.at.child
+        cdef const float* h = scorer.row(head) + self.at.head
+        cdef const float* c = scorer.row(child) + self.at.child
         for i in range(size):
             hidden[i] = max(h[i] + c[i], <float>0)
-        scorer.convolve(node, hidden + size)
         memcpy(scores, &self.bias[0], outputs * sizeof(float))
         scorer.kernels.add_product(hidden, size + self.unit, &self.weights[0, 0], outputs, scores)
 
 
-cdef void believe(ContextScorer scorer, int head, int word, float* beliefs) noexcept nogil:
+cdef void believe(ContextScorer scorer, int head, int word, float gain,
+                  float* beliefs) noexcept nogil:
     cdef float* rivals = beliefs + <int>RIVAL_HEADS
     cdef float* chances = beliefs + <int>RIVAL_LOG_CHANCES
     cdef float own = scorer.log_chance(head, word), chance
     cdef int other, rank
     beliefs[<int>LOG_CHANCE] = own
-    beliefs[<int>UNIT_SCORE] = scorer.nodes[scorer.arcs[word]].gain - own
+    beliefs[<int>UNIT_SCORE] = gain - own
     for rank in range(RIVALS):
         rivals[rank], chances[rank] = 0, NEGLIGIBLE
     if own > UNRIVALLED:

@@ -41,6 +41,7 @@ cdef class NetworkScorer(SubtreeScorer):
     cdef vector[char] actions
     cdef vector[int32_t] stack
     cdef int64_t work
+    cdef bint walking  # whether all the nodes so far come from `walk`
 
     # What a network defines: the bare words' vectors, and the unit, which returns the arc's score.
     cdef int prepare(self) except -1 nogil

@@ -42,6 +42,7 @@ cdef class NetworkScorer(SubtreeScorer):
         cdef int word
         self.start, self.length = self.batch._offsets[sentence], self.batch.length(sentence)
         self.nodes.clear()
+        self.walking = False
         for word in range(self.length + 1):
             self.nodes.push_back(Node(word, -1, -1, 0))
         self.slots.assign(512, 0)
@@ -80,6 +81,7 @@ cdef class NetworkScorer(SubtreeScorer):
         cdef double total = 0, gain = 0
         cdef int step, word = 0, head, child
         derive(heads, self.length, self.actions)
+        self.walking |= self.nodes.size() == <size_t>self.length + 1
         self.arcs.resize(self.length + 1)
         self.stack.assign(1, 0)
         for step in range(2 * self.length):

@@ -7,7 +7,14 @@ import numpy as np
 import pytest
 from enumeration import is_tree, projective_trees
 from numpy.testing import assert_allclose
-from random_models import heads_of, lists_of, random_batch, random_linear, random_network
+from random_models import (
+    heads_of,
+    lists_of,
+    random_batch,
+    random_linear,
+    random_lists,
+    random_network,
+)
 
 from rcnnparse import InputError, Parser
 from rcnnparse.decoders.beam import BeamDecoder
@@ -103,6 +110,17 @@ def test_head_chances_are_kept_for_each_sentence_of_a_batch():
             chances = shared.head_chances(sentence, word)
             assert chances.tolist() == alone.head_chances(0, word).tolist()
     assert_allclose(np.exp(shared.head_chances(3, 5)).sum(), 1, atol=1e-5)
+
+
+def test_labels_are_the_same_whichever_trees_were_composed_before():
+    network, batch = random_network("context"), random_batch([6, 1, 9])
+    lists, others = random_lists(batch, 3), random_lists(batch, 2, seed=1)
+    wanted = network.label(scorer_of(batch), lists)
+    for earlier in (lists, others, lists.top(np.arange(len(lists), dtype=float), 1)):
+        scorer = scorer_of(batch)
+        scorer.score_trees(earlier)
+        BeamDecoder(random_linear(), 4, scorer, ALPHA).decode(batch, 1)
+        assert all(map(np.array_equal, network.label(scorer, lists), wanted))
 
 
 def test_a_required_arc_changes_no_score():
