@@ -3,6 +3,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from rcnnparse.decoders.batch import Batch
+from rcnnparse.decoders.clauses import Clauses
 from rcnnparse.decoders.weights import Weights
 
 class Choices:
@@ -15,8 +16,26 @@ class Choices:
 
 class Chooser:
     weights: Weights
-    def __init__(self, weights: Weights) -> None: ...
+    def __init__(
+        self,
+        weights: Weights,
+        parts: NDArray[Any] | None = None,
+        kinds: NDArray[Any] | None = None,
+        relative: int = -1,
+    ) -> None: ...
     def choose(
-        self, batch: Batch, choices: Choices, priors: NDArray[Any] | None = None
+        self,
+        batch: Batch,
+        choices: Choices,
+        priors: NDArray[Any] | None = None,
+        clauses: Clauses | None = None,
+        most_lead: int = ...,
     ) -> NDArray[Any]: ...
-    def learn(self, batch: Batch, choices: Choices, gold: NDArray[Any]) -> None: ...
+    def learn(
+        self,
+        batch: Batch,
+        choices: Choices,
+        gold: NDArray[Any],
+        clauses: Clauses | None,
+        order: NDArray[Any],
+    ) -> None: ...

@@ -17,8 +17,11 @@ from rcnnparse.parsing.universal import RELATIONS, TAGS
 from rcnnparse.rerank.mixture import Evidence
 from rcnnparse.rerank.networks import feature_keys
 from rcnnparse.sentence import Sentence
+from rcnnparse.training.choosers import fit_morphology
+from rcnnparse.training.examples import examples_of
 from rcnnparse.training.grammar import learn_grammar
 from rcnnparse.training.morphology import OutputClasses
+from rcnnparse.training.treebank import GoldTree
 
 # Each word is form/lemma/UPOS/head/label, and then its features if it has any.
 TEXTS = [
@@ -71,6 +74,8 @@ def random_model(seed=0):
     batch = batch_of([each.tokens for each in TREEBANK], upos, [0] * len(upos))
     tagset = Tagset(np.array([[tag + 1, 0] for tag in range(len(TAGS))], np.int32))
     classes, outputs = len(INVENTORY.relations), OutputClasses(TREEBANK)
+    trees = [GoldTree.of(each, *each.gold()) for each in TREEBANK]
+    tables = fit_morphology(TREEBANK, examples_of(trees, INVENTORY, outputs), outputs, INVENTORY)
     choosers = {name: Chooser(perceptron(len(each))) for name, each in outputs.classes.items()}
     sizes = context.Sizes(features=16, lstm=16, layers=1, hidden=16, arc=16, unit=16, label=16)
     keys = np.unique(feature_keys(batch.words))
@@ -97,7 +102,7 @@ def random_model(seed=0):
         searches,
         lowers_arcs=True,
         calibration={s.name: rng.normal(0, 0.1, (2, Evidence.COLUMNS + classes)) for s in searches},
-        morphology=Morphology(outputs.classes, outputs.tables(TREEBANK, batch), choosers),
+        morphology=Morphology(outputs.classes, tables.tensors, choosers),
         grammar=learn_grammar(TREEBANK, INVENTORY, None),
         lowering=Lowering(-1, 0),
     )

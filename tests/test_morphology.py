@@ -2,53 +2,38 @@
 
 import random
 import unicodedata
-from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
+from morphologies import fitted, word_list
 from random_models import TAGSET, WORDS, random_batch
 
-from rcnnparse.decoders.choices import Choices, Chooser
-from rcnnparse.decoders.weights import Weights
+from rcnnparse.decoders.choices import Choices
 from rcnnparse.decoders.wordforms import hash_words
-from rcnnparse.model.inventory import batch_of
 from rcnnparse.model.lemmas import Rule
-from rcnnparse.model.morphology import Morphology, main_tags
 from rcnnparse.rerank.networks import feature_keys
 from rcnnparse.rerank.twins import context, twin_of
-from rcnnparse.sentence import Sentence
 from rcnnparse.training.lemma_rules import best_rules, rules_for
-from rcnnparse.training.morphology import OutputClasses
 from rcnnparse.training.optimiser import RotatedAdamW
 
-NOUN, VERB, NAME = 1, 2, 3
-ENTRIES = [
-    ("dogs", "dog", NOUN, "Number=Plur"),
-    ("cities", "city", NOUN, "Number=Plur"),
-    ("saw", "saw", NOUN, "Number=Sing"),
-    ("saw", "see", VERB, "Tense=Past"),
-    ("is", "be", VERB, "Tense=Pres"),
-    ("isn't", "be", VERB, "Polarity=Neg|Tense=Pres"),
-    ("cafés", "café", NOUN, "Number=Plur"),
-    ("Paris", "Paris", NAME, "_"),
-]
+ENTRIES = """
+dogs dog NOUN NNS Number=Plur
+cities city NOUN NNS Number=Plur
+saw saw NOUN NN Number=Sing
+saw see VERB VBD Tense=Past
+is be VERB VBZ Tense=Pres
+isn't be VERB MD Polarity=Neg|Tense=Pres
+cafés café NOUN NNS Number=Plur
+kids kids NOUN NNS Abbr=Yes|Number=Plur
+though thought VERB VBD Tense=Past
+Paris Paris PROPN NNP _
+"""
 
 
 @pytest.fixture(scope="module")
 def morphology():
-    forms, lemmas, tags, feats = zip(*ENTRIES, strict=True)
-    sentence = replace(Sentence.from_words(forms), lemmas=lemmas, feats=feats)
-    outputs = OutputClasses([sentence])
-    tables = outputs.tables([sentence], batch_of([forms], tags, [1, 1, 2, 3, 4, 4, 1, 5]))
-    return Morphology(outputs.classes, tables, {})
-
-
-def possible_lemmas(morphology, word, tag):
-    tags, found = main_tags(batch_of([[word]], [tag], [0])), set()
-    for rule in morphology.lemmatiser.choices([word], tags, np.zeros(1, bool)).classes:
-        found.update(morphology.lemmatiser.lemmatise([word], tags, lambda *_, r=rule: r[None]))
-    return found
+    return fitted(word_list(ENTRIES))
 
 
 def test_any_pair_has_a_rule_that_gives_its_lemma():
@@ -70,49 +55,51 @@ def test_words_that_inflect_alike_share_a_rule():
 @pytest.mark.parametrize(
     ("word", "tag", "lemmas"),
     [
-        ("saw", VERB, {"see"}),
-        ("SAW", NOUN, {"saw"}),
-        ("isn’t", VERB, {"be"}),
-        (unicodedata.normalize("NFD", "Cafés"), NOUN, {"café"}),
-        ("ponies", NOUN, {"ponies", "ponie", "pony"}),
-        ("s", NOUN, {"s"}),  # a rule must leave a stem
-        ("This", VERB, {"This"}),  # "is" is "be", but that is no ending
-        ("McCoy", NAME, {"McCoy"}),
-        ("LYON", NAME, {"Lyon"}),
-        ("Dogs", 9, {"Dogs"}),
+        ("saw", "VERB", {"see"}),
+        ("SAW", "NOUN", {"saw"}),
+        ("isn’t", "VERB", {"be"}),
+        (unicodedata.normalize("NFD", "Cafés"), "NOUN", {"café"}),
+        ("ponies", "NOUN", {"ponies", "ponie", "pony"}),
+        ("s", "NOUN", {"s"}),  # a rule must leave a stem
+        ("This", "VERB", {"This"}),  # "is" is "be", but that is no ending
+        ("McCoy", "PROPN", {"McCoy"}),
+        ("eBay", "PROPN", {"eBay"}),
+        ("ci\xadties\u200e", "NOUN", {"city"}),
+        ("İZMİRS", "NOUN", {"i̇zmi̇rs", "i̇zmi̇r"}),
+        ("https://example.org/Dogs", "NOUN", {"https://example.org/Dogs"}),
+        ("ann@example.org", "PROPN", {"ann@example.org"}),
+        ("swam", "VERB", {"swam"}),  # one word's added "t" is not productive
+        ("LYON", "PROPN", {"Lyon"}),
+        ("Dogs", None, {"Dogs"}),
     ],
 )
 def test_known_forms_keep_their_lemmas_and_others_take_rules_that_fit(
     morphology, word, tag, lemmas
 ):
-    assert possible_lemmas(morphology, word, tag) == lemmas
+    assert morphology.possible_lemmas(word, tag) == lemmas
 
 
 def test_a_rule_that_makes_a_known_lemma_is_preferred():
-    forms, lemmas = ["pies", "cities", "pony", "tie"], ["pie", "city", "pony", "tie"]
-    sentence = replace(Sentence.from_words(forms), lemmas=tuple(lemmas))
-    outputs = OutputClasses([sentence])
-    tables = outputs.tables([sentence], batch_of([forms], [NOUN] * 4, [0] * 4))
-    untrained = {"lemma": Chooser(Weights(8, len(outputs.classes["lemma"])))}
-    words = ["ponies", "ties"]
-    batch = batch_of([words], [NOUN] * 2, [0] * 2)
-    found = Morphology(outputs.classes, tables, untrained).predict(words, batch, None, None)
-    assert found.lemmas == ["pony", "tie"]
+    nouns = ["pies pie", "cities city", "pony pony", "tie tie"]
+    model = fitted(word_list("\n".join(f"{each} NOUN NN _" for each in nouns)))
+    model.parts.choosers["lemma"].weights.table[:] = 0
+    assert model.predict("ponies NOUN NN 0 root; ties NOUN NN 1 root").lemmas == ["pony", "tie"]
 
 
 @pytest.mark.parametrize(
-    ("tags", "cells"),
+    ("word", "upos", "xpos", "cells"),
     [
-        ((NOUN, 1), {"Number=Plur"}),
-        ((NOUN, 4), {"Number=Plur", "Number=Sing"}),
-        ((NOUN, 99), {"Number=Plur", "Number=Sing"}),
-        ((VERB, 4), {"Tense=Pres", "Polarity=Neg|Tense=Pres"}),
-        ((99, 1), {"_"}),
+        ("x", "NOUN", "NNS", {"Number=Plur"}),
+        ("kids", "NOUN", "NNS", {"Number=Plur", "Abbr=Yes|Number=Plur"}),
+        ("x", "NOUN", "MD", {"Number=Plur", "Number=Sing"}),
+        ("x", "NOUN", None, {"Number=Plur", "Number=Sing"}),
+        ("x", "VERB", "MD", {"Polarity=Neg|Tense=Pres"}),
+        ("x", None, "NN", {"_"}),
     ],
 )
-def test_features_are_those_seen_with_the_tags(morphology, tags, cells):
-    choices = morphology.feats_choices(batch_of([["x"]], [tags[0]], [tags[1]]))
-    assert {morphology.classes["feats"][number] for number in choices.classes} == cells
+def test_features_are_those_seen_with_the_tags(morphology, word, upos, xpos, cells):
+    choices = morphology.parts.cell_lists.choices(morphology.batch([word], [upos], [xpos]))
+    assert {morphology.parts.classes["feats"][number] for number in choices.classes} == cells
 
 
 def test_compiled_scores_of_the_choices_are_the_twins():

@@ -47,6 +47,7 @@ class _TakesSeveralDevs(click.Command):
 @click.option("--teacher", metavar="MODEL", help="Also learn from its parses of --unlabelled.")
 @click.option("--unlabelled", metavar="PATH", help="Raw text for the teacher: a file or a folder.")
 @click.option("--taught", metavar="PATH", help="Also learn from these trees, which `parse` wrote.")
+@click.option("--dictionary", metavar="FILE", help="Lines of form, lemma and UPOS, parted by tabs.")
 @click.option("--network", type=click.Choice(list(NETWORKS)), default="context", show_default=True)
 @click.option(
     "--embeddings",

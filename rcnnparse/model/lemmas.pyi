@@ -1,8 +1,9 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 
 from rcnnparse.decoders.choices import Choices
-from rcnnparse.rerank.arrays import Array
+from rcnnparse.model.dictionary import Dictionary
+from rcnnparse.rerank.arrays import Array, Tensors
 
 class Case(IntEnum):
     KEEP = 0
@@ -18,18 +19,38 @@ class Rule:
     ) -> None: ...
     def apply(self, form: str, lowered: str) -> str: ...
 
+class Memory(IntEnum):
+    EVERYTHING = 0
+    DICTIONARY = 1
+    NOTHING = 2
+
+class Forms:
+    plain: list[str]
+    lowered: list[str]
+    def __init__(self, words: Sequence[str]) -> None: ...
+
 class Lemmatiser:
     def __init__(
         self,
         rules: Sequence[tuple[str, str, str, str, int]],
-        keys: Array,
-        known: Array,
-        open_pairs: Array,
+        tensors: Tensors,
+        dictionary: Dictionary | None = None,
     ) -> None: ...
-    def lemmatise(
-        self, words: list[str], tags: Array, choose: Callable[[Choices, Array], Array]
-    ) -> list[str]: ...
-    def choices(self, words: list[str], tags: Array, forgotten: Array) -> Choices: ...
+    def choices(
+        self, forms: Forms, tags: Array, memories: Array | None = None
+    ) -> tuple[Choices, Array, list[int]]: ...
+    def apply(self, forms: Forms, chosen: Array) -> list[str]: ...
+    def discourage(
+        self,
+        sentences: Sequence[Sequence[str]],
+        scores: Array,
+        fine: Array,
+        usual: Array,
+        name_tag: int,
+    ) -> None: ...
+    def right_choices(
+        self, forms: Forms, choices: Choices, lemmas: list[str], gold: Array
+    ) -> Array: ...
 
-def key_of(lowered: str, tag: int) -> int: ...
-def composed(words: list[str]) -> list[str]: ...
+def main_tag(upos: int, xpos: int) -> int: ...
+def fine_tag(upos: int, xpos: int) -> int: ...

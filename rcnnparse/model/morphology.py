@@ -1,29 +1,37 @@
 """Features and lemmas. The tags narrow each word's choices, and a perceptron picks among them.
 
-A context network's scores join the perceptron's.
+It reads the word's place in the tree. A context network's scores join the perceptron's.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.choices import Choices, Chooser
-from rcnnparse.model.lemmas import Lemmatiser
+from rcnnparse.decoders.clauses import Clauses
+from rcnnparse.decoders.weights import Weights
+from rcnnparse.model.cells import CellLists, feature_chooser
+from rcnnparse.model.dictionary import Dictionary
+from rcnnparse.model.lemmas import Forms, Lemmatiser
+from rcnnparse.model.speller import Speller
 from rcnnparse.personal import is_personal
 from rcnnparse.rerank.arrays import Array, Tensors
 from rcnnparse.rerank.networks import Network
-from rcnnparse.rerank.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from rcnnparse.formats.wordlists import Lexicon
 
 LemmaRule = tuple[str, str, str, str, int]  # the fields of a `lemmas.Rule`
 
-# On the perceptron's scale: the network's scores, and a rule's merit if it makes a known lemma.
+# On the perceptron's scale: the network's scores, and the most that they count against a subject.
 NETWORK_WEIGHTS = {"feats": np.float32(30), "lemma": np.float32(15)}
-KNOWN_LEMMA = np.float32(200)
+MOST_LEADS = {"feats": 30, "lemma": 1000}
 
 
 class Columns(NamedTuple):
@@ -34,89 +42,138 @@ class Columns(NamedTuple):
 
 
 class Morphology:
-    """`classes` lists, for each output that the treebank has, what its numbers stand for.
+    """`classes` lists, for each output that the treebank has, what its numbers stand for: "feats"
+    are whole FEATS cells, and "lemma" are rules.
 
-    "feats" are whole FEATS cells, and go with the tensor `feats_seen`: rows of UPOS, XPOS and cell.
-    "lemma" are rules, and go with the `Lemmatiser`'s `lemma_keys`, `lemma_known` and `lemma_open`,
-    and with `lemma_lemmas`, the keys of the treebank's lemmas.
+    A tensor's name starts with its reader: `feats_` (`CellLists`), `lemma_`, `dictionary_` or
+    `speller_`. `roles` is for `Clauses`; without it, the choosers were trained without trees.
     """
+
+    lexicon: Lexicon | None = None
 
     def __init__(
         self, classes: Mapping[str, Any], tensors: Tensors, choosers: Mapping[str, Chooser]
     ) -> None:
         if "lemma" in classes:
             classes = {**classes, "lemma": _without_personal(classes["lemma"])}
+        if "roles" in tensors and "feats" in choosers:
+            factored = feature_chooser(classes["feats"], choosers["feats"].weights)
+            choosers = {**choosers, "feats": factored}
         self.classes, self.tensors, self.choosers = classes, tensors, choosers
 
+    def with_lexicon(self, lexicon: Lexicon) -> Morphology:
+        """The same, but that the user's lemmas come first. They are never saved."""
+        other = copy(self)
+        other.lexicon = lexicon
+        return other
+
     def predict(
-        self, words: list[str], batch: Batch, network: Network, rows: Array | None
+        self,
+        words: list[str],
+        batch: Batch,
+        network: Network,
+        rows: Array | None,
+        heads: Array | None = None,
+        classes: Array | None = None,
     ) -> Columns:
-        """For a batch with its final tags. `rows` are the network's, or None in base mode."""
+        """For a batch with its final tags, and a tree for each sentence: its words' `heads`, and
+        the `classes` of their relations. `rows` are the network's, or None in base mode."""
+        clauses = None if heads is None or classes is None else self.clauses(batch, heads, classes)
 
         def choose(name: str, choices: Choices, priors: Array | None) -> Array:
-            scores = None if rows is None else network.choice_scores(name, rows, choices)
+            if len(choices.classes) == choices.word_count:  # no word has a choice to make
+                return choices.classes
+            scores = None if rows is None else _network_scores(network, name, rows, choices)
             if scores is not None:
                 scores *= NETWORK_WEIGHTS[name]
                 priors = scores if priors is None else priors + scores
-            return self.choosers[name].choose(batch, choices, priors)
-
-        def choose_rule(choices: Choices, lemma_keys: Array) -> Array:
-            if len(lemma_keys) == choices.word_count:  # no word has a choice to make
-                return choices.classes
-            return choose("lemma", choices, KNOWN_LEMMA * (self._lemmas.rows(lemma_keys) > 0))
+            return self.choosers[name].choose(batch, choices, priors, clauses, MOST_LEADS[name])
 
         lemmas = feats = None
         if "lemma" in self.classes:
-            lemmas = self.lemmatiser.lemmatise(words, main_tags(batch), choose_rule)
+            forms = Forms(words)
+            choices, priors, unknown = self.lemmatiser.choices(forms, batch.tags)
+            lemmas = self.lemmatiser.apply(forms, choose("lemma", choices, priors))
+            if self.speller:
+                for word, tags in zip(unknown, batch.tags[unknown].tolist(), strict=True):
+                    lemmas[word] = self.speller.spell(forms.plain[word], *tags)
+        for word, entry in self.lexicon.matches(words) if self.lexicon else ():
+            if entry.lemma:
+                lemmas = lemmas or ["_"] * len(words)
+                lemmas[word] = entry.lemma
         if "feats" in self.classes:
-            chosen = choose("feats", self.feats_choices(batch), None)
+            chosen = choose("feats", self.cell_lists.choices(batch), None)
             feats = list(map(self.classes["feats"].__getitem__, chosen.tolist()))
         return Columns(lemmas, feats)
 
+    def discourage(
+        self, sentences: Sequence[Sequence[str]], tag_scores: Array, upos: Sequence[str]
+    ) -> None:
+        """Lowers the network's scores for tags that the dictionary does not give a word."""
+        if self.dictionary and sentences:
+            name_tag = 1 + upos.index("PROPN") if "PROPN" in upos else -1
+            scores = np.hsplit(tag_scores, [1 + len(upos)])
+            self.lemmatiser.discourage(sentences, *scores, self.tensors["lemma_usual"], name_tag)
+
+    def cells_by_upos(self) -> set[tuple[int, str]]:
+        """Each UPOS's number with each FEATS cell that it had in training."""
+        rows = (row for name in ("seen", "closed") for row in self.part("feats").get(name, ()))
+        return {(int(row[0]), self.classes["feats"][row[2]]) for row in rows}
+
+    def clauses(self, batch: Batch, heads: Array, classes: Array) -> Clauses | None:
+        roles = self.tensors.get("roles")
+        return None if roles is None else Clauses(batch, heads, classes, roles)
+
     def check_fit(self, batch: Batch, network: Network, rows: Array) -> None:
         """Try every part on a batch of one word, which may itself leave no choice to make."""
-        self.predict(["word"], batch, network, rows)
+        self.predict(["word"], batch, network, rows, *np.zeros((2, 1), np.int32))
         for name, classes in self.classes.items():
             count = len(classes)
             every = Choices(np.array([0, count], np.int32), np.arange(count, dtype=np.int32), count)
-            self.choosers[name].choose(batch, every, network.choice_scores(name, rows, every))
-        if "lemma" in self.classes:
-            self._lemmas.rows(np.zeros(1, np.uint32))
+            self.choosers[name].choose(batch, every, _network_scores(network, name, rows, every))
+
+    def part(self, name: str) -> dict[str, Array]:
+        """One reader's tensors, by their short names."""
+        start = len(name) + 1
+        return {key[start:]: a for key, a in self.tensors.items() if key[:start] == name + "_"}
+
+    @cached_property
+    def cell_lists(self) -> CellLists:
+        return CellLists(self.part("feats"), len(self.classes["feats"]))
 
     @cached_property
     def lemmatiser(self) -> Lemmatiser:
-        parts = (self.tensors[f"lemma_{part}"] for part in ("keys", "known", "open"))
-        return Lemmatiser(self.classes["lemma"], *parts)
+        return Lemmatiser(self.classes["lemma"], self.part("lemma"), self.dictionary)
 
     @cached_property
-    def _lemmas(self) -> Vocabulary:
-        return Vocabulary(self.tensors["lemma_lemmas"])
-
-    def feats_choices(self, batch: Batch) -> Choices:
-        lists, by_tags = self._feats_lists
-        cells = np.ravel_multi_index(tuple(batch.tags.T), by_tags.shape, mode="clip")
-        return lists.select(by_tags.take(cells))
+    def dictionary(self) -> Dictionary | None:
+        return Dictionary(tensors) if (tensors := self.part("dictionary")) else None
 
     @cached_property
-    def _feats_lists(self) -> tuple[Choices, Array]:
-        """Lists of cells, and which list each UPOS and XPOS takes.
+    def speller(self) -> Speller | None:
+        return speller_of(tensors) if (tensors := self.part("speller")) else None
 
-        A pair takes the cells seen with it, else those seen with its UPOS, else the blank one.
-        """
-        seen = self.tensors["feats_seen"]
-        if seen.min() < 0 or seen[:, :2].max(axis=0).prod(dtype=float) > 1e7:
-            raise ValueError("the features' tags are out of range")
-        cells: dict[tuple[int, ...], dict[int, None]] = {(): {0: None}}
-        for width in (1, 2):
-            for *tags, cell in seen.tolist():
-                cells.setdefault(tuple(tags[:width]), {})[cell] = None
-        # The last row and column are for tags that were never seen with features.
-        by_tags = np.zeros(seen[:, :2].max(axis=0) + 2, np.int32)
-        for number, key in enumerate(cells):
-            by_tags[key] = number
-        starts = np.cumsum([0, *map(len, cells.values())], dtype=np.int32)
-        flat = np.array([cell for each in cells.values() for cell in each], np.int32)
-        return Choices(starts, flat, len(self.classes["feats"])), by_tags
+
+def speller_of(tensors: Tensors) -> Speller:
+    weights = Weights(*tensors["shape"].tolist())
+    weights.fill(tensors["gaps"], tensors["values"])
+    return Speller(tensors, weights)
+
+
+def _network_scores(network: Network, name: str, rows: Array, choices: Choices) -> Array | None:
+    """A class that came after the network was trained scores as the word's best other choice."""
+    count = len(network.tensors.get(name + "_members", ()))
+    if not 0 < count < choices.class_count:
+        return network.choice_scores(name, rows, choices)
+    is_new = choices.classes >= count
+    scores = network.choice_scores(
+        name, rows, Choices(choices.starts, choices.classes % count, count)
+    )
+    if scores is not None and is_new.any():
+        scores[is_new] = -1000
+        best = np.maximum.reduceat(scores, choices.starts[:-1]).repeat(np.diff(choices.starts))
+        scores[is_new] = best[is_new]
+    return scores
 
 
 def spells_personal(rule: LemmaRule) -> bool:
@@ -136,9 +193,3 @@ def _without_personal(rules: Sequence[Sequence[Any]]) -> list[LemmaRule]:
 
 
 NO_MORPHOLOGY = Morphology({}, {}, {})
-
-
-def main_tags(batch: Batch) -> Array:
-    """The tags that lemma rules go by: the UPOS, or the XPOS where there is none."""
-    upos, xpos = batch.tags.T
-    return np.where(upos, upos, -xpos)

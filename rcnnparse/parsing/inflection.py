@@ -61,7 +61,7 @@ def _predicted(model: Model, draft: Draft, trees: Array, sentences: Array) -> Co
         batch, heads, classes = batch.select(trees), heads[entries], classes[entries]
     tokens = list(chain.from_iterable([request.tokens for request in requests]))
     rows = None if model.base_tags else draft.encoded.rows_of(sentences)
-    return model.morphology.predict(tokens, batch, model.network, rows)  # , heads, classes)
+    return model.morphology.predict(tokens, batch, model.network, rows, heads, classes)
 
 
 def _filled(cells: Sequence[str]) -> int:

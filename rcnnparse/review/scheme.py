@@ -131,13 +131,8 @@ def _single_values(cell: str) -> list[str]:
 
 def _features_seen(model: Model) -> set[tuple[str, str]]:
     """Each UPOS with each FEATS cell that it had in training."""
-    morphology, tags = model.morphology, model.inventory.columns[0].names
-    if "feats" not in morphology.classes:
-        return set()
-    cells = morphology.classes["feats"]
-    return {
-        (tags[upos], cells[cell]) for upos, _, cell in morphology.tensors["feats_seen"].tolist()
-    }
+    tags = model.inventory.columns[0].names
+    return {(tags[upos], cell) for upos, cell in model.morphology.cells_by_upos()}
 
 
 def _kind(cell: str) -> str:

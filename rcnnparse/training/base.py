@@ -1,4 +1,4 @@
-"""Trains the linear models: tagger, parser, labeller, and the choosers of features and lemmas."""
+"""Trains the linear models: tagger, parser and labeller."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ import numpy as np
 from tqdm import tqdm
 
 from rcnnparse.decoders.batch import Batch, Column
-from rcnnparse.decoders.choices import Choices, Chooser
 from rcnnparse.decoders.dp import DpDecoder
 from rcnnparse.decoders.labeller import Labeller
 from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
@@ -65,7 +64,6 @@ class Budget:
 
 PARSER = Budget(64, 23, 10, 800_000, 14, 7_000_000)
 CLASSIFIER = Budget(32, 22, 4, 250_000, 8, 4_000_000)
-CHOOSER = Budget(16, 21, 3, 200_000, 8, 4_000_000)
 
 
 def train_tagger(
@@ -106,18 +104,6 @@ def train_labeller(
         ):
             labeller.learn(part.batch, part.heads, part.classes)
     return CLASSIFIER.averaged(weights, examples, start)
-
-
-def train_chooser(
-    examples: Examples, output: str, choices: Choices, seed: int, start: Weights | None = None
-) -> Weights:
-    weights = CHOOSER.table(examples, choices.class_count, start)
-    chooser = Chooser(weights)
-    for rows, part in _parts(
-        examples, None, CHOOSER.epochs(examples, start), seed, output.capitalize()
-    ):
-        chooser.learn(part.batch, choices.select(rows.astype(np.int32)), part.outputs[output])
-    return CHOOSER.averaged(weights, examples, start)
 
 
 def jackknifed_tags(examples: Examples, tagset: Tagset, seed: int) -> Array:

@@ -35,3 +35,5 @@ class TrainingJob:
     seed: int = 0
     language: str | None = None
     licence: str | None = None
+    dictionary: str | None = None
+    dev_digest: str = ""  # one for each dev file, parted by spaces

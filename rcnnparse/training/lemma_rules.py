@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from itertools import islice
 from os.path import commonprefix
 
 from rcnnparse.model.lemmas import Case, Rule
@@ -13,8 +15,7 @@ from rcnnparse.model.morphology import LemmaRule, spells_personal
 KEEP_FORM: LemmaRule = ("", "", "", "", int(Case.KEEP))
 NO_LEMMA: LemmaRule = ("", "", "", "", int(Case.BLANK))
 _UNGROUP: LemmaRule = ("", "", "", "", int(Case.NUMBER))
-# Of a name, a rule may spell no more than an ending: more could be who the name belongs to.
-_LONGEST_NAME_PART = 7
+_FULL_NAME = re.compile(r"\w\w\W*[ A-ZÀ-ÞА-Я]\w\w").search
 # Those that depend least on the form's own capitals come first.
 _CASES = Case.LOWER, Case.NAME, Case.UPPER, Case.KEEP
 
@@ -31,14 +32,14 @@ def rules_for(form: str, lemma: str) -> list[LemmaRule]:
     lowered, target = form.lower(), lemma.lower()
     stem = len(commonprefix([lowered, target]))  # noqa: RUF071 (these are no paths)
     edits = [("", "", lowered[stem:], target[stem:])]
-    if stem < min(len(lowered), len(target)):
+    if 2 * stem < min(len(lowered), len(target)):
         at, to, size = SequenceMatcher(None, lowered, target, False).find_longest_match()
         if size > stem:
             edits.append((lowered[:at], target[:to], lowered[at + size :], target[to + size :]))
-    found = []
+    found: list[LemmaRule] = []
     for edit in edits:
         rules = ((*edit, int(case)) for case in _CASES)
-        found += [rule for rule in rules if Rule(*rule).apply(form, lowered) == lemma][:1]
+        found += islice((rule for rule in rules if Rule(*rule).apply(form, lowered) == lemma), 1)
     return found or [("", "", lowered, lemma, int(Case.KEEP))]
 
 
@@ -50,9 +51,8 @@ def best_rules(pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], LemmaR
 
 
 def may_be_stored(rule: LemmaRule, upos: str | None) -> bool:
-    cut_start, add_start, cut_end, add_end, _ = rule
-    spelt = max(len(cut_start + cut_end), len(add_start + add_end))
-    return not (spells_personal(rule) or (upos == "PROPN" and spelt > _LONGEST_NAME_PART))
+    """Not if it spells a personal detail, or a name of several parts."""
+    return not (spells_personal(rule) or (upos == "PROPN" and any(map(_FULL_NAME, rule[:4]))))
 
 
 def leaves_a_stem(rule: LemmaRule, lowered: str) -> bool:

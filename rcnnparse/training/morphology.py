@@ -1,4 +1,4 @@
-"""The classes of features and lemmas, and the tables of which word may take which."""
+"""The classes of features and lemmas."""
 
 from __future__ import annotations
 
@@ -8,9 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rcnnparse.decoders.batch import Batch
-from rcnnparse.model.lemmas import key_of
-from rcnnparse.model.morphology import NO_MORPHOLOGY, LemmaRule, Morphology, main_tags
+from rcnnparse.model.morphology import NO_MORPHOLOGY, LemmaRule, Morphology
 from rcnnparse.personal import is_personal
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence
@@ -19,7 +17,6 @@ from rcnnparse.training.lemma_rules import (
     KEEP_FORM,
     NO_LEMMA,
     best_rules,
-    leaves_a_stem,
     may_be_stored,
     rules_for,
 )
@@ -35,7 +32,6 @@ class OutputClasses:
     """
 
     def __init__(self, sentences: Sequence[Sentence], start: Morphology = NO_MORPHOLOGY) -> None:
-        self._start = start
         self.classes: dict[str, Any] = {}
         cells = {cell for sentence in sentences for cell in sentence.feats if cell}
         if cells - {"_"} or "feats" in start.classes:
@@ -75,37 +71,6 @@ class OutputClasses:
         }
         return {name: _part_numbers(map(split[name], each)) for name, each in self.classes.items()}
 
-    def tables(self, sentences: Sequence[Sentence], batch: Batch) -> dict[str, Array]:
-        """A `Morphology`'s tensors, from the sentences with the tags of their batch."""
-        numbers, old = self.numbers(sentences), self._start.tensors
-        tables = {}
-        if "feats" in numbers:
-            seen = np.column_stack([batch.tags, numbers["feats"]])[numbers["feats"] >= 0]
-            tables["feats_seen"] = _union(seen, old.get("feats_seen")).astype(np.int32)
-        if "lemma" in numbers:
-            columns = uses_in(sentences), main_tags(batch).tolist(), numbers["lemma"].tolist()
-            words = {
-                (use.form.lower(), use.lemma.lower(), tag, rule, use.is_respelt)
-                for use, tag, rule in zip(*columns, strict=True)
-                if rule >= 0
-            }
-            known = [(key_of(form, tag), rule) for form, _, tag, rule, _ in words]
-            opened = [
-                (tag, rule)
-                for form, _, tag, rule, is_respelt in words
-                if not is_respelt and leaves_a_stem(self.classes["lemma"][rule], form)
-            ]
-            if "lemma_keys" in old:
-                known += zip(old["lemma_keys"].tolist(), old["lemma_known"].tolist(), strict=True)
-            lexicon = _union(np.array(known, np.int64).reshape(-1, 2), None)
-            tables["lemma_keys"] = lexicon[:, 0].astype(np.uint32)
-            tables["lemma_known"] = lexicon[:, 1].astype(np.int32)
-            made = {key_of(lemma, tag) for _, lemma, tag, _, _ in words} - {0}
-            tables["lemma_lemmas"] = _union(np.fromiter(made, np.uint32), old.get("lemma_lemmas"))
-            pairs = np.array(opened, np.int32).reshape(-1, 2)
-            tables["lemma_open"] = _union(pairs, old.get("lemma_open"))
-        return tables
-
     def _rules_of(self, use: Use) -> list[LemmaRule]:
         """None for a lemma that is not to be learnt."""
         pair = use.form, use.lemma
@@ -127,7 +92,3 @@ def _part_numbers(classes: Iterable[list[Hashable]]) -> Array:
     rows = [[numbers.setdefault(part, len(numbers) + 1) for part in parts] for parts in classes]
     width = max(map(len, rows))
     return np.array([row + [0] * (width - len(row)) for row in rows], np.int32)
-
-
-def _union(rows: Array, others: Array | None) -> Array:
-    return np.unique(rows if others is None else np.concatenate([rows, others]), axis=0)

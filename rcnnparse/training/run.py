@@ -20,6 +20,7 @@ from rcnnparse.parsing.devices import device_errors, torch_device
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.pretrained.vectors import EncoderVectors
 from rcnnparse.rerank.networks import NETWORKS
+from rcnnparse.sentence import digest_of
 from rcnnparse.training.conventions import joined_treebanks
 from rcnnparse.training.log import note
 from rcnnparse.training.treebank import Treebank, read_gold, split_off_dev, warn_of_overlap
@@ -55,6 +56,7 @@ def train(
     skip_bad: bool = False,
     adapt: int | None = None,
     taught: StrPath | None = None,
+    dictionary: StrPath | None = None,
 ) -> dict[str, Any]:
     """Train a model on treebank files, tune it on others, and save it. Returns dev scores.
 
@@ -64,13 +66,14 @@ def train(
     Hugging Face name or folder. `init` is a model to go on from. `adapt` counts further epochs,
     in which the encoder learns too. `taught` is a file or folder of trees that `parse` wrote.
     The model `teacher` parses the raw text in the file or folder `unlabelled`, to learn from too.
+    `dictionary` has lines of form, lemma and UPOS, for the lemmatiser to know.
     `language` and `licence` are stored in the model. `skip_bad` passes over broken sentences.
     Checkpoints go to the folder `output` + ".checkpoint", from which `resume` goes on.
     """
     train_paths = _paths("train", train)
     dev_paths = [] if dev is None else _paths("dev", dev)
     optional = {"embeddings": embeddings, "encoder": encoder, "init": init, "teacher": teacher}
-    optional |= {"unlabelled": unlabelled, "taught": taught}
+    optional |= {"unlabelled": unlabelled, "taught": taught, "dictionary": dictionary}
     for name, path in {"output": output, **{k: v for k, v in optional.items() if v}}.items():
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"{name} must be a path, not {path!r}")
@@ -91,7 +94,8 @@ def train(
     if not isinstance(seed, int) or seed < 0:
         raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}")
     language = _checked_language(language)
-    _check_output(Path(output), *train_paths, *dev_paths, embeddings, unlabelled, taught)
+    inputs = *train_paths, *dev_paths, embeddings, unlabelled, taught, dictionary
+    _check_output(Path(output), *inputs)
     require("torch", "torch", "Training")
     place = torch_device(device)
 
@@ -142,6 +146,8 @@ def train(
         seed=seed,
         language=language,
         licence=licence,
+        dev_digest=" ".join(digest_of([t.sentence for t in each.trees]) for each in dev_sets),
+        dictionary=None if dictionary is None else os.fspath(dictionary),
     )
     with device_errors(device):
         return train_and_save(job, output, resume, place)

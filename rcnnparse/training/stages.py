@@ -13,26 +13,29 @@ from typing import Any
 import numpy as np
 import torch
 
-from rcnnparse.decoders.choices import Chooser
 from rcnnparse.decoders.labeller import Labeller
 from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
 from rcnnparse.decoders.tagger import Tagger
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.decoders.weights import Weights
-from rcnnparse.formats.atomic import replace_on_success
+from rcnnparse.enhanced import Basic, learn_markers
+from rcnnparse.errors import InputError
+from rcnnparse.formats.atomic import write_file
+from rcnnparse.formats.wordlists import read_dictionary
 from rcnnparse.model.file import model_to_bytes
 from rcnnparse.model.model import Model
-from rcnnparse.model.morphology import NO_MORPHOLOGY, Morphology, main_tags
+from rcnnparse.model.morphology import NO_MORPHOLOGY, Morphology
 from rcnnparse.model.sections import dense, sparse
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.networks import ContextNetwork, Network
-from rcnnparse.sentence import Sentence, digest_of
-from rcnnparse.text.language import LanguageProfile
+from rcnnparse.sentence import Sentence
+from rcnnparse.text.language import LanguageProfile, language_code
 from rcnnparse.text.learning import train_tokenizer
 from rcnnparse.training import base, progress, vectors
 from rcnnparse.training.adapting import WithAdapters
 from rcnnparse.training.checkpoints import Checkpoints, open_checkpoints
+from rcnnparse.training.choosers import fit_morphology
 from rcnnparse.training.dev import DevSet
 from rcnnparse.training.examples import Examples, examples_of
 from rcnnparse.training.grammar import learn_grammar
@@ -49,10 +52,10 @@ from rcnnparse.training.teaching import mixed, new_sentences, taught_examples
 from rcnnparse.training.treebank import GoldTree
 from rcnnparse.training.tuning import base_unit, tune
 
-# The lemma chooser treats forms this rare as unknown, and so learns the open rules.
-FORGOTTEN_COUNT = 2
 # The parts of a model that come from the trees, as against what is settled on dev.
-_LEARNT_PARTS = "tagger", "linear", "labeller", "network", "vectors", "morphology", "grammar"
+_LEARNT_PARTS = (
+    "tagger", "linear", "labeller", "network", "vectors", "morphology", "grammar", "markers",
+)  # fmt: skip
 
 
 def train_and_save(
@@ -63,8 +66,7 @@ def train_and_save(
     folder = Path(f"{os.fspath(output)}.checkpoint")
     with open_checkpoints(folder, stages.fingerprint(), resume) as checkpoints:
         model = stages.run(checkpoints)
-        with replace_on_success(output) as file:
-            file.write(model_to_bytes(model))
+        write_file(output, model_to_bytes(model))
     return model.about["dev_scores"]
 
 
@@ -81,6 +83,10 @@ class Stages:
         self.inventory = inventory_of(trees, start.inventory if start else None)
         sentences = [tree.sentence for tree in trees]
         self.outputs = OutputClasses(sentences, start.morphology if start else NO_MORPHOLOGY)
+        if job.dictionary and "lemma" not in self.outputs.classes:
+            raise InputError(f"{job.dictionary}: a dictionary needs a treebank that has lemmas")
+        upos = self.inventory.upos
+        self.dictionary = read_dictionary(job.dictionary, upos) if job.dictionary else []
         self.as_examples = partial(examples_of, inventory=self.inventory, outputs=self.outputs)
         self._take(trees)
         self.dev = self.as_examples(job.dev)
@@ -177,7 +183,9 @@ class Stages:
         )  # fmt: skip
         old_grammar = start.grammar if start else None
         grammar = learn_grammar(self.whole_sentences, self.inventory, old_grammar)
-        model = self._with_language(replace(model, grammar=grammar))
+        graphs = ((Basic.of_gold(s), s.deps) for s in self.whole_sentences if s.deps)
+        markers = learn_markers(graphs, start.markers if start else {})
+        model = self._with_language(replace(model, grammar=grammar, markers=markers))
         judge = progress.EpochJudge(model, dev, job.recipe.judged_in, epochs)
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
             network = fit(objective, epochs, job.seed, judge, self.checkpoints)
@@ -223,25 +231,10 @@ class Stages:
 
     def _morphology(self, tagger: Tagger) -> Morphology:
         """From the gold trees alone, so that the lexicon holds none of a teacher's mistakes."""
-        gold, classes = self._completed(self.gold, tagger), self.outputs.classes
-        batch, old = gold.batch, self.start.morphology.choosers if self.start else {}
-        tables = Morphology(classes, self.outputs.tables(self.sentences, batch), {})
-
-        def learn(name: str) -> Weights:
-            if name == "feats":
-                choices = tables.feats_choices(batch)
-            else:
-                words = [word for sentence in self.sentences for word in sentence.tokens]
-                rare = base.form_counts(batch) <= FORGOTTEN_COUNT
-                choices = tables.lemmatiser.choices(words, main_tags(batch), rare)
-            start = old[name].weights if name in old else None
-            return base.train_chooser(gold, name, choices, self.job.seed, start)
-
-        choosers = {
-            name: Chooser(self._weights(name, len(classes[name]), partial(learn, name)))
-            for name in classes
-        }
-        return Morphology(classes, tables.tensors, choosers)
+        return fit_morphology(
+            self.sentences, self._completed(self.gold, tagger), self.outputs, self.inventory,
+            self.dictionary, self.start.morphology if self.start else NO_MORPHOLOGY, self.job.seed,
+        )  # fmt: skip
 
     def _lists(self, train: Examples, tags: Array) -> list[Array]:
         """Each training sentence's k-best list, from a parser that has not seen it."""
@@ -303,14 +296,14 @@ class Stages:
         """With its language, profile and tokenizer. A model that is gone on from keeps its own."""
         job, start = self.job, self.start
         language = job.language or (start.language if start else None)
-        if start and start.tokenizer and language == (start.language or language):
+        codes = {language_code(each) for each in (language, start and start.language) if each}
+        if start and start.tokenizer and len(codes) < 2:
             return replace(
                 model, language=language, tokenizer=start.tokenizer, profile=start.profile
             )
         dev = [tree.sentence for tree in job.dev if tree.is_whole]
-        tokenizer, scores = train_tokenizer(
-            self.whole_sentences, dev, language and language.partition("-")[0], job.seed
-        )
+        words = sorted({entry.form.lower() for entry in self.dictionary}, key=lambda w: (len(w), w))
+        tokenizer, scores = train_tokenizer(self.whole_sentences, dev, language, job.seed, words)
         progress.report_tokenizer(tokenizer, scores)
         return replace(
             model, language=language, tokenizer=tokenizer,
@@ -332,6 +325,6 @@ class Stages:
                 "init": job.start and os.path.basename(job.start.name),
                 "teacher": ", ".join(os.path.basename(each.name) for each in job.lessons) or None,
                 "taught_words": train.batch.word_count - gold.word_count or None,
-                "dev_digest": digest_of(self.dev_sentences),
+                "dev_digest": job.dev_digest,
             },
         }

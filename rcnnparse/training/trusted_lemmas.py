@@ -11,8 +11,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from rcnnparse.model.lemmas import composed
 from rcnnparse.sentence import Sentence
+from rcnnparse.text.plain import plain_spelling
 
 FUNCTION_TAGS = frozenset({"ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ"})
 _RESPELT = re.compile(r"\b(?:Typo=Yes|Abbr=Yes|Style=|CorrectForm=)")
@@ -38,10 +38,13 @@ def uses_in(sentences: Iterable[Sentence]) -> Iterator[Use]:
     for sentence in sentences:
         arcs = zip(sentence.head_cells, sentence.label_cells, strict=True)
         broken = {head for head, label in arcs if label.startswith("goeswith")}
-        forms, lemmas = composed(list(sentence.tokens)), composed(list(sentence.lemmas))
+        forms, lemmas = map(plain_spelling, sentence.tokens), map(plain_spelling, sentence.lemmas)
         columns = zip(forms, lemmas, sentence.upos, sentence.feats, sentence.misc, strict=True)
         for word, (form, lemma, upos, feats, misc) in enumerate(columns, 1):
-            is_respelt = form.lower() != lemma.lower() and bool(_RESPELT.search(f"{feats}|{misc}"))
+            # Features that are unknown may have held the mark.
+            is_respelt = form.lower() != lemma.lower() and bool(
+                not feats or _RESPELT.search(f"{feats}|{misc}")
+            )
             is_abbreviation = "Abbr=Yes" in feats and "Typo=Yes" not in feats
             yield Use(form, lemma, upos, is_respelt, is_abbreviation, str(word) in broken)
 

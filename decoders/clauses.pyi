@@ -1,0 +1,22 @@
+from enum import IntEnum
+from typing import Any
+
+from numpy.typing import NDArray
+
+from rcnnparse.decoders.batch import Batch
+
+class Role(IntEnum):
+    OTHER = 0
+    SUBJECT = 1
+    EXPLETIVE = 2
+    AUXILIARY = 3
+    MARKER = 4
+    CONJUNCT = 5
+    RELATIVE_CLAUSE = 6
+
+class Clauses:
+    def __init__(
+        self, batch: Batch, heads: NDArray[Any], classes: NDArray[Any], roles: NDArray[Any]
+    ) -> None: ...
+    @property
+    def subjects(self) -> list[int]: ...

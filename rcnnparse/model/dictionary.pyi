@@ -1,0 +1,6 @@
+from rcnnparse.rerank.arrays import Tensors
+
+class Dictionary:
+    rules: list[tuple[str, str, str, str, int]]
+    def __init__(self, tensors: Tensors) -> None: ...
+    def rules_of(self, lowered: str, tag: int) -> list[tuple[str, str, str, str, int]]: ...

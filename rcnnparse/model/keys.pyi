@@ -1,0 +1,6 @@
+from rcnnparse.rerank.arrays import Array
+
+class Keys:
+    def __init__(self, keys: Array) -> None: ...
+
+def key_of(lowered: str, tag: int = 0) -> int: ...

@@ -1,0 +1,20 @@
+from collections.abc import Sequence
+
+from rcnnparse.decoders.weights import Weights
+from rcnnparse.rerank.arrays import Tensors
+
+JOINER: str
+
+class Speller:
+    weights: Weights
+    def __init__(self, tensors: Tensors, weights: Weights) -> None: ...
+    def spell(self, word: str, upos: int, xpos: int) -> str: ...
+    def learn(
+        self,
+        word: str,
+        upos: int,
+        xpos: int,
+        gold: Sequence[int],
+        morphemes: Sequence[int],
+        source: int,
+    ) -> None: ...
