@@ -11,7 +11,7 @@ import click
 
 from rcnnparse import Tree, evaluate
 from rcnnparse.decoders.batch import Batch
-from rcnnparse.parsing.devices import torch_device
+from rcnnparse.devices import torch_device
 from rcnnparse.parsing.engine import CPU_BATCH_WORDS, GPU_BATCH_WORDS
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.pretrained.vectors import EncoderVectors

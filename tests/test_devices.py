@@ -16,8 +16,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from rcnnparse import InputError, Parser
+from rcnnparse.devices import device_errors
 from rcnnparse.model.file import load_model
-from rcnnparse.parsing.devices import device_errors
 from rcnnparse.rerank.dag import Dag
 from rcnnparse.rerank.networks import NETWORKS
 from rcnnparse.rerank.twins import device, twin_of
@@ -92,6 +92,7 @@ def test_the_users_precision_is_left_alone(tiny_model):
         (RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED"), InputError, "is out of memory"),
         (RuntimeError("CUDA error: unknown error\nFor debugging"), InputError, r"driver.*error\)$"),
         (RuntimeError("The NVIDIA driver on your system is too old"), InputError, "too old"),
+        (RuntimeError("Cannot re-initialize CUDA in forked subprocess."), InputError, '"spawn"'),
         (RuntimeError("shapes cannot be multiplied"), RuntimeError, "^shapes"),
     ],
 )
@@ -139,7 +140,7 @@ sys.exit(os.wait()[1] != 0 or torch.get_num_threads() != 2)
 def test_a_forked_child_does_not_wait_for_lost_threads(tiny_model, tmp_path, user):
     if user == "encoder":
         pytest.importorskip("transformers")
-        opener = f"TransformerVectors({str(tiny_encoder.build(tmp_path))!r})"
+        opener = f"TransformerVectors({str(tiny_encoder.build(tmp_path))!r}, 'torch-cpu')"
     else:
         parser = f"Parser.load({str(tiny_model('context'))!r}, device='torch-cpu')"
         opener = f"lambda sentences, parser={parser}: list(parser.parse_many(sentences))"

@@ -12,6 +12,7 @@ from rcnnparse.decoders.batch import FREE, Batch
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.decoders.dp import DpDecoder
 from rcnnparse.decoders.trees import TreeLists
+from rcnnparse.devices import device_errors, torch_device
 from rcnnparse.errors import InputError
 from rcnnparse.limits import MAX_WIDTH
 from rcnnparse.model.inventory import batch_of
@@ -19,7 +20,6 @@ from rcnnparse.model.model import Model
 from rcnnparse.model.search import Search, choose_search
 from rcnnparse.parsing.arcs import impossible_heads
 from rcnnparse.parsing.confidence import kept_chances
-from rcnnparse.parsing.devices import device_errors, torch_device
 from rcnnparse.parsing.draft import Draft
 from rcnnparse.parsing.encoded import Encoded
 from rcnnparse.parsing.finishing import Finisher, chosen, distinct

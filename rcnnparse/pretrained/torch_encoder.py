@@ -13,7 +13,7 @@ import torch
 import transformers
 from torch import Tensor
 
-from rcnnparse.parsing.devices import device_errors, torch_device
+from rcnnparse.devices import device_errors, torch_device
 from rcnnparse.pretrained.adapters import Merger, adapter_name, changed_encoder
 from rcnnparse.pretrained.hub import Files
 from rcnnparse.pretrained.subwords import NOBODY, STATES_EPSILON, Subwords, Window, layer_groups

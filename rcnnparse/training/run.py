@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rcnnparse.devices import device_errors, torch_device
 from rcnnparse.errors import InputError
 from rcnnparse.extras import require
 from rcnnparse.formats.source import display_name
@@ -16,7 +17,6 @@ from rcnnparse.limits import MAX_WORDS
 from rcnnparse.model.file import model_from_bytes, read_model_file
 from rcnnparse.model.model import Model
 from rcnnparse.model.search import checked_width
-from rcnnparse.parsing.devices import device_errors, torch_device
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.pretrained.vectors import EncoderVectors
 from rcnnparse.rerank.networks import NETWORKS

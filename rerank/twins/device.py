@@ -51,9 +51,6 @@ class TorchNetwork(Network):
     def tag_scores(self, rows: Array) -> Array | None:
         return self._compiled.tag_scores(rows)
 
-    def label(self, lists: TreeLists, rows: Array) -> tuple[Array, Array] | None:
-        return self._compiled.label(lists, rows)
-
     def choice_scores(self, output: str, rows: Array, choices: Choices) -> Array | None:
         return self._compiled.choice_scores(output, rows, choices)
 

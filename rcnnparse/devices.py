@@ -48,6 +48,11 @@ def device_errors(device: object) -> Iterator[None]:
                 f"the device {device} is out of memory. Stop other programs that use it, or "
                 f"choose another device. ({cause.partition('. ')[0]})"
             ) from error
+        if "forked subprocess" in cause:
+            raise InputError(
+                f"the device {device} cannot be used in a process that was forked after CUDA had "
+                'started. Start processes with the method "spawn", or use threads.'
+            ) from error
         if _DRIVER_FAULT.search(cause):
             raise InputError(
                 f"the device {device} failed. Check that the driver suits this build of torch, or "
@@ -61,4 +66,5 @@ def survive_forks() -> None:
     """Give torch one thread in forked children, where it would wait for OpenMP's lost threads."""
     import torch
 
-    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
+    if hasattr(os, "fork"):
+        os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
