@@ -1,4 +1,5 @@
 import gzip
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -36,6 +37,7 @@ def read(tmp_path, data, **options):
         lambda data: data.replace(b" ", b"  "),
         lambda data: data.replace(b" ", b" \t"),
         lambda data: b"  " + data.replace(b"\n", b"\n  "),
+        lambda data: data.decode().encode("utf-16"),
         bytes.rstrip,
     ],
 )
@@ -80,12 +82,22 @@ def test_reading_stops_at_the_limit_and_repeats_keep_their_first_vector(tmp_path
         (b"a 1 2\nb 1e99 2\n", "line 2: .*too large"),
         (b"3 2\na 1 2\n", "promises 3 words"),
         (b"1 2\na " + np.ones(2, "<f4").tobytes(), "line 2: binary"),
-        (gzip.compress(GLOVE, mtime=0)[:-12], "cannot read"),
+        (gzip.compress(GLOVE, mtime=0)[:-12], "cut short"),
     ],
 )
 def test_a_bad_file_is_named_with_the_cause(tmp_path, data, message):
     with pytest.raises(InputError, match=rf"vectors\.txt.*{message}"):
         read(tmp_path, data)
+
+
+def test_an_endless_line_is_refused_before_it_is_unpacked(tmp_path):
+    data = gzip.compress(b"a 1\nb") + gzip.compress(b" 1" * 500_000) * 1000
+    tracemalloc.start()
+    with pytest.raises(InputError, match=r"vectors\.txt:2: line longer than 1 MiB"):
+        read(tmp_path, data)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 20e6
 
 
 def test_a_missing_file_and_a_bad_limit_are_refused(tmp_path):

@@ -1,10 +1,7 @@
 """Pretrained word vectors: word2vec and GloVe text files, and changing their width."""
 
-import gzip
-import io
 import os
 import re
-import zlib
 from collections.abc import Generator
 from contextlib import closing
 
@@ -12,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rcnnparse.errors import InputError
+from rcnnparse.formats.source import check_text, read_text
 
-_GZIP_MAGIC = b"\x1f\x8b"
+_UNDECODED = re.compile("[\udc00-\udcff]+")
 _HEADER = re.compile(r"([0-9]{1,18}) ([0-9]{1,18})")
 
 
@@ -90,21 +88,17 @@ def reduce_width(vectors: NDArray[np.floating], width: int) -> NDArray[np.float3
 
 def _lines(path: str | os.PathLike[str]) -> Generator[tuple[int, str], None, None]:
     """The number and the text of each line that is not blank."""
-    try:
-        with open(path, "rb") as file:
-            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == _GZIP_MAGIC else file
+    number = 0
+    for chunk in read_text(path):
+        for line in chunk.removesuffix("\n").split("\n") if chunk else ():
+            number += 1
+            if "\0" in line:
+                raise InputError(f"{path}, line {number}: binary data; word vectors must be text")
             # The word2vec tool cuts long words in mid-character; that must not spoil a whole file.
-            with io.TextIOWrapper(stream, "utf-8-sig", errors="replace") as text:
-                for number, line in enumerate(text, 1):
-                    if "\0" in line:
-                        raise InputError(
-                            f"{path}, line {number}: binary data; word vectors must be UTF-8 text"
-                        )
-                    if line := line.rstrip(" \t\n"):
-                        yield number, line
-    except (OSError, EOFError, zlib.error) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"{path}: cannot read word vectors: {cause}") from error
+            line = _UNDECODED.sub("\ufffd", line)
+            check_text(line, os.fspath(path), number, None)
+            if line := line.rstrip(" \t"):
+                yield number, line
 
 
 def _fields(line: str) -> list[str]:
