@@ -39,6 +39,7 @@ subprocess.run(sys.argv[1:], check=True)
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
+CHECKOUT = Path(rcnnparse.__file__).parents[1]
 RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
 
@@ -58,11 +59,16 @@ def cold_starts(model: str, spacy_path: Path, rounds: int) -> list[Row]:
     ]
 
 
-def _launch(program: str, model: str) -> tuple[float, float]:
+def our_cold_start(model: str, checkout: Path) -> tuple[float, float]:
+    """Seconds and megabytes."""
+    return _launch(_OURS, model, checkout)
+
+
+def _launch(program: str, model: str, checkout: Path = CHECKOUT) -> tuple[float, float]:
     child = [sys.executable, "-c", _CHILD.format(program), model, kernels.instruction_set()]
     output = subprocess.check_output(
         [sys.executable, "-c", _LAUNCHER, *child],
-        cwd=Path(rcnnparse.__file__).parents[1],  # so that it imports the same copy
+        cwd=checkout,  # so that it imports that copy
         # Cached bytecode, as any installation has, from the second round on at the latest.
         env=os.environ | {"PYTHONDONTWRITEBYTECODE": ""},
     )

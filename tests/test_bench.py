@@ -23,7 +23,7 @@ from rcnnparse.sentence import Sentence
 sys.path.append(str(Path(__file__).parents[1]))
 
 from bench import __main__ as side_by_side
-from bench import ablation, gpu, harness, profile, scaling, train_peers
+from bench import ablation, against, gpu, harness, profile, scaling, train_peers
 from bench.measures import calibration
 
 
@@ -43,6 +43,14 @@ def data(tmp_path):
 @pytest.fixture
 def options(data, tiny_model):
     return data, "--model", tiny_model("context"), "--rounds", 1
+
+
+def test_two_checkouts_are_timed_side_by_side(data, options, tiny_model):
+    table = {row[0]: row[1:] for row in rows(run(against, against.CHECKOUT, *options))}
+    gold = list(read(data / "treebanks" / "en_ewt" / "test.conllu"))
+    trees = Parser.load(tiny_model("context")).parse_many([s.tokens for s in gold])
+    assert table["LAS"] == [f"{evaluate(gold, trees).las:.2f}"] * 2 + ["1.00"]
+    assert "not a checkout" in run(against, data, *options, status=1)
 
 
 def test_training_the_peers_and_running_beside_them(data, options, tiny_model):
