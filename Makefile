@@ -37,8 +37,8 @@ SANITIZED = build/sanitize
 SANITIZER_FLAGS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-wrapv -O1 -g1 \
 	-D_GLIBCXX_ASSERTIONS
 SANITIZER_LIBRARIES = $(foreach name,asan stdc++,$(shell $(CXX) -print-file-name=lib$(name).so))
-COMPILED_TESTS = confidence constraints decoders equations formats_read formats_write kernels \
-	modelfile morphology networks parser parser_sharing text training validity
+COMPILED_TESTS = confidence constraints decoders eight_bit equations formats_read formats_write \
+	kernels modelfile morphology networks parser parser_sharing text training validity
 
 # Python imports from the folder that it starts in. It frees little at exit, so leaks are ignored.
 sanitize: $(VENV)/for-development
