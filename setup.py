@@ -1,8 +1,14 @@
 """Builds the Cython modules, and maps the top-level folders. The rest is in pyproject.toml."""
 
 import os
+import platform
+import shlex
 import shutil
+import subprocess
 import sys
+import sysconfig
+import tempfile
+from functools import cache
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -29,6 +35,14 @@ DIRECTIVES = {
 SHARED = "rcnnparse._cython"
 # These top-level folders install inside rcnnparse.
 LINKED = ("decoders", "rerank")
+# Kernels that an older compiler, or its assembler alone, may lack: a target and an instruction.
+OPTIONAL_KERNELS = {
+    "x86_64": {
+        "AVX_VNNI": ("avxvnni", "%{vex%} vpdpbusd %%ymm0, %%ymm1, %%ymm2"),
+        "AVX512_VNNI": ("avx512vnni", "vpdpbusd %%zmm0, %%zmm1, %%zmm2"),
+    },
+    "aarch64": {"ARM_DOT": ("arch=armv8.2-a+dotprod", "sdot v0.4s, v1.16b, v2.16b")},
+}
 JOBS = os.cpu_count() or 1
 
 
@@ -48,6 +62,20 @@ def source_roots() -> list[Path]:
     return [Path(), copies]
 
 
+@cache
+def lacking_kernels() -> list[tuple[str, None]]:
+    """A macro for each kernel that this toolchain cannot build."""
+    compiler = shlex.split(os.environ.get("CXX") or sysconfig.get_config_var("CXX"))
+    macros = []
+    for name, (target, instruction) in OPTIONAL_KERNELS.get(platform.machine(), {}).items():
+        source = f'__attribute__((target("{target}"))) void f() {{ asm("{instruction}" ::); }}'
+        with tempfile.TemporaryDirectory() as folder:
+            command = [*compiler, "-Werror", "-c", "-x", "c++", "-", "-o", f"{folder}/probe.o"]
+            if subprocess.run(command, input=source.encode(), capture_output=True).returncode:
+                macros.append((f"RCNN_WITHOUT_{name}", None))
+    return macros
+
+
 def extension(source: Path, root: Path) -> Extension:
     return Extension(
         ".".join(source.relative_to(root).with_suffix("").parts),
@@ -55,6 +83,7 @@ def extension(source: Path, root: Path) -> Extension:
         language="c++",
         include_dirs=[source.parent.as_posix()],
         depends=[header.as_posix() for header in source.parent.glob("*.h")],
+        define_macros=lacking_kernels(),
         extra_compile_args=FLAGS + EXTRA_FLAGS,
         extra_link_args=EXTRA_FLAGS,
     )

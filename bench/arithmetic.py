@@ -8,6 +8,7 @@ import numpy as np
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.rerank import kernels
+from rcnnparse.rerank.arrays import quantised_layer
 from rcnnparse.rerank.encoder import Dense
 from rcnnparse.rerank.networks import ContextNetwork
 from rcnnparse.sentence import Sentence
@@ -30,9 +31,8 @@ def encoder_rates(
     requests = (pipeline.requests.from_tokens(sentence.tokens) for sentence in gold[:_SENTENCES])
     batches = [pipeline.engine.encode(part, "rerank").batch for part in pipeline.batches(requests)]
     operations = network.encoder.operations * sum(batch.word_count for batch in batches)
-    # Spread like a trained layer's, since very large weights take a slower path.
-    weights = np.random.default_rng(0).normal(0, 36, (_OUTPUTS, _INPUTS)).clip(-127, 127)
-    layer = Dense(weights.astype(np.int8), np.ones(_OUTPUTS, np.float32))
+    weights = np.random.default_rng(0).normal(size=(_OUTPUTS, _INPUTS))
+    layer = Dense(*quantised_layer("weights", weights).values())
     repeats = max(1, operations // (_ROWS * layer.operations))
     runs = {
         "encoder": partial(_encode, network, batches),

@@ -18,6 +18,18 @@ def quantised(name: str, matrix: Array) -> dict[str, Array]:
     return {name: np.rint(matrix / scales[:, None]).astype(np.int8), name + SCALES: scales}
 
 
+def quantised_layer(name: str, matrix: Array) -> dict[str, Array]:
+    """`quantised` for the encoder's products: coarser, so that x86 can sum in sixteen bits.
+
+    The sizes of each half of a slice, as matrix.h has them, add up to at most 511.
+    """
+    sizes = np.abs(np.pad(matrix, [(0, 0), (0, -matrix.shape[1] % 64)]))
+    halves = sizes.reshape(len(matrix), -1, 16, 2, 2).sum(axis=(2, 4)).max(axis=(1, 2))
+    # Rounding 32 numbers adds at most 16 to their sum.
+    scales = np.maximum(sizes.max(axis=1) / 127, halves / (511 - 16)).clip(1e-14).astype(np.float32)
+    return {name: np.rint(matrix / scales[:, None]).astype(np.int8), name + SCALES: scales}
+
+
 def packed(matrix: Array) -> tuple[Array, Array]:
     """A matrix of even width with two numbers to a byte, and a scale for each row."""
     scales = np.abs(matrix).max(axis=1).astype(np.float32) / 15

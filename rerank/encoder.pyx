@@ -37,7 +37,7 @@ cdef bint is_longer(const Span& a, const Span& b) noexcept nogil:
 
 
 cdef struct Rounded:  # a layer's input
-    vector[int8_t] values  # [rows, the matrix's row_bytes]
+    vector[int8_t] values  # [rows, the matrix's inputs]
     vector[float] steps  # [rows]
 
 
@@ -81,6 +81,11 @@ cdef class Dense:
         """Multiplications and additions for one row."""
         return 2 * <int64_t>self.inputs * self.outputs
 
+    @property
+    def has_short_sums(self):
+        """Whether its weights allow the faster product on x86 without VNNI."""
+        return self.matrix.has_short_sums
+
     def repeat_product(self, int rows, int repeats):
         """For benchmarks: run the bare product again and again, on `rows` rows of noise."""
         if rows < 1:
@@ -96,21 +101,21 @@ cdef class Dense:
             self.apply(active(), &x, 0, rows, out)
 
     cdef int make_room(self, Rounded* x, size_t rows) except -1 nogil:
-        if x.values.size() < rows * self.matrix.row_bytes:
-            x.values.resize(rows * self.matrix.row_bytes)
+        if x.values.size() < rows * self.matrix.inputs:
+            x.values.resize(rows * self.matrix.inputs)
         if x.steps.size() < rows:
             x.steps.resize(rows)
         return 0
 
     cdef inline void round(self, const Kernels* kernels, const float* values, Rounded* x,
                            size_t row) noexcept nogil:
-        cdef int8_t* out = &x.values[row * self.matrix.row_bytes]
+        cdef int8_t* out = &x.values[row * self.matrix.inputs]
         x.steps[row] = kernels.quantise(values, self.inputs, out)
 
     cdef inline void apply(self, const Kernels* kernels, const Rounded* x, size_t first, int rows,
                            float* out) noexcept nogil:
         # out: [rows, matrix.stride], from row `first` of x on.
-        kernels.multiply(&self.matrix, &x.values[first * self.matrix.row_bytes], &x.steps[first],
+        kernels.multiply(&self.matrix, &x.values[first * self.matrix.inputs], &x.steps[first],
                          rows, self.matrix.bias, 0, out)
 
     cdef inline void add_to(self, const Kernels* kernels, const Rounded* x, int rows,
@@ -292,7 +297,7 @@ cdef class Encoder:
         if width > WIDEST_PLAIN_VECTORS:
             for row in range(count):
                 memcpy(remainder, vectors + words[row] * width, width * sizeof(float))
-                kernels.keep_remainder(&group.block.values[row * self.vectors.matrix.row_bytes],
+                kernels.keep_remainder(&group.block.values[row * self.vectors.matrix.inputs],
                                        group.block.steps[row], width, remainder)
                 self.vectors.round(kernels, remainder, &group.block, row)
             self.vectors.add_to(kernels, &group.block, count, out)

@@ -1,15 +1,15 @@
 // Included by kernel_loops.h once per instruction set, so it has no include guard.
 // The parts of a transformer's layer that stay in floats.
 
-// x Φ(x), by a minimax fit of Φ that reaches 0 and 1 at ±4.
+// x Φ(x), by a minimax fit of Φ that reaches 0 and 1 at ±4. NaN stays NaN.
 KERNEL inline void gelu(float* x, int size) {
     const float limit = opaque(4.f);
     for (Index i = 0; i < size; i++) {
-        const float above = x[i] > -limit ? x[i] : -limit, c = above < limit ? above : limit;
+        const float above = x[i] < -limit ? -limit : x[i], c = above < limit ? above : limit;
         const float s = c * c;
         const float high = (2.2588245e-8f * s - 1.5888290e-6f) * s + 4.7763925e-5f;
-        const float series =
-            (((high * s - 8.1218784e-4f) * s + 8.7636927e-3f) * s - 6.4554416e-2f) * s + 3.9787027e-1f;
+        const float middle = (high * s - 8.1218784e-4f) * s + 8.7636927e-3f;
+        const float series = (middle * s - 6.4554416e-2f) * s + 3.9787027e-1f;
         x[i] = above * (series * c + 0.5f);
     }
 }
@@ -75,16 +75,19 @@ KERNEL inline void attend(const float* queries, const float* keys, const float* 
                 columns[i * LANES + lane] = queries[(first + lane) * stride + i];
         small_product<4>(keys, stride, 1, length, columns, LANES, size, scores, LANES);
         float* const end = scores + Index{length} * LANES;
+        Floats sums[LANES / WIDTH];
         for (Index lane = 0; lane < LANES; lane += WIDTH) {
             Floats most = floats_at(scores + lane);
-            for (float* at = scores; at < end; at += LANES) most = larger(most, floats_at(at + lane));
+            for (float* at = scores; at < end; at += LANES)
+                most = larger(most, floats_at(at + lane));
+            sums[lane / WIDTH] = most * 0;  // NaN if the scores are, which `exp` would hide
             // The floor keeps the shares from being denormal, which is slow.
             for (float* at = scores; at < end; at += LANES)
                 store(at + lane, larger((floats_at(at + lane) - most) * scale, Floats{} - 40));
         }
         exp_in_place(scores, length * LANES);
         for (Index lane = 0; lane < LANES; lane += WIDTH) {
-            Floats sum = {};
+            Floats sum = sums[lane / WIDTH];
             for (float* at = scores; at < end; at += LANES) sum += floats_at(at + lane);
             const Floats factor = 1 / sum;
             for (float* at = scores; at < end; at += LANES)

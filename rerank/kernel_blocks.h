@@ -8,12 +8,13 @@ KERNEL INLINED Floats larger(Floats a, Floats b) { return a > b ? a : b; }
 
 // A Hadamard transform shares each number among eight, so that none needs more than LEVELS.
 // Weights and activations both pass through it, which multiplies their product by eight.
-KERNEL inline float round_block(const float* x, int8_t* __restrict out) {
+KERNEL inline float round_block(const float* x, const float* factors, int8_t* __restrict out) {
     constexpr int APART = BLOCK_INPUTS / 8;
     alignas(64) float mixed[BLOCK_INPUTS], squares[APART], peaks[APART];
     for (Index at = 0; at < APART; at += WIDTH) {
         Floats v[8], sum = {}, peak = {};
-        UNROLLED for (int i = 0; i < 8; i++) v[i] = floats_at(x + i * APART + at);
+        UNROLLED for (int i = 0; i < 8; i++)
+            v[i] = floats_at(x + i * APART + at) * floats_at(factors + i * APART + at);
         UNROLLED for (int stage = 0; stage < 3; stage++)
             UNROLLED for (int i = 0; i < 8; i++)
                 if (const int other = i | 1 << stage; other != i) {
@@ -46,9 +47,9 @@ KERNEL inline float round_block(const float* x, int8_t* __restrict out) {
     return step;
 }
 
-KERNEL inline void pack_block(const float* x, int lane, Patch* patch) {
+KERNEL inline void pack_block(const float* x, const float* factors, int lane, Patch* patch) {
     int8_t rounded[BLOCK_INPUTS];
-    patch->scales[lane] = round_block(x, rounded) / 8;
+    patch->scales[lane] = round_block(x, factors, rounded) / 8;
     int16_t sums[4] = {};
     for (Index k = 0; k < BLOCK_INPUTS / 4; k++)
         for (Index i = 0; i < 4; i++)
@@ -57,66 +58,27 @@ KERNEL inline void pack_block(const float* x, int lane, Patch* patch) {
     patch->half_sums[lane][1] = sums[2] + sums[3];
 }
 
-// A tile's register j of a Patch's member, where `first` points into the tile's first Patch.
-KERNEL INLINED Ints from_patches(const void* first, Index blocks, int j) {
-    const Index strip = j * WIDTH / STRIP, lane = j * WIDTH % STRIP;
-    return *reinterpret_cast<const StoredInts*>(static_cast<const char*>(first) +
-                                                strip * blocks * sizeof(Patch) + lane * 4);
-}
-
-KERNEL INLINED void add_block_quads(Ints (&sums)[TILE_REGISTERS], Ints quads,
-                                    const Ints (&w)[TILE_REGISTERS]) {
-#if defined(SHORT_SUMS)
-    UNROLLED for (int j = 0; j < TILE_REGISTERS; j += 2) {
-        Ints first = sums[j], second = sums[j + 1], spent = quads, pairs;
-        asm volatile(
-            "vpmaddubsw %4, %2, %3; vpmaddubsw %5, %2, %2; vpaddw %3, %0, %0; vpaddw %2, %1, %1"
-            : "+v"(first), "+v"(second), "+v"(spent), "=&v"(pairs)
-            : "v"(w[j]), "v"(w[j + 1]));
-        sums[j] = first, sums[j + 1] = second;
-    }
-#else
-    UNROLLED for (int j = 0; j < TILE_REGISTERS; j++) sums[j] = add_quads(sums[j], quads, w[j]);
-#endif
-}
-
 // Adds one block's products to a tile, from output `lane` of the first patch on.
 template <int ROWS>
-KERNEL INLINED void block_tile(const Patch* patch, Index blocks, Index lane, const int8_t* x,
+KERNEL INLINED void block_tile(const Patch* patch, Index strip_bytes, Index lane, const int8_t* x,
                                const float* steps, const float* base, Index base_stride,
                                float* out, Index stride) {
-    constexpr int REGISTERS = TILE_REGISTERS;
-    Ints sums[ROWS][REGISTERS];
-    UNROLLED for (int j = 0; j < REGISTERS; j++) {
-        const Ints halves = from_patches(patch->half_sums[lane], blocks, j);
-#if defined(SHORT_SUMS)
-        typedef uint16_t Shorts __attribute__((vector_size(4 * WIDTH)));
-        const Ints start = (Ints)((Shorts)halves * ZERO);
-#else
-        typedef uint32_t Unsigned __attribute__((vector_size(4 * WIDTH)));
-        const Ints start = (((Ints)((Unsigned)halves << 16) >> 16) + (halves >> 16)) * ZERO;
-#endif
-        UNROLLED for (int i = 0; i < ROWS; i++) sums[i][j] = start;
+    typedef uint16_t Shorts __attribute__((vector_size(4 * WIDTH)));
+    typedef uint32_t Unsigned __attribute__((vector_size(4 * WIDTH)));
+    Ints sums[ROWS][TILE_REGISTERS];
+    UNROLLED for (int j = 0; j < TILE_REGISTERS; j++) {
+        const Ints halves = load(patch->half_sums[lane], strip_bytes, j);
+        const Ints both = ((Ints)((Unsigned)halves << 16) >> 16) + (halves >> 16);
+        UNROLLED for (int i = 0; i < ROWS; i++)
+            sums[i][j] = SHORT_SUMS ? (Ints)((Shorts)halves * ZERO) : both * ZERO;
     }
-    const int8_t *weights = patch->weights[0][lane], *const end = x + BLOCK_INPUTS;
-    do {
-        UNROLLED for (int k = 0; k < 8; k += 4) {
-            Ints w[REGISTERS];
-            UNROLLED for (int j = 0; j < REGISTERS; j++)
-                w[j] = from_patches(weights + k * STRIP, blocks, j);
-            UNROLLED for (int i = 0; i < ROWS; i++)
-                add_block_quads(sums[i], Ints{} + quad_at(x + i * BLOCK_INPUTS + k), w);
-        }
-        weights += 8 * STRIP;
-    } while ((x += 8) != end);
-    keep_in_registers(sums);
+    const int8_t* weights = reinterpret_cast<const int8_t*>(patch->weights) + lane * 4;
+    add_products<SHORT_SUMS>(weights, strip_bytes, x, BLOCK_INPUTS, BLOCK_INPUTS, sums);
     UNROLLED for (int i = 0; i < ROWS; i++)
-        UNROLLED for (int j = 0; j < REGISTERS; j++) {
+        UNROLLED for (int j = 0; j < TILE_REGISTERS; j++) {
             Ints sum = sums[i][j];
-#if defined(SHORT_SUMS)
-            asm("vpmaddwd %1, %0, %0" : "+v"(sum) : "vm"(Ints{} + 0x10001));
-#endif
-            const Floats scales = (Floats)from_patches(patch->scales + lane, blocks, j);
+            if constexpr (SHORT_SUMS) sum = widened(sum);
+            const Floats scales = (Floats)load(patch->scales + lane, strip_bytes, j);
             store(out + i * stride + j * WIDTH,
                   __builtin_convertvector(sum, Floats) * steps[i] * scales +
                       floats_at(base + i * base_stride + j * WIDTH));
@@ -126,7 +88,7 @@ KERNEL INLINED void block_tile(const Patch* patch, Index blocks, Index lane, con
 // Takes ROWS rows at a time, and what is left over with a smaller tile. Meanwhile it fetches the
 // patches that come `ahead` bytes later, since a transformer's weights fit in no cache.
 template <int ROWS>
-KERNEL inline void block_rows(const Patch* patch, Index blocks, Index lane, const int8_t* x,
+KERNEL inline void block_rows(const Patch* patch, Index strip_bytes, Index lane, const int8_t* x,
                               const float* steps, Index rows, const float* base, Index base_stride,
                               float* out, Index stride, Index ahead) {
     constexpr Index LINES = sizeof(Patch) / 64, STRIPS = (TILE_REGISTERS * WIDTH - 1) / STRIP + 1;
@@ -135,14 +97,14 @@ KERNEL inline void block_rows(const Patch* patch, Index blocks, Index lane, cons
     for (Index tile = 0; tile < tiles; tile++) {
         for (Index line = 0; line < share; line++, next += 64)
             UNROLLED for (int strip = 0; strip < STRIPS; strip++)
-                __builtin_prefetch(reinterpret_cast<void*>(next + strip * blocks * sizeof(Patch)));
-        block_tile<ROWS>(patch, blocks, lane, x, steps, base, base_stride, out, stride);
+                __builtin_prefetch(reinterpret_cast<void*>(next + strip * strip_bytes));
+        block_tile<ROWS>(patch, strip_bytes, lane, x, steps, base, base_stride, out, stride);
         x += ROWS * BLOCK_INPUTS, steps += ROWS, base += ROWS * base_stride, out += ROWS * stride;
     }
     if constexpr (ROWS > 1)
         if (rows % ROWS)
-            block_rows<ROWS - 1>(patch, blocks, lane, x, steps, rows % ROWS, base, base_stride, out,
-                                 stride, 0);
+            block_rows<ROWS - 1>(patch, strip_bytes, lane, x, steps, rows % ROWS, base, base_stride,
+                                 out, stride, 0);
 }
 
 KERNEL inline void multiply_blocks(const Patch* patches, int outputs, const Blocks* x,
@@ -152,8 +114,8 @@ KERNEL inline void multiply_blocks(const Patch* patches, int outputs, const Bloc
     for (Index first = 0; first < outputs; first += COLUMNS)
         for (Index block = 0; block < blocks; block++) {
             const Index ahead = block + 1 < blocks ? 1 : (STRIPS - 1) * blocks + 1;
-            block_rows<BLOCK_TILE_ROWS>(
-                patches + first / STRIP * blocks + block, blocks, first % STRIP,
+            block_rows<TILE_ROWS>(
+                patches + first / STRIP * blocks + block, blocks * sizeof(Patch), first % STRIP,
                 x->values + block * rows * BLOCK_INPUTS, x->steps + block * rows, rows,
                 (block ? out : bias) + first, block ? stride : 0, out + first, stride,
                 ahead * sizeof(Patch));

@@ -153,6 +153,6 @@ KERNEL inline void exp_in_place(float* x, int size) {
 #include "kernel_attention.h"
 
 constexpr Kernels KERNELS = {
-    NAME, quantise, keep_remainder, multiply_rows<TILE_ROWS>, lstm_cell, add_scaled, leaky_relu,
+    NAME, quantise, keep_remainder, multiply, lstm_cell, add_scaled, leaky_relu,
     add_product, dot, tanh_in_place, exp_in_place, dots,
     round_block, pack_block, multiply_blocks, gelu, normalise, add, attend};

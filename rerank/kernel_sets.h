@@ -3,9 +3,11 @@
 // Each namespace defines, for kernel_loops.h:
 //   WIDTH           the 32-bit lanes of a register
 //   TILE_ROWS, TILE_REGISTERS   the block of a product that stays in registers
-//   BLOCK_TILE_ROWS             the same for blocks.h, whose sums need no memory beside them
+//   SHORT_SUMS      whether products are first summed in sixteen bits
 //   ZERO            the byte that stands for an activation of 0
 //   add_quads       adds to each lane the products of its four activations and four weights
+//
+// setup.py defines RCNN_WITHOUT_NAME for each set that the compiler or its assembler lacks.
 #pragma once
 
 #include <algorithm>
@@ -19,13 +21,9 @@
 #if defined(__x86_64__)
 #include <cpuid.h>
 #include <immintrin.h>
-// The header stands for a compiler, and so an assembler, that knows the instruction.
-#if __has_include(<avxvnniintrin.h>)
-#define RCNN_AVX_VNNI
-#endif
 #elif defined(__aarch64__) && defined(__ARM_FEATURE_DOTPROD)
 #define RCNN_ARM_DOT
-#elif defined(__aarch64__) && defined(__linux__)
+#elif defined(__aarch64__) && defined(__linux__) && !defined(RCNN_WITHOUT_ARM_DOT)
 #include <sys/auxv.h>
 #define RCNN_ARM_DOT
 #endif
@@ -48,7 +46,8 @@ typedef int32_t Ints4 __attribute__((vector_size(16)));
 namespace portable {
 #define KERNEL
 constexpr const char* NAME = "portable";
-constexpr int WIDTH = 4, TILE_ROWS = 3, BLOCK_TILE_ROWS = 3, TILE_REGISTERS = 2, ZERO = 0;
+constexpr int WIDTH = 4, TILE_ROWS = 3, TILE_REGISTERS = 2, ZERO = 0;
+constexpr bool SHORT_SUMS = false;
 using Ints = Ints4;
 typedef int16_t Shorts __attribute__((vector_size(16)));
 typedef uint16_t UnsignedShorts __attribute__((vector_size(16)));
@@ -75,12 +74,12 @@ inline Ints add_quads(Ints sums, Ints x, Ints w) {
 typedef int32_t Ints8 __attribute__((vector_size(32)));
 typedef int32_t Ints16 __attribute__((vector_size(64)));
 
-#define SHORT_SUMS
 namespace avx2 {
 #define EIGHT_LANES
 #define KERNEL __attribute__((target("avx2")))
 constexpr const char* NAME = "avx2";
-constexpr int WIDTH = 8, TILE_ROWS = 4, BLOCK_TILE_ROWS = 6, TILE_REGISTERS = 2, ZERO = LEVELS;
+constexpr int WIDTH = 8, TILE_ROWS = 6, TILE_REGISTERS = 2, ZERO = LEVELS;
+constexpr bool SHORT_SUMS = true;
 using Ints = Ints8;
 KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
     Ints pairs;
@@ -97,7 +96,8 @@ KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
 namespace avx512 {
 #define KERNEL __attribute__((target("avx512f,avx512bw,avx512vl")))
 constexpr const char* NAME = "avx512";
-constexpr int WIDTH = 16, TILE_ROWS = 4, BLOCK_TILE_ROWS = 6, TILE_REGISTERS = 4, ZERO = LEVELS;
+constexpr int WIDTH = 16, TILE_ROWS = 6, TILE_REGISTERS = 4, ZERO = LEVELS;
+constexpr bool SHORT_SUMS = true;
 using Ints = Ints16;
 KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
     Ints pairs;
@@ -109,14 +109,14 @@ KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
 #include "kernel_loops.h"
 #undef KERNEL
 }  // namespace avx512
-#undef SHORT_SUMS
 
-#if defined(RCNN_AVX_VNNI)
+#if !defined(RCNN_WITHOUT_AVX_VNNI)
 namespace avx_vnni {
 #define EIGHT_LANES
 #define KERNEL __attribute__((target("avx2,avxvnni")))
 constexpr const char* NAME = "avx-vnni";
-constexpr int WIDTH = 8, TILE_ROWS = 6, BLOCK_TILE_ROWS = 6, TILE_REGISTERS = 2, ZERO = LEVELS;
+constexpr int WIDTH = 8, TILE_ROWS = 6, TILE_REGISTERS = 2, ZERO = LEVELS;
+constexpr bool SHORT_SUMS = false;
 using Ints = Ints8;
 KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
     asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums) : "x"(x), "x"(w));
@@ -134,10 +134,12 @@ inline bool is_supported() {
 }  // namespace avx_vnni
 #endif
 
+#if !defined(RCNN_WITHOUT_AVX512_VNNI)
 namespace avx512_vnni {
 #define KERNEL __attribute__((target("avx512f,avx512bw,avx512vl,avx512vnni")))
 constexpr const char* NAME = "avx512-vnni";
-constexpr int WIDTH = 16, TILE_ROWS = 6, BLOCK_TILE_ROWS = 6, TILE_REGISTERS = 4, ZERO = LEVELS;
+constexpr int WIDTH = 16, TILE_ROWS = 6, TILE_REGISTERS = 4, ZERO = LEVELS;
+constexpr bool SHORT_SUMS = false;
 using Ints = Ints16;
 KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
     asm("vpdpbusd %2, %1, %0" : "+v"(sums) : "v"(x), "v"(w));
@@ -146,6 +148,7 @@ KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
 #include "kernel_loops.h"
 #undef KERNEL
 }  // namespace avx512_vnni
+#endif
 #endif
 
 #if defined(RCNN_ARM_DOT)
@@ -158,7 +161,8 @@ namespace arm_dot {
 #define KERNEL __attribute__((target("arch=armv8.2-a+dotprod")))
 #endif
 constexpr const char* NAME = "arm-dot";
-constexpr int WIDTH = 4, TILE_ROWS = 4, BLOCK_TILE_ROWS = 4, TILE_REGISTERS = 4, ZERO = 0;
+constexpr int WIDTH = 4, TILE_ROWS = 4, TILE_REGISTERS = 4, ZERO = 0;
+constexpr bool SHORT_SUMS = false;
 using Ints = Ints4;
 KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
     asm("sdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(x), "w"(w));
@@ -184,10 +188,12 @@ inline std::vector<const Kernels*> supported() {
     const bool wide = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
     if (__builtin_cpu_supports("avx2")) sets.push_back(&avx2::KERNELS);
     if (wide) sets.push_back(&avx512::KERNELS);
-#if defined(RCNN_AVX_VNNI)
+#if !defined(RCNN_WITHOUT_AVX_VNNI)
     if (avx_vnni::is_supported()) sets.push_back(&avx_vnni::KERNELS);
 #endif
+#if !defined(RCNN_WITHOUT_AVX512_VNNI)
     if (wide && __builtin_cpu_supports("avx512vnni")) sets.push_back(&avx512_vnni::KERNELS);
+#endif
 #elif defined(RCNN_ARM_DOT)
     if (arm_dot::is_supported()) sets.push_back(&arm_dot::KERNELS);
 #endif

@@ -18,11 +18,11 @@ struct Blocks;
 struct Kernels {
     const char* name;
 
-    // Rounds x into a Matrix's `row_bytes`, which only this set reads. Returns one level's size.
+    // Rounds x into a Matrix's `inputs` bytes, which only this set reads. Returns one level's size.
     float (*quantise)(const float* x, int size, int8_t* out);
     // Takes from x what `quantise` kept of it.
     void (*keep_remainder)(const int8_t* rounded, float step, int size, float* x);
-    // out[row] = x[row] * steps[row] @ matrix + base[row]. x is [rows][row_bytes], and out
+    // out[row] = x[row] * steps[row] @ matrix + base[row]. x is [rows][inputs], and out
     // [rows][stride]. `base` may be `out`; its rows are `base_stride` apart, or 0 for a bias.
     void (*multiply)(const Matrix* matrix, const int8_t* x, const float* steps, int rows,
                      const float* base, int base_stride, float* out);
@@ -41,10 +41,10 @@ struct Kernels {
 
     // The rest serve a pretrained transformer.
 
-    // Rounds BLOCK_INPUTS activations into bytes that only this set reads. Returns a level's size.
-    float (*round_block)(const float* x, int8_t* out);
-    // Rounds BLOCK_INPUTS weights of output `lane`. Every set reads the result.
-    void (*pack_block)(const float* x, int lane, Patch* patch);
+    // Rounds a block of x * factors into bytes that only this set reads. Returns a level's size.
+    float (*round_block)(const float* x, const float* factors, int8_t* out);
+    // The same for the weights of output `lane`. Every set reads the result.
+    void (*pack_block)(const float* x, const float* factors, int lane, Patch* patch);
     // out[row] = x[row] @ patches + bias. `outputs` is in whole panels.
     void (*multiply_blocks)(const Patch* patches, int outputs, const Blocks* x, const float* bias,
                             float* out, int stride);

@@ -4,7 +4,8 @@ from libc.stdint cimport int8_t
 # The headers say what each of these does.
 cdef extern from "matrix.h" namespace "rcnn" nogil:
     cdef cppclass Matrix:
-        int stride, row_bytes
+        int inputs, stride
+        bint has_short_sums
         float* bias
         void pack(const int8_t* values, const float* factors, const float* offsets, int count,
                   int width) except +
@@ -39,8 +40,8 @@ cdef extern from "kernels.h" namespace "rcnn" nogil:
         void tanh(float* x, int size)
         void exp(float* x, int size)
         void dots(const float* x, int size, const float* rows, size_t stride, int count, float* out)
-        float round_block(const float* x, int8_t* out)
-        void pack_block(const float* x, int lane, Patch* patch)
+        float round_block(const float* x, const float* factors, int8_t* out)
+        void pack_block(const float* x, const float* factors, int lane, Patch* patch)
         void multiply_blocks(const Patch* patches, int outputs, const Blocks* x, const float* bias,
                              float* out, int stride)
         void gelu(float* x, int size)

@@ -38,11 +38,23 @@ def packed_bytes(int outputs, int inputs):
             * (rounded_up(inputs, BLOCK_INPUTS) // BLOCK_INPUTS))
 
 
-def pack(weights):
-    """The bytes for a `Linear`, from weights [outputs, inputs]. Any processor makes the same."""
+def in_blocks(array):
+    """A float32 copy whose rows are filled with zeros to whole blocks."""
+    width = array.shape[array.ndim - 1]
+    result = aligned_zeros(
+        (*array.shape[:array.ndim - 1], rounded_up(width, BLOCK_INPUTS)), np.float32)
+    result[..., :width] = array
+    return result
+
+
+def pack(weights, factors):
+    """The bytes for a `Linear` with these `factors`, from weights [outputs, inputs].
+
+    Any processor makes the same.
+    """
     outputs, inputs = weights.shape
-    cdef const float[:, ::1] values = np.ascontiguousarray(
-        np.pad(weights, [(0, 0), (0, -inputs % <object>BLOCK_INPUTS)]), np.float32)
+    cdef const float[:, ::1] values = in_blocks(weights)
+    cdef const float[::1] inverses = in_blocks(1 / require_shape("the factors", factors, inputs))
     result = aligned_zeros((packed_bytes(outputs, inputs),), np.uint8)
     cdef uint8_t[::1] data = result
     cdef Patch* patches = <Patch*>&data[0]
@@ -50,27 +62,56 @@ def pack(weights):
     with nogil:
         for output in range(values.shape[0]):
             for block in range(blocks):
-                active().pack_block(&values[output, block * BLOCK_INPUTS], output % STRIP,
-                                    patches + output // STRIP * blocks + block)
+                active().pack_block(
+                    &values[output, block * BLOCK_INPUTS], &inverses[block * BLOCK_INPUTS],
+                    output % STRIP, patches + output // STRIP * blocks + block)
     return result
 
 
 cdef class Linear:
-    """A dense layer. It reads `patches` in place, so they may be mapped from a file."""
+    """A dense layer. It reads `patches` in place, so they may be mapped from a file.
+
+    Each input is multiplied by its factor before it is rounded. If `squares` are given, every run
+    adds its inputs' squares to them.
+    """
 
     cdef readonly int inputs, outputs
     cdef int blocks, padded_outputs
     cdef const uint8_t[::1] patches
-    cdef const float[::1] bias
+    cdef const float[::1] bias, factors
+    cdef float[::1] squares
 
-    def __init__(self, patches, bias, int inputs):
-        self.inputs, self.outputs = inputs, len(bias)
+    def __init__(self, patches, bias, factors, squares=None):
+        self.inputs = inputs = len(factors)
+        self.outputs, self.factors = len(bias), in_blocks(factors)
+        self.squares = squares if squares is None else require_shape("squares", squares, inputs)
         if min(self.inputs, self.outputs) < 1:
             raise ValueError("a layer is empty")
         self.blocks = rounded_up(inputs, BLOCK_INPUTS) // BLOCK_INPUTS
         self.padded_outputs = rounded_up(self.outputs, PANEL)
         self.patches = require_shape("a layer", patches, packed_bytes(self.outputs, inputs))
         self.bias = np.pad(bias, (0, self.padded_outputs - self.outputs))
+
+    cdef void round_block(self, const Kernels* kernels, const float* x, int block, Blocks* out,
+                          size_t row) noexcept nogil:
+        # x: that block of the row's inputs.
+        cdef float[256] last
+        cdef size_t at = <size_t>block * out.rows + row
+        cdef int first = block * BLOCK_INPUTS, size = min(BLOCK_INPUTS, self.inputs - first), i
+        if self.squares is not None:
+            for i in range(size):
+                self.squares[first + i] += x[i] * x[i]
+        if size < BLOCK_INPUTS:
+            for i in range(BLOCK_INPUTS):
+                last[i] = x[i] if i < size else 0
+            x = last
+        out.steps[at] = kernels.round_block(x, &self.factors[first], out.values + at * BLOCK_INPUTS)
+
+    cdef void round(self, const Kernels* kernels, const float* x, Blocks* out,
+                    size_t row) noexcept nogil:
+        cdef int block
+        for block in range(self.blocks):
+            self.round_block(kernels, x + block * BLOCK_INPUTS, block, out, row)
 
     cdef void apply(self, const Kernels* kernels, const Blocks* x, int first, int count,
                     float* out, int stride) noexcept nogil:
@@ -112,8 +153,7 @@ cdef class Workspace:
             raise ValueError("the windows do not fit the states")
         self.wide, self.narrow = self.floats(3 * self.hidden), self.floats(self.hidden)
         self.part = self.floats(BLOCK_INPUTS)
-        size = max(BLOCK_INPUTS, (self.hidden + lengths.max()) * LANES)
-        self.scratch = aligned_empty((size,), np.float32)
+        self.scratch = aligned_empty(((self.hidden + lengths.max()) * LANES,), np.float32)
         self.arrays = []
         self.inputs, self.inner = self.blocks(self.hidden), self.blocks(inner)
 
@@ -128,28 +168,19 @@ cdef class Workspace:
         self.arrays += [values, steps]
         return Blocks(&values[0], &steps[0], count, self.rows)
 
-    cdef void round(self, const float* x, int size, Blocks* out, size_t row,
-                    size_t block=0) noexcept nogil:
-        # Fills a row of `out`, from that block on.
-        cdef size_t at = block * out.rows + row
-        cdef int i
-        while size > 0:
-            if size < BLOCK_INPUTS:
-                for i in range(BLOCK_INPUTS):
-                    self.scratch[i] = x[i] if i < size else 0
-                x = &self.scratch[0]
-            out.steps[at] = self.kernels.round_block(x, out.values + at * BLOCK_INPUTS)
-            x, size, at = x + BLOCK_INPUTS, size - BLOCK_INPUTS, at + out.rows
+    cdef void round_states(self, Linear linear) noexcept nogil:
+        cdef int row
+        for row in range(self.rows):
+            linear.round(self.kernels, &self.states[row, 0], &self.inputs, row)
 
     cdef void add_and_norm(self, Linear linear, const Blocks* x, Norm norm) noexcept nogil:
-        # The residual connection. It leaves the new states rounded in `inputs`.
+        # The residual connection.
         cdef int row
         linear.apply(
             self.kernels, x, 0, linear.padded_outputs, &self.narrow[0, 0], self.narrow.shape[1])
         for row in range(self.rows):
             self.kernels.add(&self.narrow[row, 0], 1, self.hidden, &self.states[row, 0])
             norm.apply(self.kernels, &self.states[row, 0])
-            self.round(&self.states[row, 0], self.hidden, &self.inputs, row)
 
 
 cdef class Layer:
@@ -175,6 +206,7 @@ cdef class Layer:
     cdef void attend(self, Workspace work) noexcept nogil:
         cdef int window, head, row, hidden = self.hidden, stride = work.wide.shape[1]
         cdef const float* queries
+        work.round_states(self.joined)
         self.joined.apply(
             work.kernels, &work.inputs, 0, self.joined.padded_outputs, &work.wide[0, 0], stride)
         for window in range(work.starts.shape[0] - 1):
@@ -186,19 +218,20 @@ cdef class Layer:
                     work.starts[window + 1] - row, self.head_size, &work.scratch[0],
                     &work.narrow[row, head * self.head_size], work.narrow.shape[1])
             for row in range(row, work.starts[window + 1]):
-                work.round(&work.narrow[row, 0], hidden, &work.inputs, row)
+                self.attended.round(work.kernels, &work.narrow[row, 0], &work.inputs, row)
         work.add_and_norm(self.attended, &work.inputs, self.first_norm)
 
     cdef void feed_forward(self, Workspace work) noexcept nogil:
         # A block at a time, which is rounded while it is still in the cache.
         cdef int block, size, row
+        work.round_states(self.up)
         for block in range(self.down.blocks):
             size = min(BLOCK_INPUTS, self.up.outputs - block * BLOCK_INPUTS)
             self.up.apply(work.kernels, &work.inputs, block * BLOCK_INPUTS, BLOCK_INPUTS,
                           &work.part[0, 0], work.part.shape[1])
             for row in range(work.rows):
                 work.kernels.gelu(&work.part[row, 0], size)
-                work.round(&work.part[row, 0], size, &work.inner, row, block)
+                self.down.round_block(work.kernels, &work.part[row, 0], block, &work.inner, row)
         work.add_and_norm(self.down, &work.inner, self.second_norm)
 
 
@@ -244,7 +277,6 @@ cdef class Transformer:
         with nogil:
             for row in range(work.rows):
                 self.norm.apply(work.kernels, &work.states[row, 0])
-                work.round(&work.states[row, 0], hidden, &work.inputs, row)
             for number in range(self.order.size()):
                 (<Layer>self.order[number]).attend(work)
                 (<Layer>self.order[number]).feed_forward(work)

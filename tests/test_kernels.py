@@ -10,6 +10,7 @@ import pytest
 from random_models import random_batch, random_linear, random_network
 
 from rcnnparse.decoders.beam import BeamDecoder
+from rcnnparse.rerank.arrays import quantised_layer, restored
 from rcnnparse.rerank.encoder import Dense
 from rcnnparse.rerank.kernels import instruction_set, instruction_sets, padded, use_instruction_set
 from rcnnparse.rerank.networks import NETWORKS, ContextNetwork
@@ -82,6 +83,17 @@ def test_operations_are_counted_and_the_bare_product_runs():
     assert layer.operations == 2 * 70 * 9
     with pytest.raises(ValueError, match="a row"):
         layer.repeat_product(0, 1)
+
+
+@pytest.mark.parametrize("inputs", [5, 64, 200])
+def test_a_layer_is_rounded_for_the_faster_product(inputs):
+    rng = np.random.default_rng(0)
+    # Equal weights all round up together.
+    weights = np.vstack([rng.normal(size=(30, inputs)), np.ones(inputs), np.zeros(inputs)])
+    tensors = quantised_layer("layer", weights)
+    assert Dense(*tensors.values()).has_short_sums
+    assert (restored(tensors, "layer") - weights).std() < 0.025
+    assert not Dense(np.full((1, 64), 16, np.int8), np.ones(1, np.float32)).has_short_sums
 
 
 def test_scaled_rows_are_those_of_numpy():

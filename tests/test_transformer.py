@@ -3,13 +3,14 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import tiny_encoder
 
 from rcnnparse.errors import InputError, ModelError
-from rcnnparse.pretrained import transformer
+from rcnnparse.pretrained import subwords, transformer
 from rcnnparse.pretrained.spacing import spaced_texts
 from rcnnparse.pretrained.transformer import TransformerVectors
 from rcnnparse.pretrained.vectors import EncoderVectors
@@ -35,6 +36,12 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def encoder(folder):
     return TransformerVectors(folder)
+
+
+@pytest.fixture(params=["cpu", "torch-cpu"])
+def device(request):
+    """The first runs in eight bits."""
+    return request.param
 
 
 @pytest.fixture
@@ -78,7 +85,7 @@ def test_vectors_are_group_means_over_the_subwords_of_natural_text(tmp_path, gro
     spans += [range(5, end - 2), range(end - 2, end - 1), range(end - 1, end)]
     assert len(spans[3]) > 1
 
-    encoder = TransformerVectors(folder)
+    encoder = TransformerVectors(folder, "torch-cpu")
     vectors = encoder([words])
     assert (vectors.dtype, encoder.width) == (np.float32, len(groups) * tiny_encoder.HIDDEN)
     np.testing.assert_allclose(vectors, [joined[span].mean(0) for span in spans], atol=1e-4)
@@ -127,13 +134,13 @@ def test_only_a_model_that_reads_spacing_gets_it(folder, encoder, reads_spacing)
     np.testing.assert_array_equal(encode(words), encoder(words, [None] if reads_spacing else None))
 
 
-def test_only_the_lowest_layers_are_kept(folder, encoder):
-    lower = TransformerVectors(folder, layers=2)
-    assert len(lower._model.encoder.layer) == 2 and lower.digest != encoder.digest
+def test_only_the_lowest_layers_are_kept(folder, device):
+    encoder, lower = (TransformerVectors(folder, device, layers) for layers in (None, 2))
+    assert lower.depth == 2 and lower.digest != encoder.digest
     np.testing.assert_array_equal(lower(SENTENCES), encoder(SENTENCES)[:, : lower.width])
     for layers in 0, 4:
         with pytest.raises(ModelError, match=f"3 layers, so {layers} cannot"):
-            TransformerVectors(folder, layers=layers)
+            TransformerVectors(folder, device, layers)
 
 
 @pytest.mark.parametrize("change", ["weight", "vocabulary"])
@@ -160,6 +167,26 @@ def test_an_encoder_with_no_limit_on_positions_works(copy):
     assert TransformerVectors(copy)([["dog"] * 600]).shape == (600, 16)
 
 
+def test_a_setting_for_each_layer_is_cut_with_the_layers(copy):
+    sizes = {"hidden_size": 16, "num_attention_heads": 2, "intermediate_size": 16}
+    config = transformers.LongformerConfig(
+        vocab_size=1000, num_hidden_layers=3, attention_window=[4, 8, 4], **sizes
+    )
+    transformers.LongformerModel(config).save_pretrained(copy)
+    assert transformer.depth_of(str(copy)) == 3
+    lower, whole = (TransformerVectors(copy, layers=n)(SENTENCES) for n in (2, None))
+    np.testing.assert_allclose(lower, whole[:, :32], atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["intermediate.dense.weight", "attention.self.query.bias"])
+def test_vectors_that_are_not_finite_are_refused(copy, device, name):
+    model = transformers.AutoModel.from_pretrained(copy)
+    model.encoder.layer[1].get_parameter(name).data[3] = np.nan
+    model.save_pretrained(copy)
+    with pytest.raises(ModelError, match=r"copy: .* not finite"):
+        TransformerVectors(copy, device)(SENTENCES)
+
+
 def test_an_encoder_with_no_room_for_a_word_is_refused(copy):
     edit_json(copy / "tokenizer_config.json", model_max_length=2)
     with pytest.raises(ModelError, match="too short"):
@@ -167,9 +194,10 @@ def test_an_encoder_with_no_room_for_a_word_is_refused(copy):
 
 
 @pytest.mark.parametrize("budget", [1, 70, 1024])
-def test_batching_keeps_the_order_and_the_values(encoder, monkeypatch, budget):
+def test_batching_keeps_the_order_and_the_values(folder, monkeypatch, budget):
+    encoder = TransformerVectors(folder, "torch-cpu")
     alone = np.concatenate([encoder([sentence]) for sentence in SENTENCES])
-    monkeypatch.setitem(transformer.BATCH_SUBWORDS, "cpu", budget)
+    monkeypatch.setattr("rcnnparse.pretrained.torch_encoder.BATCH_SUBWORDS", {"cpu": budget})
     assert len(alone) == sum(map(len, SENTENCES))
     np.testing.assert_allclose(encoder(SENTENCES), alone, atol=1e-4)
 
@@ -177,7 +205,7 @@ def test_batching_keeps_the_order_and_the_values(encoder, monkeypatch, budget):
 @pytest.mark.parametrize("capacity", [1, 5, 30])
 def test_windows_keep_each_subword_once_with_context_at_linear_cost(capacity):
     for length in range(200):
-        spans, positions = list(transformer._spans(length, capacity)), range(length)
+        spans, positions = list(subwords.spans(length, capacity)), range(length)
         assert [at for _, kept in spans for at in positions[kept]] == list(positions)
         assert sum(len(positions[seen]) for seen, _ in spans) <= 2 * length + capacity
         for seen, kept in spans:
@@ -189,7 +217,7 @@ def test_windows_keep_each_subword_once_with_context_at_linear_cost(capacity):
 def test_a_long_sentence_takes_each_word_from_its_window(encoder):
     words = list(np.random.default_rng(0).choice(["the", "dog", "cat", "saw"], 100))
     vectors = encoder([words])
-    for seen, kept in transformer._spans(len(words), tiny_encoder.POSITIONS - 2):
+    for seen, kept in subwords.spans(len(words), tiny_encoder.POSITIONS - 2):
         window = encoder([words[seen]])[kept.start - seen.start : kept.stop - seen.start]
         np.testing.assert_allclose(vectors[kept], window, atol=1e-4)
 
@@ -199,12 +227,17 @@ def test_any_word_gets_a_vector(encoder, word):
     vectors = encoder([["(", word, "dog"]])
     assert vectors.shape == (3, encoder.width)
     assert (vectors.std(axis=1) > 0.1).all()
-    assert 1 <= len(encoder._subwords(word)) <= transformer.MAX_SUBWORDS_PER_WORD
+    assert 1 <= len(encoder._encoder.subwords.ids(word)) <= subwords.MAX_SUBWORDS_PER_WORD
 
 
 @pytest.mark.parametrize("word", ["<s>", "</s>", "<mask>", "<pad>", "<unk>"])
 def test_control_tokens_are_plain_text(encoder, word):
-    assert encoder._tokenizer.decode(encoder._subwords(word), skip_special_tokens=True) == word
+    assert (
+        encoder._encoder.subwords.tokenizer.decode(
+            encoder._encoder.subwords.ids(word), skip_special_tokens=True
+        )
+        == word
+    )
 
 
 def test_sentencepiece_spells_out_control_tokens_and_adds_no_space(copy):
@@ -213,17 +246,19 @@ def test_sentencepiece_spells_out_control_tokens_and_adds_no_space(copy):
     pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "▁", "<", "s", ">", "a"]
     backend = tokenizers.Tokenizer(tokenizers.models.Unigram([(p, -1.0) for p in pieces], 3))
     backend.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+    backend.add_special_tokens(pieces[:5])
     backend.save(str(copy / "tokenizer.json"))
     encoder = TransformerVectors(copy)
 
     def spelt(text, joins):
-        return "".join(pieces[number] for number in encoder._subwords(text, joins))
+        return "".join(pieces[number] for number in encoder._encoder.subwords.ids(text, joins))
 
     assert spelt(" <s>", False).replace("▁", "") == spelt("<s>", True).replace("▁", "") == "<s>"
     assert [spelt("a", False), spelt("a", True), spelt(" a", True)] == ["▁a", "a", "▁a"]
 
 
-def test_threads_agree(encoder):
+def test_threads_agree(folder, device):
+    encoder = TransformerVectors(folder, device)
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(lambda sentence: encoder([sentence]), SENTENCES * 4))
     for sentence, result in zip(SENTENCES * 4, results, strict=True):
@@ -298,24 +333,39 @@ def test_a_pinned_revision_outlives_the_main_branch(folder, encoder, tmp_path, d
         TransformerVectors("someone/tiny", revision="2" * 40)
 
 
-def test_a_missing_extra_is_named(folder, monkeypatch):
-    monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(ModelError, match=r'pip install "rcnnparse\[transformers\]"'):
-        TransformerVectors(folder)
+def test_the_first_download_states_its_size(folder, monkeypatch, capsys):
+    def download(name, dry_run=False, **_):
+        files = [(1_400_000_000, True), (2_000_000, True), (9_000_000, False)]
+        listing = [SimpleNamespace(file_size=size, will_download=new) for size, new in files]
+        return listing if dry_run else str(folder)
+
+    monkeypatch.setattr(hub, "snapshot_download", download)
+    TransformerVectors("someone/tiny")
+    assert "someone/tiny (1,402 MB)" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("library", "device", "extra"),
+    [("tokenizers", "cpu", "accurate"), ("transformers", "torch-cpu", "transformers")],
+)
+def test_a_missing_extra_is_named(copy, monkeypatch, library, device, extra):
+    monkeypatch.setitem(sys.modules, library, None)
+    with pytest.raises(ModelError, match=rf'pip install "rcnnparse\[{extra}\]"'):
+        TransformerVectors(copy, device)
 
 
 @pytest.mark.parametrize("name", ["config.json", "model.safetensors", "tokenizer.json"])
 @pytest.mark.parametrize("damage", [lambda path: path.unlink(), lambda path: path.write_text("{")])
-def test_a_damaged_folder_is_refused(copy, name, damage):
+def test_a_damaged_folder_is_refused(copy, name, damage, device):
     damage(copy / name)
     with pytest.raises(ModelError, match="copy: cannot use this encoder"):
-        TransformerVectors(copy)
+        TransformerVectors(copy, device)
 
 
-def test_missing_weights_are_not_made_up(copy):
+def test_missing_weights_are_not_made_up(copy, device):
     edit_json(copy / "config.json", num_hidden_layers=4)
     with pytest.raises(ModelError, match=r"lack encoder\.layer\.3"):
-        TransformerVectors(copy)
+        TransformerVectors(copy, device)
 
 
 def test_code_in_the_folder_is_not_run(copy):
@@ -327,10 +377,11 @@ def test_code_in_the_folder_is_not_run(copy):
     assert not (copy / "ran").exists()
 
 
-def test_nothing_is_printed(folder):
+def test_nothing_is_printed(folder, device):
     program = (
         "import sys; from rcnnparse.pretrained.transformer import TransformerVectors;"
-        "TransformerVectors(sys.argv[1])([['dog'] * 100])"
+        "TransformerVectors(*sys.argv[1:])([['dog'] * 100]);"
+        "assert ('torch' in sys.modules) == (sys.argv[2] != 'cpu')"
     )
-    result = subprocess.run([sys.executable, "-c", program, folder], capture_output=True)
+    result = subprocess.run([sys.executable, "-c", program, folder, device], capture_output=True)
     assert (result.returncode, result.stdout, result.stderr) == (0, b"", b"")

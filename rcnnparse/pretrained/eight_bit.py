@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import Any
 
@@ -11,11 +10,12 @@ import numpy as np
 
 from rcnnparse.pretrained import derived
 from rcnnparse.pretrained.adapters import Merger, adapters_digest, changed_encoder
+from rcnnparse.pretrained.checkpoint import Checkpoint, is_bert_like
 from rcnnparse.pretrained.hub import Files
 from rcnnparse.pretrained.subwords import STATES_EPSILON, Subwords, Window, layer_groups
-from rcnnparse.pretrained.weights import fingerprint, floats, mapped
+from rcnnparse.pretrained.weights import fingerprint, floats
 from rcnnparse.rerank.arrays import Array, Tensors
-from rcnnparse.rerank.kernels import aligned_empty
+from rcnnparse.rerank.kernels import aligned_zeros
 from rcnnparse.rerank.transformer import (
     SIZE_UNIT,
     Layer,
@@ -28,36 +28,17 @@ from rcnnparse.rerank.transformer import (
 
 # Positions run at once: enough to pay for fetching the weights, and few enough for the cache.
 BATCH_POSITIONS = 192
-PACKING_VERSION = 1  # Raise it whenever `pack` or the order of the matrices changes.
+PACKING_VERSION = 2  # Raise it whenever the derived bytes change.
 
-_TYPES = "bert", "roberta", "xlm-roberta", "camembert"
-_SIZES = (
-    "hidden_size",
-    "intermediate_size",
-    "num_attention_heads",
-    "num_hidden_layers",
-    "vocab_size",
-    "max_position_embeddings",
-)
-# A layer's products, each with the checkpoint's matrices that it joins.
-_PRODUCTS = (
-    ("attention.self.query", "attention.self.key", "attention.self.value"),
-    ("attention.output.dense",),
-    ("intermediate.dense",),
-    ("output.dense",),
-)
-_DIGEST_BYTES = 64  # A whole cache line, so that the matrices start on one.
+_LINE = 64  # Each derived part starts on a cache line.
 
 
 def is_supported(files: Files) -> bool:
     config = files.settings("config.json")
     return (
-        config.get("model_type") in _TYPES
-        and all(isinstance(config.get(size), int) and config[size] > 0 for size in _SIZES)
+        is_bert_like(config)
         and config["hidden_size"] % (config["num_attention_heads"] * SIZE_UNIT) == 0
         and config.get("hidden_act", "gelu") == "gelu"
-        and config.get("position_embedding_type", "absolute") == "absolute"
-        and not config.get("is_decoder")
         and (files.folder / "tokenizer.json").is_file()
     )
 
@@ -66,130 +47,110 @@ class EightBitEncoder:
     """Threads may share it. With `keep`, the rounded weights are cached for later processes."""
 
     def __init__(self, files: Files, layers: int | None, adapters: Tensors, keep: bool) -> None:
-        self._files, self._config = files, files.settings("config.json")
-        config = self._config
-        groups = layer_groups(files, config["num_hidden_layers"], layers)
-        self.depth = groups[-1][-1] + 1
-        self.width: int = len(groups) * config["hidden_size"]
+        config = self._config = files.settings("config.json")
+        self._groups = layer_groups(files, config["num_hidden_layers"], layers)
+        self.depth = self._groups[-1][-1] + 1
+        self.width: int = len(self._groups) * config["hidden_size"]
         self.subwords = Subwords(files, _tokenizer(files), config)
-        self._weights = self._needed(_checkpoint(files))
+        self._checkpoint = Checkpoint(files, config, self.depth)
+        self._products = self._checkpoint.products
+        sizes = [_LINE]
+        for product in self._products:
+            sizes += [packed_bytes(len(product.bias), product.inputs), 4 * product.inputs]
+        self._ends = np.cumsum([size + -size % _LINE for size in sizes])
         key = [PACKING_VERSION, files.identity(), self.depth, adapters_digest(adapters)]
         data = derived.read(key)
         if data is None:
-            data = self._packed(adapters)
+            merger = Merger(adapters)
+            data = self._derived(merger)
+            if merger.unused:
+                raise changed_encoder(files.name)
             if keep:
                 derived.write(key, data)
-        self.digest = data[:_DIGEST_BYTES].tobytes().decode().strip()
-        stack = list(self._layers(data[_DIGEST_BYTES:]))
-        self._transformer = Transformer(
-            self._norm("embeddings"),
-            [[stack[n] for n in group] for group in groups],
-            STATES_EPSILON,
-        )
+        digest, parts = self._parts(data)
+        self.digest = digest.tobytes().decode().strip()
+        self._checkpoint.release()
+        self._transformer = self._assembled(parts, [None] * len(parts))
 
     def encode(self, windows: Iterable[Window], vectors: Array) -> None:
         """Add to the words' `vectors`."""
-        config = self._config
-        table, places, types = (
-            self._weights[f"embeddings.{kind}_embeddings.weight"]
-            for kind in ("word", "position", "token_type")
-        )
-        first = 0 if config["model_type"] == "bert" else config.get("pad_token_id", 1) + 1
         for batch in _batches(windows):
-            lengths = [len(window.ids) for window in batch]
-            ids, words, shares = (list(chain(*column)) for column in zip(*batch, strict=True))
-            positions = [first + at for length in lengths for at in range(length)]
-            self._transformer.encode(
-                floats(table[ids]) + floats(types[0]) + floats(places[positions]),
-                np.cumsum([0, *lengths], dtype=np.int32),
-                np.array(words, np.int32),
-                np.array(shares, np.float32),
-                vectors,
+            self._run(self._transformer, batch, vectors)
+
+    def _run(self, transformer: Transformer, batch: list[Window], vectors: Array) -> None:
+        lengths = [len(window.ids) for window in batch]
+        ids, words, shares = (list(chain(*column)) for column in zip(*batch, strict=True))
+        transformer.encode(
+            self._checkpoint.embeddings(ids, lengths),
+            np.cumsum([0, *lengths], dtype=np.int32),
+            np.array(words, np.int32),
+            np.array(shares, np.float32),
+            vectors,
+        )
+
+    def _parts(self, data: Array) -> tuple[Array, list[tuple[Array, Array]]]:
+        """Views of the derived bytes: the digest, and each product's patches and factors."""
+        digest, *parts = np.split(data, self._ends[:-1])
+        return digest, [
+            (patches, factors.view(np.float32)[: product.inputs])
+            for patches, factors, product in zip(
+                parts[::2], parts[1::2], self._products, strict=True
             )
+        ]
 
-    def _needed(self, checkpoint: Tensors) -> dict[str, Array]:
-        """The weights that are run, with their shapes checked."""
-        config = self._config
-        hidden, inner = config["hidden_size"], config["intermediate_size"]
-        matrices = {
-            "embeddings.word_embeddings": (config["vocab_size"], hidden),
-            "embeddings.position_embeddings": (config["max_position_embeddings"], hidden),
-            "embeddings.token_type_embeddings": (config.get("type_vocab_size", 2), hidden),
-        }
-        dense = dict.fromkeys(chain(*_PRODUCTS[:2]), (hidden, hidden))
-        dense |= {"intermediate.dense": (inner, hidden), "output.dense": (hidden, inner)}
-        parts = {**dense, "attention.output.LayerNorm": (hidden,), "output.LayerNorm": (hidden,)}
-        biased = {"embeddings.LayerNorm": (hidden,)} | {
-            f"encoder.layer.{n}.{part}": shape
-            for n in range(self.depth)
-            for part, shape in parts.items()
-        }
-        shapes = {f"{name}.weight": shape for name, shape in (matrices | biased).items()}
-        shapes |= {f"{name}.bias": shape[:1] for name, shape in biased.items()}
-        for name, shape in shapes.items():
-            if name not in checkpoint:
-                raise self._files.unusable(f"its weights lack {name}")
-            if checkpoint[name].shape != shape:
-                raise self._files.unusable(f"{name} does not have the shape in config.json")
-        return {name: checkpoint[name] for name in shapes}
+    def _derived(self, merger: Merger) -> Array:
+        """A first rounding shows how large each input is, and the second allows for that.
 
-    def _products(self, kind: str) -> Iterator[list[Array]]:
-        """The weights, or the biases, that each product of each layer joins."""
-        for n in range(self.depth):
-            for names in _PRODUCTS:
-                yield [self._weights[f"encoder.layer.{n}.{name}.{kind}"] for name in names]
-
-    def _sizes(self) -> list[int]:
-        return [packed_bytes(sum(map(len, w)), w[0].shape[1]) for w in self._products("weight")]
-
-    def _packed(self, adapters: Tensors) -> Array:
-        """The encoder's digest, and then its products."""
-        vocabulary = self.subwords.tokenizer.get_vocab()
-        digest = fingerprint(self.depth, self._weights.values(), vocabulary)
-        ends = np.cumsum([_DIGEST_BYTES, *self._sizes()])
-        data = aligned_empty((ends[-1],), np.uint8)
-        start, *parts = np.split(data, ends[:-1])
-        start[:] = list(digest.ljust(_DIGEST_BYTES).encode())
-        merger = Merger(adapters)
-        for part, matrices in zip(parts, self._products("weight"), strict=True):
-            part[:] = pack(np.vstack([merger.merged(floats(matrix)) for matrix in matrices]))
-        if merger.unused:
-            raise changed_encoder(self._files.name)
+        A few inputs are always huge, whatever the text, so arbitrary subwords will do.
+        """
+        data = aligned_zeros((self._ends[-1],), np.uint8)
+        digest, parts = self._parts(data)
+        found = fingerprint(self.depth, self._checkpoint.used, self.subwords.tokenizer.get_vocab())
+        self._checkpoint.release()
+        digest[:] = list(found.ljust(_LINE).encode())
+        for (patches, factors), product in zip(parts, self._products, strict=True):
+            factors[:] = 1
+            patches[:] = pack(floats(np.vstack(product.matrices)), factors)
+        squares = [np.zeros(product.inputs, np.float32) for product in self._products]
+        sample = self.subwords.arbitrary_windows()
+        self._run(self._assembled(parts, squares), sample, np.zeros((0, self.width), np.float32))
+        for (patches, factors), product, seen in zip(parts, self._products, squares, strict=True):
+            weights = np.vstack([merger.merged(floats(matrix)) for matrix in product.matrices])
+            factors[:] = _balancing_factors(seen, weights)
+            patches[:] = pack(weights, factors)
         return data
 
-    def _layers(self, data: Array) -> Iterator[Layer]:
-        parts = np.split(data, np.cumsum(self._sizes())[:-1])
-        linears = (
-            Linear(part, floats(np.hstack(biases)), weights[0].shape[1])
-            for part, biases, weights in zip(
-                parts, self._products("bias"), self._products("weight"), strict=True
+    def _assembled(
+        self, parts: list[tuple[Array, Array]], squares: Sequence[Array | None]
+    ) -> Transformer:
+        linears = [
+            Linear(patches, product.bias, factors, seen)
+            for (patches, factors), product, seen in zip(
+                parts, self._products, squares, strict=True
             )
-        )
-        for n in range(self.depth):
-            joined, attended, up, down = (next(linears) for _ in _PRODUCTS)
-            first, second = (
-                self._norm(f"encoder.layer.{n}.{part}") for part in ("attention.output", "output")
-            )
+        ]
+        epsilon = self._config.get("layer_norm_eps", 1e-12)
+        first, *norms = (Norm(gains, bias, epsilon) for gains, bias in self._checkpoint.norms)
+
+        def layer(n: int) -> Layer:
+            joined, attended, up, down = linears[4 * n : 4 * n + 4]
             heads = self._config["num_attention_heads"]
-            yield Layer(heads, joined, attended, first, up, down, second)
+            return Layer(heads, joined, attended, norms[2 * n], up, down, norms[2 * n + 1])
 
-    def _norm(self, name: str) -> Norm:
-        gains, bias = (self._weights[f"{name}.LayerNorm.{kind}"] for kind in ("weight", "bias"))
-        return Norm(floats(gains), floats(bias), self._config.get("layer_norm_eps", 1e-12))
+        return Transformer(first, [list(map(layer, g)) for g in self._groups], STATES_EPSILON)
 
 
-def _checkpoint(files: Files) -> dict[str, Array]:
-    """Without the prefix of a model that has a head, and with old names brought up to date."""
-    try:
-        weights = {k: v for path in files.weight_files() for k, v in mapped(path).items()}
-    except Exception as error:  # Safetensors has its own class, straight from Exception.
-        raise files.unusable(error) from error
-    return {
-        re.sub(r"^(bert|roberta)\.", "", name)
-        .replace(".gamma", ".weight")
-        .replace(".beta", ".bias"): array
-        for name, array in weights.items()
-    }
+def _balancing_factors(input_squares: Array, weights: Array) -> Array:
+    """Rounding errs least if each input is as large as its weights (SmoothQuant, Xiao et al. 2023).
+
+    The medians guard against an input that the sample left idle, or that has no weights.
+    """
+    with np.errstate(all="ignore"):  # Weights that are not finite show in the vectors.
+        inputs, columns = (
+            squares + 0.5 * np.median(squares) + 1e-12
+            for squares in (input_squares, np.square(weights).sum(axis=0))
+        )
+        return np.sqrt(np.sqrt(columns / inputs))
 
 
 def _tokenizer(files: Files) -> Any:

@@ -93,6 +93,14 @@ class Subwords:
                     [0.0] * before + shares[kept] + [0.0] * after,
                 )
 
+    def arbitrary_windows(self) -> list[Window]:
+        """Always the same subwords, from among the common ones, which serve no word."""
+        size = self.tokenizer.get_vocab_size(False)
+        ids = [(1000 + 7919 * at % 19_000) % size for at in range(112)]
+        length = min(14, self._capacity)
+        framed = (self._opening + ids[at:][:length] + self._closing for at in range(0, 112, 14))
+        return [Window(each, [NOBODY] * len(each), [0.0] * len(each)) for each in framed]
+
     def ids(self, text: str, joins: bool = False) -> list[int]:
         """Between one and MAX_SUBWORDS_PER_WORD ids, none of them a control token.
 

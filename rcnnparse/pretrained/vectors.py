@@ -70,7 +70,7 @@ class EncoderVectors:
     layers: int | None = None
     revision: str | None = None
     digest: str | None = None
-    reads_spacing: bool = False
+    reads_spacing: bool = True
 
     def __post_init__(self) -> None:
         check_adapters(self.adapters)

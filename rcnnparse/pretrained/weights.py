@@ -1,42 +1,20 @@
-"""An encoder's weights as the checkpoint has them, and the digests that tell encoders apart."""
+"""The digests that tell encoders apart, whatever type their weights are stored in."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 import numpy as np
 
 from rcnnparse.rerank.arrays import Array
 
-# Numpy has no bfloat16, which is the upper half of a float32.
-_TYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _ROWS_AT_ONCE = 4096
 
 
-def mapped(path: Path) -> dict[str, Array]:
-    """The floats of a safetensors file, which are read only as they are used. See `floats`.
-
-    The library would copy them, and a multilingual table of embeddings has 768 MB.
-    """
-    from safetensors import safe_open
-
-    with safe_open(path, "np"):  # which checks the header against the file
-        data = np.asarray(np.memmap(path, mode="r"))
-    start = 8 + int(data[:8].view("<u8")[0])
-    return {
-        name: data[start:][slice(*entry["data_offsets"])]
-        .view(_TYPES[entry["dtype"]])
-        .reshape(entry["shape"])
-        for name, entry in json.loads(data[8:start].tobytes()).items()
-        if name != "__metadata__" and entry["dtype"] in _TYPES
-    }
-
-
 def floats(weights: Array) -> Array:
-    """A float32 copy of what `mapped` gave, or of a part of it."""
+    """A float32 copy. Numpy has no bfloat16, so uint16 stands for it."""
     if weights.dtype == np.uint16:
         return (weights.astype(np.uint32) << 16).view(np.float32)
     return weights.astype(np.float32)
