@@ -15,7 +15,7 @@ from raw_text_checks import check_spans, rebuild, texts
 
 from rcnnparse.sentence import Sentence
 from rcnnparse.text.language import LanguageProfile
-from rcnnparse.text.learning import train_tokenizer
+from rcnnparse.text.learning import SMALL, train_tokenizer
 from rcnnparse.text.tokenizer import ENGLISH_RULES, Tokenizer
 
 STEMS = ["".join(parts) for parts in itertools.product("bcfgmprtv", "aéiu", "lmrt", "aeo")]
@@ -122,6 +122,19 @@ def test_dashes_and_a_missing_space_part_words(tokenizers):
         ("—", "Bala", "—", "bale", "…", "bala", "."),
         ("Bala", "de", "o", "bale", "."),
     ]
+
+
+def test_a_list_of_words_finds_those_that_the_treebank_lacks():
+    generator = random.Random(0)
+    listed = generator.sample([a + b for a in HAN for b in HAN], 500)
+
+    def some(count):
+        rows = (generator.choices([*listed, *HAN], k=8) for _ in range(count))
+        return [sentence([word + "+" for word in [*row, "。"]]) for row in rows]
+
+    train, dev = some(60), some(40)
+    plain, helped = (train_tokenizer(train, dev, "zh", 0, more, SMALL)[1] for more in ([], listed))
+    assert helped["words"] > plain["words"] + 5
 
 
 def test_no_address_is_kept():

@@ -22,6 +22,8 @@ _DROPOUT = 0.15
 _SMALLEST_STEP = 0.02
 _RATES = [1e-9, 0.15, 0.4, 0.65, 0.9]  # with these five steps there are six, as `linear` expects
 _COUNTS = [2, 4, 16]
+_LISTED = 29  # past any count, with a high rate; a rarer word has a lower one
+_RANKS = [2000, 8000]
 _LARGEST_BITS = 20
 UNIT = 64  # a score this large is odds of e to one
 
@@ -33,8 +35,12 @@ def fit(
     seed: int,
     most_weights: int,
     fewest: int = 1,
+    listed: Sequence[int] = (),
 ) -> dict[str, Array]:
-    """A `Classifier`'s tensors. Keys seen fewer than `fewest` times are not counted."""
+    """A `Classifier`'s tensors. Keys seen fewer than `fewest` times are not counted.
+
+    The keys of `listed` words, commonest first, stand in wherever the counts lack them.
+    """
     sizes = np.cumsum([len(text) for text in texts])
     folds: list[list[Tokens]] = [[] for _ in range(_FOLDS)]
     for text, end in zip(texts, sizes.tolist(), strict=True):
@@ -50,14 +56,14 @@ def fit(
     total = sum(tallies[1:], tallies[0])
     examples = Examples()
     for fold, tally in zip(folds, tallies, strict=True):
-        counts = Table(*_scaled(keys, total - tally, fewest))
+        counts = Table(*_with_listed(*_scaled(keys, total - tally, fewest), listed))
         for text in fold:
             add_examples(text, counts, examples)
     bits = min(_LARGEST_BITS, max(12, (32 * len(examples)).bit_length()))
     weights = examples.fit(
         bits, _EPOCHS, _RATE, _DROPOUT, _SMALLEST_STEP, np.random.default_rng(seed)
     )
-    keys, values = _scaled(keys, total, fewest)
+    keys, values = _with_listed(*_scaled(keys, total, fewest), listed)
     return {"keys": keys, "counts": values, **_sparse(weights, most_weights)}
 
 
@@ -73,6 +79,12 @@ def _scaled(keys: Array, tally: Array, fewest: int) -> tuple[Array, Array]:
     seen, true, _ = tally[:, kept]
     values = 1 + (len(_RATES) + 1) * np.digitize(seen, _COUNTS) + np.digitize(true / seen, _RATES)
     return keys[kept], values.astype(np.uint8)
+
+
+def _with_listed(keys: Array, values: Array, listed: Sequence[int]) -> tuple[Array, Array]:
+    merged, first = np.unique(np.append(keys, np.array(listed, np.uint32)), return_index=True)
+    bands = _LISTED - np.digitize(np.arange(len(listed)), _RANKS)
+    return merged, np.append(values, bands.astype(np.uint8))[first]
 
 
 def _sparse(weights: Array, most: int) -> dict[str, Array]:

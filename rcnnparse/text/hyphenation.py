@@ -13,7 +13,6 @@ from rcnnparse.text.ends import word_key
 from rcnnparse.text.markup import Edit
 from rcnnparse.text.plain import plain_spelling
 
-_MOST_WORDS = 80_000
 _LONGEST = 40  # characters of a word's part that are looked at
 _UNHYPHENATED = "\u3000"  # scripts from here on, such as Han and Hangul, wrap with no hyphen
 _LETTER = r"(?:[^\W_]|[\u0300-\u036f\u00ad])"
@@ -32,7 +31,7 @@ _CONJUNCTIONS = frozenset(
 _LINKS = frozenset(["in", "of", "the", "to", "and", "a", "de", "do", "da"])
 
 
-def word_list(texts: Iterable[str], more_words: Iterable[str]) -> Array:
+def word_list(texts: Iterable[str], more_words: Iterable[str], most: int) -> Array:
     """The keys of the commonest words and compounds. `more_words` come commonest first."""
     counts = Counter(word for text in texts for word in _WORD.findall(text.lower()))
     for compound in [word for word in counts if "-" in word]:
@@ -42,7 +41,7 @@ def word_list(texts: Iterable[str], more_words: Iterable[str]) -> Array:
     words = [word for word, _ in counts.most_common()]
     words += [word for word in map(str.lower, more_words) if word.isalpha()]
     words = [word for word in words if word < _UNHYPHENATED]
-    return np.unique(np.array(list(map(word_key, list(dict.fromkeys(words))[:_MOST_WORDS])), "u4"))
+    return np.unique(np.array(list(map(word_key, list(dict.fromkeys(words))[:most])), "u4"))
 
 
 class Hyphenation:

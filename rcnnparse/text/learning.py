@@ -5,13 +5,13 @@ from __future__ import annotations
 import random
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from rcnnparse.rerank.arrays import Array, grouped
 from rcnnparse.sentence import Sentence
-from rcnnparse.text import conventions, ends, segmenter
+from rcnnparse.text import conventions, ends, multiwords, segmenter
 from rcnnparse.text.corpus import Passage, Spacing, Written, passages, retyped
 from rcnnparse.text.cutters import EnglishCutter
 from rcnnparse.text.fitting import UNIT, fit
@@ -30,17 +30,32 @@ _INVISIBLE = re.compile(r"[\x01-\x1f\x7f-\x9f\u200b\ufeff]")
 Scores = dict[str, float]
 
 
+class Budget(NamedTuple):
+    """How many weights each classifier may have, and how many words are kept for line ends."""
+
+    joins: int
+    multiwords: int
+    ends: int
+    words: int
+
+
+FULL = Budget(150_000, 100_000, 40_000, 80_000)
+SMALL = Budget(25_000, 10_000, 5_000, 0)  # for each of many languages in one file
+
+
 def train_tokenizer(
     train: Sequence[Sentence],
     dev: Sequence[Sentence],
     language: str | None,
     seed: int,
-    more_words: Iterable[str] = (),
+    more_words: Sequence[str] = (),
+    budget: Budget = FULL,
 ) -> tuple[Tokenizer | None, Scores]:
     """The tokenizer, if the treebank gives one, and its F1 on dev for `words` and `sentences`.
 
     Both are percentages. They are missing if dev is empty or does not tell how it was written.
-    `more_words` of the language, commonest first, help to join words across a line end.
+    `more_words` of the language, commonest first, help to join words across a line end. They help
+    to find the words too, in a script with no spaces or where most multiword tokens are rare.
     """
     written = _written(_sample(train))
     if not written:
@@ -51,16 +66,18 @@ def train_tokenizer(
     generator = random.Random(seed)
     varied = [spacing.varied(sentence, generator) for sentence in written]
     held_out = list(passages([spacing.as_read(s) for s in _written(_sample(dev))]))
-    words = {"words": word_list((passage.text for passage in passages(written)), more_words)}
+    keys = word_list((passage.text for passage in passages(written)), more_words, budget.words)
+    words = {"words": keys} if budget.words else {}
     candidates = []
     if code == "en":
         rules = Tokenizer(ENGLISH_RULES.settings, words)
-        judged = EnglishCutter(None, words["words"]).judged
-        tensors = _fit_ends(list(passages(varied, _PASSAGE)), judged, seed) | words
+        judged = EnglishCutter(None, keys).judged
+        tensors = _fit_ends(list(passages(varied, _PASSAGE)), judged, seed, budget) | words
         candidates += [rules, _tuned({"kind": "english-rules-trained-ends"}, tensors, held_out)]
     if not spacing.is_unspaced_script:
         varied = [retyped(sentence, generator) for sentence in varied]
-    settings, tensors = _fit_all(list(passages(varied, _PASSAGE)), written, held_out, seed)
+    texts = list(passages(varied, _PASSAGE))
+    settings, tensors = _fit_all(texts, written, held_out, more_words, budget, seed)
     if code == "pt" and "do" in (settings["multiwords"] or {}).get("listed", ()):
         settings["rules"] = code
     candidates.append(_tuned(settings, tensors | words, held_out))
@@ -120,7 +137,12 @@ def _written(sentences: Sequence[Sentence]) -> list[Written]:
 
 
 def _fit_all(
-    texts: list[Passage], written: list[Written], held_out: list[Passage], seed: int
+    texts: list[Passage],
+    written: list[Written],
+    held_out: list[Passage],
+    more_words: Sequence[str],
+    budget: Budget,
+    seed: int,
 ) -> tuple[dict[str, Any], dict[str, Array]]:
     gold = [passage.gold() for passage in texts]
     keeps_invisible = any(_INVISIBLE.search(passage.text) for passage in texts + held_out)
@@ -130,7 +152,9 @@ def _fit_all(
     atoms = [atomiser.atoms(passage.text) for passage in texts]
     for passage, text in zip(texts, atoms, strict=True):
         segmenter.mark_cuts(text, {end for _, end in passage.spans})
-    joins = fit(atoms, segmenter.observe, segmenter.add_examples, seed, most_weights=150_000)
+    is_unspaced = Spacing.of(written).is_unspaced_script
+    listed = [segmenter.word_key(atomiser.atoms(word)) for word in more_words if is_unspaced]
+    joins = fit(atoms, segmenter.observe, segmenter.add_examples, seed, budget.joins, listed=listed)
     tensors |= grouped("joins", joins)
     classifier = Classifier(joins)
 
@@ -139,20 +163,31 @@ def _fit_all(
         ends.suggest(tokens)
         return tokens
 
-    tensors |= _fit_ends(texts, judged, seed)
+    tensors |= _fit_ends(texts, judged, seed, budget)
     if rules := conventions.multiword_rules(texts):
         expander = Expander(rules)
-        fitted = fit(gold, expander.observe, expander.add_examples, seed, most_weights=100_000)
+        listed = list(map(multiwords.word_key, more_words)) if _is_open_class(texts) else []
+        fitted = fit(
+            gold, expander.observe, expander.add_examples, seed, budget.multiwords, listed=listed
+        )
         tensors |= grouped("multiwords", fitted)
     settings = {"kind": "trained", "keeps_invisible": keeps_invisible, "multiwords": rules}
     return settings | {"wholes": wholes} | conventions.line_cues(written), tensors
 
 
-def _fit_ends(texts: list[Passage], judged: Callable[[str], Tokens], seed: int) -> dict[str, Array]:
+def _is_open_class(texts: list[Passage]) -> bool:
+    """Whether many tokens have several words and are rare, as Hebrew's prefixes make them."""
+    kinds = {words for passage in texts for words in passage.words.values()}
+    return len(kinds) > 0.05 * sum(len(passage.spans) for passage in texts)
+
+
+def _fit_ends(
+    texts: list[Passage], judged: Callable[[str], Tokens], seed: int, budget: Budget
+) -> dict[str, Array]:
     tokens = [judged(passage.text) for passage in texts]
     for passage, text in zip(texts, tokens, strict=True):
         ends.mark_ends(text, passage.sentence_ends)
-    fitted = fit(tokens, ends.observe, ends.add_examples, seed, most_weights=40_000, fewest=2)
+    fitted = fit(tokens, ends.observe, ends.add_examples, seed, budget.ends, fewest=2)
     return grouped("ends", fitted)
 
 

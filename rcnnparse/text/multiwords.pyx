@@ -41,6 +41,11 @@ cpdef str lowered(str form):
     return lower if len(lower) == len(form) else form
 
 
+def word_key(str word not None):
+    """The key under which the counts hold a token."""
+    return mix(IS_EXPANDED, hashed(word))
+
+
 cpdef tuple restored(str form, str analysis):
     """The words of an analysis, written as the token is."""
     cdef str lower = lowered(form), word

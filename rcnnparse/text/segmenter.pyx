@@ -415,5 +415,14 @@ def observe(Tokens atoms not None, Evidence evidence not None):
                 break
 
 
+def word_key(Tokens atoms not None):
+    """The key under which the counts hold the word that these atoms make."""
+    cdef uint32_t key = 0
+    cdef int size
+    for size in range(1, count(atoms) + 1):
+        key = extended(key, atoms, 0, size)
+    return key
+
+
 def add_examples(Tokens atoms not None, Table counts not None, Examples examples not None):
     Reading(atoms, counts).read(None, examples)
