@@ -210,6 +210,7 @@ def test_impossible_choices_are_explained_and_change_nothing(session, path):
         (("split-word", 4, "wo man"), "does not spell"),
         (("split-token", 5, "with|a"), "no multiword token may"),
         (("join-word", 7), "last word"),
+        (("reopen",), "not been accepted"),
         (("split-sentence", 3, "", 2), "inside the token"),
         (("join-sentence", 0, "", 2), "last sentence"),
     ]:

@@ -68,6 +68,8 @@ class Corrector:
         reparse = all(each.by_parser for each in before) if edit.reparse is None else edit.reparse
         reparse &= not any(each.sentence.is_accepted for each in before)
         match edit.action:
+            case "reopen" if not sentence.is_accepted:
+                raise InputError("This sentence has not been accepted.")
             case "accept" | "reopen":
                 status = ACCEPTED if edit.action == "accept" else EDITED
                 checked = as_parsed(sentence, None, None).with_status(status)

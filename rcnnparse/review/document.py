@@ -4,26 +4,32 @@ from __future__ import annotations
 
 import io
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import count, islice
+from itertools import chain, count, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from rcnnparse.errors import InputError
-from rcnnparse.formats import read
+from rcnnparse.formats import Raw, Skipped, read, read_batches
 from rcnnparse.formats.atomic import replace_on_success
 from rcnnparse.formats.blocks import split_blocks
+from rcnnparse.formats.cells import tidy_rows
 from rcnnparse.formats.dialect import CONLLU_COLUMNS, Dialect, sniff
 from rcnnparse.formats.rows import parse_block
-from rcnnparse.formats.source import read_text
+from rcnnparse.formats.source import SAFE_LENGTH, read_text
 from rcnnparse.limits import MAX_WORDS
 from rcnnparse.review.appraisal import Appraisal
 from rcnnparse.sentence import Sentence
+from rcnnparse.sentence.columns import changed
 
 _BYTES = "latin-1"  # gives a character for each byte, so that a text file can cut bytes into lines
 _MARK = "\ufeff".encode()
 _PIECE = 128  # sentences that are written, or compared, at a time
+# For a first order, until the sentences are weighed. Reading every cell would take twice as long.
+_CONFIDENCE = re.compile(rb"Confidence=([01]\.[0-9]+)")
+_BLANK = Sentence.from_words(())
 _serial = count(1)
 
 
@@ -56,11 +62,10 @@ class Record:
     appraisal: Appraisal | None = None
 
     @classmethod
-    def of(cls, sentence: Sentence, data: bytes) -> Record:
-        recorded = [chance for each in sentence.chances() for chance in each if chance is not None]
-        return cls(
-            data, sentence.sent_id, sentence.status, len(sentence), min(recorded, default=None)
-        )
+    def of(cls, sentence: Sentence, length: int, data: bytes) -> Record:
+        least = min(_CONFIDENCE.findall(data), default=None)
+        chance = None if least is None else float(least)
+        return cls(data, sentence.sent_id, sentence.status, length, chance)
 
 
 class Swap(NamedTuple):
@@ -105,22 +110,29 @@ class Document:
         def taken(count: int | None) -> bytes:
             return "".join(islice(lines, count)).encode(_BYTES)
 
-        sentences = read(self.path)
-        if (sentence := next(sentences, None)) is None:
-            return
-        self._opening = taken(sentence.line - 1)
-        while sentence is not None:
-            if (following := next(sentences, None)) is not None:
-                data = taken(following.line - sentence.line)
-            else:  # comments that follow the last sentence are not part of it
-                data = taken(sentence.word_lines[-1] + 1 - sentence.line)
-                rest = taken(None).splitlines(keepends=True)
-                end = [*(line.lstrip().startswith(b"#") for line in rest), True].index(True)
-                data, self._closing = data + b"".join(rest[:end]), b"".join(rest[end:])
-            if sentence.line == 1 and data.startswith(_MARK):
+        items = chain.from_iterable(read_batches(self.path))
+        for item, following in pairwise(chain([None], map(_whole, items), [None])):
+            start = item.block.line if item else 1
+            data = taken(following.block.line - start if following else None)
+            if start == 1 and data.startswith(_MARK):
                 self._opening, data = _MARK, data.removeprefix(_MARK)
-            yield Record.of(sentence, data)
-            sentence = following
+            if item is None:
+                self._opening += data
+            elif outline := self._outline(item):
+                yield Record.of(*outline, data)
+            else:  # comments that follow the last sentence
+                self._closing = data
+
+    def _outline(self, raw: Raw) -> tuple[Sentence, int] | None:
+        """A sentence that may be blank but for its comments, and its length. Faults are raised.
+
+        Tidy rows have none, so their cells, which take half the time, are not made.
+        """
+        rows = tidy_rows(raw.block.text) if self._dialect.columns == CONLLU_COLUMNS else None
+        if rows and rows.length <= MAX_WORDS and len(raw.block.text) <= SAFE_LENGTH:
+            return changed(_BLANK, {"comments": tuple(rows.comments)}), rows.length
+        sentence = raw.parse()
+        return (sentence, len(sentence)) if sentence else None
 
     def _take(self, records: list[Record]) -> None:
         self.records = records
@@ -144,7 +156,8 @@ class Document:
         return sentence
 
     def record_of(self, sentence: Sentence) -> Record:
-        return Record.of(sentence, sentence.to_conllu().encode().replace(b"\n", self._line_end))
+        data = sentence.to_conllu().encode().replace(b"\n", self._line_end)
+        return Record.of(sentence, len(sentence), data)
 
     def holds(self, records: Sequence[Record]) -> bool:
         """Whether these very states stand side by side in the file."""
@@ -198,3 +211,9 @@ class Document:
         for start in range(0, len(records), _PIECE):
             yield b"".join([record.data for record in records[start : start + _PIECE]])
         yield self._closing
+
+
+def _whole(item: Raw | Skipped) -> Raw:
+    if isinstance(item, Skipped):
+        raise item.error
+    return item

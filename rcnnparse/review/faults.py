@@ -13,7 +13,7 @@ from rcnnparse.model.inventory import Inventory, Relation, batch_of
 from rcnnparse.parsing import universal
 from rcnnparse.parsing.checker import Checker
 from rcnnparse.parsing.rules import Fault, Mark
-from rcnnparse.review.words import column, heads_of, isolated, named
+from rcnnparse.review.words import column, heads_of, isolated, named, path_up
 from rcnnparse.sentence import Sentence
 
 _LABELS = ("root", *sorted(universal.RELATIONS - {"root"}), "csubj:outer", "nsubj:outer")
@@ -48,7 +48,7 @@ class Faults:
         self._checker = Checker(_INVENTORY, grammar)
 
     def of(self, sentence: Sentence) -> list[str]:
-        heads, labels, found = heads_of(sentence), sentence.label_cells, []
+        heads, labels, found = heads_of(sentence), sentence.label_cells, list[str]()
         for index, faults in enumerate(self._by_word(sentence)):
             names = {
                 "word": named(sentence, index + 1),
@@ -83,6 +83,15 @@ class Faults:
 
 
 def _crosses(heads: Sequence[int], word: int) -> bool:
-    left, right = sorted((word, heads[word - 1]))
-    spans = (sorted(arc) for arc in enumerate(heads, 1))
-    return any(start < left < end < right or left < start < right < end for start, end in spans)
+    """Whether its arc is not projective, or is the reason why another is not."""
+    head = heads[word - 1]
+    between = range(min(word, head) + 1, max(word, head))
+    if any(head not in path_up(heads, other) for other in between):
+        return True
+    above = {0, *path_up(heads, word)}
+    return any(
+        parent not in above
+        and min(other, parent) < word < max(other, parent)
+        and (other in between or parent in between)
+        for other, parent in enumerate(heads, 1)
+    )

@@ -13,6 +13,7 @@ from rcnnparse.errors import InputError
 from rcnnparse.sentence import Sentence, is_spaced, misc_items
 
 _TERM = re.compile(r'(?:([a-z_]+(?:\[\w+\])?)=)?(?:["“„](?P<quoted>[^"“”]+)["“”]?|(\S*))')
+_TEXT = re.compile(r"# text = ([^\r\n]*)")
 # The columns that each name searches. Any other name is taken for a feature's.
 _COLUMNS = {
     "form": ("tokens",),
@@ -63,11 +64,15 @@ class Query:
                     "deprel=, and features such as Number=Plur. Quotes search the text itself."
                 )
 
-    def may_match(self, data: bytes) -> bool:
-        """Rules out most sentences by their bytes, unread."""
-        text = _folded(data.decode())
-        parts = self._in_rows + self._in_text if "# text =" in text else self._in_rows
-        return all(part in text for part in parts)
+    def at_a_glance(self, data: bytes) -> bool | None:
+        """Whether a sentence matches, if its bytes tell. Most then need not be read."""
+        whole = _folded(data.decode())
+        text = _TEXT.search(whole)
+        if not all(part in whole for part in self._in_rows + self._in_text * bool(text)):
+            return False
+        if text and not self._named and all(term in text[1] for term in self._plain):
+            return True
+        return None
 
     def matches(self, sentence: Sentence) -> bool:
         if self._named and not self._described(sentence):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from rcnnparse.errors import InputError
 from rcnnparse.parsing.pipeline import Pipeline
@@ -44,7 +45,7 @@ class Reparser:
 
     def request(self, sentence: Sentence, held: Fields) -> Request:
         """Tags and labels that the model lacks are withheld from it; `adopted` puts them back."""
-        columns = {
+        columns: dict[str, Any] = {
             COLUMN_OF[field]: [
                 self._as_known(field, cell) if field in fields else "_"
                 for cell, fields in zip(column(sentence, field), held, strict=True)

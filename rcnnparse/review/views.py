@@ -38,14 +38,13 @@ def progress(session: Session) -> Json:
 
 def ordered_keys(session: Session, query: Query, by_doubt: bool, show: str = "") -> list[int]:
     document = session.document
-    keys = [
-        record.key
-        for record in document.records
-        if record.status in _STATUSES[show]
-        and (
-            not query or (query.may_match(record.data) and query.matches(document.sentence(record)))
-        )
-    ]
+
+    def matches(record: Record) -> bool:
+        verdict = query.at_a_glance(record.data)
+        return query.matches(document.sentence(record)) if verdict is None else verdict
+
+    listed = (record for record in document.records if record.status in _STATUSES[show])
+    keys = [record.key for record in (filter(matches, listed) if query else listed)]
     if not keys:
         features = session.corrector.scheme.features.values()
         query.check_names({feature.partition("=")[0] for each in features for feature in each})

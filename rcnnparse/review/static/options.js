@@ -104,7 +104,7 @@ export function splits(form) {
 /** Each names all that it would change. */
 export const treeChoices = (trees) =>
   trees.map(({ action, value, changes, drawing }) => ({
-    text: changes.join("; "),
+    text: changes.join("\n"),
     note: action === "renew" ? "the model's" : "",
     action,
     value,
