@@ -6,17 +6,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tiny_treebank
 from tiny_treebank import Word, column, sentences, train
 
 from rcnnparse import InputError, Parser, write
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.model.file import load_model, model_to_bytes
-from rcnnparse.model.inventory import batch_of
+from rcnnparse.model.inventory import Relation, batch_of
 from rcnnparse.text.tokenizer import ENGLISH_RULES
-from rcnnparse.training import progress, teaching
+from rcnnparse.training import progress, rehearsal, teaching
 from rcnnparse.training.growing import grown_context_network, grown_tagger
 from rcnnparse.training.job import Start
-from rcnnparse.training.treebank import read_gold
+from rcnnparse.training.treebank import Treebank, read_gold, split_off_dev
 
 MODELS = Path(__file__).parent / "models"
 
@@ -168,3 +169,65 @@ def test_taught_files_must_have_trees(tmp_path):
     (tmp_path / "words.conllu").write_text("1\tHello" + "\t_" * 8 + "\n\n")
     with pytest.raises(InputError, match=r"words.conllu:1: HEAD is missing"):
         train(tmp_path / "m", sentences(5), taught=tmp_path / "words.conllu")
+
+
+def test_a_correction_that_is_set_aside_as_dev_takes_effect_too(tiny_model, tmp_path, capsys):
+    treebank = sentences(40, 3)
+    verb = column(treebank[9], "head").index(0)
+    treebank[9][verb] = treebank[9][verb]._replace(form="wound")
+    path = tiny_treebank.write(tmp_path / "corrected.conllu", treebank)
+    path.write_text(path.read_text().replace("\twound\twound\t", "\twound\twind\t"))
+    _, dev = split_off_dev(Treebank("", read_gold(path)))
+    assert any("wound" in tree.sentence.tokens for tree in dev.trees)
+
+    model = train(tmp_path, files=(path, None), init=tiny_model("context"), epochs=4)
+    assert Parser.load(model).parse(column(treebank[9], "form")).lemmas[verb] == "wind"
+    assert "Training again" in capsys.readouterr().err
+
+
+def test_one_worse_sentence_does_not_undo_training(tiny_model):
+    path = tiny_model("binary")
+    good, dev = load_model(path), read_gold(path.parent / "dev.conllu")
+    relations = good.inventory.relations
+    swapped = [Relation("dep") if each.label == "det" else each for each in relations]
+    worse = replace(good, inventory=replace(good.inventory, relations=tuple(swapped)), grammar=None)
+    assert progress.better_of(Start("good", "", good), worse, dev[:1]) is worse
+    assert progress.better_of(Start("good", "", good), worse, dev) is good
+
+
+def test_rehearsal_keeps_what_look_alike_corrections_would_wipe_out(teacher, tmp_path, monkeypatch):
+    start = tmp_path / "start"
+    start.write_bytes(model_to_bytes(replace(load_model(teacher), language="en-GB")))
+    text = "".join(" ".join(column(words, "form")) + "\n\n" for words in sentences(90, 8))
+    (tmp_path / "en.sample.txt.gz").write_bytes(gzip.compress(text.encode()))
+    monkeypatch.setattr(rehearsal, "HELD_OUT_SENTENCES", 10)
+    # Each has "in the park" as a modifier of the object, where "near the park" stays the verb's.
+    with_in = [words for words in sentences(150, 3) if "in" in column(words, "form")]
+    corrected = [
+        [
+            word._replace(head=column(words, "label").index("obj") + 1, label="nmod")
+            if word.label == "obl"
+            else word
+            for word in words
+        ]
+        for words in with_in
+    ]
+    with_near = [words for words in sentences(80, 9) if "near" in column(words, "form")]
+
+    def trained(samples):
+        monkeypatch.setattr(rehearsal, "SAMPLES", samples)
+        return train(tmp_path / samples.name, corrected, corrected, init=start, epochs=6)
+
+    forgetful, rehearsed = trained(tmp_path / "none"), trained(tmp_path)
+    assert share_right(rehearsed, corrected) > 0.97
+    assert share_right(rehearsed, with_near) > 0.98 > share_right(forgetful, with_near)
+
+
+def test_data_in_another_language_or_scheme_is_not_rehearsed_against(teacher, tmp_path):
+    start = Start("start", "", replace(load_model(teacher), language="en"))
+    trees = read_gold(tiny_treebank.write(tmp_path / "same", sentences(5)))
+    renamed = [[word._replace(label=word.label.upper()) for word in s] for s in sentences(5)]
+    others = read_gold(tiny_treebank.write(tmp_path / "other", renamed))
+    assert rehearsal.rehearsal_for(start, trees, "en-US", "cpu")
+    assert not rehearsal.rehearsal_for(start, trees, "de", "cpu")
+    assert not rehearsal.rehearsal_for(start, others, None, "cpu")
