@@ -52,8 +52,8 @@ class Budget:
         return weights
 
     def epochs(self, examples: Examples, start: Weights | None) -> int:
-        # Saved weights are scaled up to fill eight bits, so a step moves them less.
-        most = self.most_epochs * (1 if start is None else 4)
+        # Saved weights are scaled up to fill eight bits, so a tree must be seen more often.
+        most = self.most_epochs * (1 if start is None else max(4 / examples.repeats.max(), 1))
         return int(np.clip(round(self.most_words_seen / examples.epoch_words), 1, most))
 
     def averaged(self, weights: Weights, examples: Examples, start: Weights | None) -> Weights:
