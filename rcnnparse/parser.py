@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import pickle
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any
 
 from rcnnparse.errors import InputError
+from rcnnparse.formats.wordlists import Lexicon
 from rcnnparse.limits import MAX_WORDS
 from rcnnparse.model.file import ModelSource
 from rcnnparse.model.search import checked_width
@@ -27,12 +29,18 @@ _SHOWN = ("mode", "decoder", "beam", "k", "alpha", "guided")
 class Parser:
     """A model with its search settings; get one from `Parser.load`.
 
-    A parser can be shared between threads and pickled. Words count from 1, and 0 is the root.
+    A parser can be shared between threads and pickled for another process of the same
+    release. Words count from 1, and 0 is the root.
     """
 
-    def __init__(self, model: ModelSource, settings: Settings) -> None:
+    def __init__(
+        self,
+        model: ModelSource,
+        settings: Settings,
+        lexicon: Lexicon | str | os.PathLike[str] | None = None,
+    ) -> None:
         self._source, self._settings = model, settings
-        self._pipeline = Pipeline(self._source.name, self._source.load(), settings)
+        self._pipeline = Pipeline(self._source.name, self._source.load(), settings, lexicon)
 
     @classmethod
     def load(
@@ -47,19 +55,21 @@ class Parser:
         guided: bool | None = None,
         device: str = "cpu",
         max_words: int = MAX_WORDS,
+        lexicon: str | os.PathLike[str] | None = None,
     ) -> Parser:
         """Load a bundled model, such as "en" or "en-accurate", or a model file.
 
         `mode` is "base", "rerank" or "in-beam"; `decoder` is "beam" or "dp". `k` candidates are
         re-ranked, by `alpha` times the network's score plus the rest times the base score. In
         "rerank", a `guided` decoder also sees the encoder's p(h | c). None takes the setting
-        stored in the model. `device` is "cpu", "cuda", "cuda:N" or "torch-cpu".
+        stored in the model. `device` is "cpu", "cuda", "cuda:N" or "torch-cpu". `lexicon` is a
+        file of your own words: lines of a form, and optionally its lemma and UPOS, parted by tabs.
         """
         settings = Settings(
             mode=mode, decoder=decoder, beam=beam, k=k, alpha=alpha, guided=guided, device=device,
             max_words=max_words,
         )  # fmt: skip
-        return cls(ModelSource.of(model), settings)
+        return cls(ModelSource.of(model), settings, lexicon)
 
     def parse(
         self,
@@ -158,7 +168,7 @@ class Parser:
         return f"Parser({self._source.name!r}, {settings})"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickled, (self._source, tuple(self._settings.items()))
+        return _unpickled, (self._source, pickle.dumps((self._settings, self._pipeline.lexicon)))
 
 
 def pipeline_of(parser: Parser) -> Pipeline:
@@ -167,6 +177,7 @@ def pipeline_of(parser: Parser) -> Pipeline:
 
 
 @lru_cache(maxsize=2)
-def _unpickled(model: ModelSource, settings: tuple[tuple[str, Any], ...]) -> Parser:
-    # A process pool sends the parser with every task; it is built only once.
-    return Parser(model, cast(Settings, dict(settings)))
+def _unpickled(model: ModelSource, options: bytes) -> Parser:
+    # A process pool sends the parser with every task; it is built only once. The options are
+    # bytes so that they can be its key.
+    return Parser(model, *pickle.loads(options))

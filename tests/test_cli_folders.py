@@ -186,3 +186,11 @@ def test_an_unwritable_output_stops_no_other(tmp_path):
 def test_each_page_of_a_folder_is_whole(tmp_path):
     succeed(*COMMAND, "--to", "html")
     assert (tmp_path / "out/a.conllu.html").read_bytes() == alone("a.conllu", "--to", "html")
+
+
+def test_a_rerun_goes_by_the_lexicons_contents(tmp_path, parsed):
+    for text, count in [("dog\tcat\n", 2), ("dog\tcat\r\n", 0), ("dog\thound\n", 2)]:
+        (tmp_path / "words").write_text(text)
+        parsed.clear()
+        succeed(*COMMAND, "--lexicon", "words")
+        assert len(parsed) == count

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import pickle
 import re
 import unicodedata
 from dataclasses import replace
@@ -318,3 +319,13 @@ def test_html_is_one_whole_page(tmp_path):
 )
 def test_bad_options_are_refused(options, cause):
     assert cause in refusal("parse", CLEAN, *options.split())
+
+
+def test_a_lexicon_gives_tokens_lemmas_and_tags(tmp_path):
+    (words := tmp_path / "words").write_text("blorp-zats\tblorp-zat\tNOUN\n")
+    [found] = objects("--text", "--lexicon", words, input="Blorp-zats sell well.")
+    parser = pickle.loads(pickle.dumps(Parser.load(lexicon=words)))
+    [tree] = parser.parse_text("Blorp-zats sell well.")
+    for name, cell in {"tokens": "Blorp-zats", "lemmas": "blorp-zat", "upos": "NOUN"}.items():
+        assert found[name][0] == getattr(tree, name)[0] == cell
+    assert "overwrite the lexicon" in refusal("parse", CLEAN, "--lexicon", words, "-o", words)

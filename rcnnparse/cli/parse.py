@@ -50,6 +50,7 @@ _RECORD_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".tsv"
 @options.device
 @click.option("--threads", metavar="N", type=_WIDTH, help="[default: the available cores]")
 @click.option("--text", is_flag=True, help="The input is raw text, which the model splits.")
+@click.option("--lexicon", metavar="FILE", help="Your own words: lines of form, lemma and UPOS.")
 @click.option("--offsets", is_flag=True, help="Add each word's place in the raw text to MISC.")
 @click.option("--retag", is_flag=True, help="Predict tags, lemmas and features that are given too.")
 @click.option("--keep-arcs", is_flag=True, help="Keep the heads and labels that are filled in.")
@@ -93,8 +94,9 @@ def parse(
         raise click.UsageError(conflict)
     settings = cast(Settings, {name: choices.pop(name) for name in _SETTINGS})
     job = ParseJob(ModelSource(*read_model_file(model)), settings, output_format=to, **choices)
-    if output != "-" and is_same_file(output, job.model.name):
-        raise InputError(f"{output}: the output would overwrite the model")
+    for name, path in (("model", job.model.name), ("lexicon", choices["lexicon"])):
+        if output != "-" and path and is_same_file(output, path):
+            raise InputError(f"{output}: the output would overwrite the {name}")
     if not force:
         check_overwriting(job, source, output)
     # On a cluster, this one reads, and refuses a bad setting before any worker starts.

@@ -12,6 +12,7 @@ from rcnnparse.formats.documents import DOCUMENT_FORMATS, Document, Remark, read
 from rcnnparse.formats.reader import rough_words
 from rcnnparse.formats.source import Progress
 from rcnnparse.formats.tables import TABLE_FORMATS
+from rcnnparse.formats.wordlists import Lexicon
 from rcnnparse.jobs.losses import has_checked_graphs
 from rcnnparse.jobs.notes import Note, foreign_language, unknown_labels, unknown_tags
 from rcnnparse.model.file import ModelSource
@@ -58,6 +59,7 @@ class ParseJob:
 
     model: ModelSource  # with its bytes, even if it is bundled
     settings: Settings
+    lexicon: Lexicon | str | None  # a path, until it has been read
     input_format: str | None
     encoding: str | None
     output_format: str
@@ -93,10 +95,10 @@ class BatchParser:
 
     def __init__(self, job: ParseJob, only_reads: bool = False) -> None:
         """`only_reads` is for a cluster's client, which need not have the workers' GPU."""
-        self.job = job
         lacks_gpu = only_reads and job.settings["device"].startswith("cuda")
         settings = job.settings | ({"device": "cpu"} if lacks_gpu else {})
-        self.pipeline = Pipeline(job.model.name, job.model.load(), settings)
+        self.pipeline = Pipeline(job.model.name, job.model.load(), settings, job.lexicon)
+        self.job = replace(job, lexicon=self.pipeline.lexicon)
         self._requests = self.pipeline.requests
         self._tokenizer = self.pipeline.tokenizer if job.text else None
         words = GPU_BATCH_WORDS if lacks_gpu else self.pipeline.engine.batch_words

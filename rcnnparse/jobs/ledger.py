@@ -120,7 +120,12 @@ class Ledger:
     def __init__(self, folder: Path, parser: BatchParser) -> None:
         self._folder, job = folder, parser.job
         digest = hashlib.sha256(job.model.data or b"")
-        options = vars(job) | {"model": None, "batch_words": parser.batch_words}
+        lexicon = parser.pipeline.lexicon
+        options = vars(job) | {
+            "model": None,
+            "lexicon": lexicon and lexicon.digest,
+            "batch_words": parser.batch_words,
+        }
         digest.update(json.dumps(options, sort_keys=True).encode())
         self._job_digest = digest.hexdigest()
 

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, TypedDict, TypeVar, cast
 
 from rcnnparse.errors import InputError
+from rcnnparse.formats.wordlists import Lexicon
 from rcnnparse.limits import MAX_WORDS
 from rcnnparse.model.file import load_model
 from rcnnparse.model.model import Model
@@ -42,8 +45,22 @@ class Settings(TypedDict, total=False):
 class Pipeline:
     """It keeps nothing between calls, so threads may share it. `name` is for messages."""
 
-    def __init__(self, name: str, model: Model, settings: Settings) -> None:
-        self.name, self.model = name, model
+    def __init__(
+        self,
+        name: str,
+        model: Model,
+        settings: Settings,
+        lexicon: Lexicon | str | os.PathLike[str] | None = None,
+    ) -> None:
+        if lexicon is not None:
+            if not isinstance(lexicon, Lexicon):
+                lexicon = Lexicon.read(lexicon, model.inventory.upos)
+            model = replace(
+                model,
+                morphology=model.morphology.with_lexicon(lexicon),
+                tokenizer=model.tokenizer and model.tokenizer.with_words(lexicon.forms),
+            )
+        self.name, self.model, self.lexicon = name, model, lexicon
         self.search = choose_search(
             model.searches,
             settings.get("mode", "rerank"),
@@ -56,7 +73,7 @@ class Pipeline:
         self.max_words = checked_width("max_words", settings.get("max_words", MAX_WORDS), 1_000_000)
         self.device = settings.get("device", "cpu")
         self.engine = Engine(model, self.device, self.search.mode != "base")
-        self.requests = RequestMaker(model.inventory, self.max_words)
+        self.requests = RequestMaker(model.inventory, self.max_words, lexicon)
 
     @classmethod
     def load(cls, model: str, **settings: Any) -> Pipeline:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 from rcnnparse.errors import InputError
+from rcnnparse.formats.wordlists import Lexicon
 from rcnnparse.model.inventory import Inventory, Tags
 from rcnnparse.parsing.arcs import checked_arcs, checked_labels
 from rcnnparse.sentence import COLUMN_OF, Sentence, excerpt
@@ -41,7 +42,10 @@ class Request(NamedTuple):
 
 
 class RequestMaker:
-    def __init__(self, inventory: Inventory, max_words: int) -> None:
+    def __init__(
+        self, inventory: Inventory, max_words: int, lexicon: Lexicon | None = None
+    ) -> None:
+        self._lexicon = lexicon
         self._columns = inventory.columns
         self._max_words = max_words
         # Some treebanks give the root's label to other words as well.
@@ -180,19 +184,21 @@ class RequestMaker:
         self, tokens: tuple[str, ...], upos: Tags, xpos: Tags, source: Sentence | None
     ) -> Request:
         length = len(tokens)
-        if not (any(upos) or any(xpos)):
+        if not (any(upos) or any(xpos) or self._lexicon):
             return Request(tokens, (upos, xpos), ([0] * length, [0] * length), source)
         first, second = self._columns
         numbers = first.numbers(upos), second.numbers(xpos)
         missing = upos.count(None), xpos.count(None)
         unknown = numbers[0].count(0) - missing[0], numbers[1].count(0) - missing[1]
-        if unknown == (0, 0):
-            return Request(tokens, (upos, xpos), numbers, source)
-        if length in missing:  # a lone column is whichever kind the model knows more of
-            swapped = first.numbers(xpos), second.numbers(upos)
-            if sum(map(_known, swapped)) > sum(map(_known, numbers)):
-                upos, xpos, numbers = xpos, upos, swapped
-        self._check_known((upos, xpos), numbers)
+        if unknown != (0, 0):
+            if length in missing:  # a lone column is whichever kind the model knows more of
+                swapped = first.numbers(xpos), second.numbers(upos)
+                if sum(map(_known, swapped)) > sum(map(_known, numbers)):
+                    upos, xpos, numbers = xpos, upos, swapped
+            self._check_known((upos, xpos), numbers)
+        if self._lexicon is not None:
+            upos = self._lexicon.tagged(tokens, upos, xpos)
+            numbers = first.numbers(upos), numbers[1]
         return Request(tokens, (upos, xpos), numbers, source)
 
     def _check_known(self, tags: tuple[Tags, Tags], numbers: tuple[list[int], list[int]]) -> None:
