@@ -7,7 +7,21 @@ import networkx
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "rcnnparse"
-LOWER_FOLDERS = ("decoders", "rerank")  # lowest first
+LOWER_FOLDERS = ("decoders", "rerank")
+# Lowest first. Every folder and top-level module has its place, and imports nothing from above it.
+LAYERS = (
+    *LOWER_FOLDERS,
+    "errors limits extras streams devices personal phrases",
+    "sentence",
+    "formats text enhanced words tree",
+    "pretrained evaluation",
+    "model",
+    "parsing",
+    "parser jobs training review serving",
+    "comparison spacy_component",
+    "rcnnparse",
+    "cli __main__",
+)
 
 # A pattern serves Cython as well as Python.
 _IMPORT = re.compile(
@@ -44,7 +58,7 @@ def graph():
 
 def height(module):
     folder = module.removeprefix("rcnnparse.").partition(".")[0]
-    return LOWER_FOLDERS.index(folder) if folder in LOWER_FOLDERS else len(LOWER_FOLDERS)
+    return {name: n for n, layer in enumerate(LAYERS) for name in layer.split()}[folder]
 
 
 def test_each_form_of_import_is_found():
@@ -63,9 +77,9 @@ def g():
     assert found == ["rcnnparse.a.b", "rcnnparse.a", "rcnnparse.h"]
 
 
-def test_the_lower_folders_import_nothing_from_above(graph):
+def test_no_layer_imports_anything_from_above(graph):
     steps = {(height(importer), height(module)) for importer, module in graph.edges}
-    assert {(0, 0), (1, 0), (2, 0), (2, 1)} <= steps
+    assert {(0, 0), (1, 0), (7, 0), (7, 6)} <= steps
     assert [edge for edge in graph.edges if height(edge[0]) < height(edge[1])] == []
 
 
