@@ -40,7 +40,8 @@ def to_table(trees: Iterable[Tree | Sequence[Tree]]) -> dict[str, list[Any]]:
     table: dict[str, list[Any]] = {name: [] for name in COLUMNS}
     for number, item in enumerate(trees, 1):
         is_text = isinstance(item, list | tuple)
-        for place, tree in enumerate(item if isinstance(item, list | tuple) else [item], 1):
+        group: Sequence[Any] = item if isinstance(item, list | tuple) else [item]
+        for place, tree in enumerate(group, 1):
             if not hasattr(tree, "heads"):
                 raise InputError(f"item {number} is a {type(tree).__name__}, not a Tree")
             doc_id = tree.sentence.doc_id or (str(number) if is_text else None)
