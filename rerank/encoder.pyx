@@ -63,7 +63,15 @@ cdef class Dense:
     """A linear layer whose weights are `weights[i] * scales[i]` for output i."""
 
     cdef readonly int inputs, outputs
-    cdef Matrix matrix
+    cdef Matrix packed
+    cdef Matrix* matrix  # `packed`, or that of `owner`
+    cdef Dense owner
+    cdef vector[float] own_bias
+    cdef float* bias
+    cdef object __weakref__
+
+    def __cinit__(self):
+        self.matrix = &self.packed
 
     def __init__(self, weights, scales, bias=None):
         self.outputs, self.inputs = weights.shape
@@ -75,6 +83,17 @@ cdef class Dense:
         cdef const float[::1] factors = require_shape("a layer's scales", scales, self.outputs)
         cdef const float[::1] offsets = require_shape("a layer's bias", bias, self.outputs)
         self.matrix.pack(&values[0, 0], &factors[0], &offsets[0], self.outputs, self.inputs)
+        self.bias = self.matrix.bias
+
+    def with_bias(self, bias):
+        """A layer that shares this one's packed weights."""
+        cdef const float[::1] offsets = require_shape("a layer's bias", bias, self.outputs)
+        cdef Dense other = Dense.__new__(Dense)
+        other.inputs, other.outputs = self.inputs, self.outputs
+        other.owner, other.matrix = self, self.matrix
+        other.bias = room(other.own_bias, self.matrix.stride)
+        memcpy(other.bias, &offsets[0], self.outputs * sizeof(float))
+        return other
 
     @property
     def operations(self):
@@ -115,12 +134,12 @@ cdef class Dense:
     cdef inline void apply(self, const Kernels* kernels, const Rounded* x, size_t first, int rows,
                            float* out) noexcept nogil:
         # out: [rows, matrix.stride], from row `first` of x on.
-        kernels.multiply(&self.matrix, &x.values[first * self.matrix.inputs], &x.steps[first],
-                         rows, self.matrix.bias, 0, out)
+        kernels.multiply(self.matrix, &x.values[first * self.matrix.inputs], &x.steps[first],
+                         rows, self.bias, 0, out)
 
     cdef inline void add_to(self, const Kernels* kernels, const Rounded* x, int rows,
                             float* out) noexcept nogil:
-        kernels.multiply(&self.matrix, x.values.data(), x.steps.data(), rows, out,
+        kernels.multiply(self.matrix, x.values.data(), x.steps.data(), rows, out,
                          self.matrix.stride, out)
 
 

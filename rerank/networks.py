@@ -19,6 +19,7 @@ from rcnnparse.rerank.labels import LabelClassifier, arc_chances
 from rcnnparse.rerank.layout import RowLayout
 from rcnnparse.rerank.outputs import score_choices
 from rcnnparse.rerank.paper_unit import PaperScorer, PaperUnit
+from rcnnparse.rerank.sharing import shared_layer
 from rcnnparse.rerank.subtrees import NetworkScorer, bucket_of
 from rcnnparse.rerank.vocabulary import Vocabulary
 
@@ -156,7 +157,7 @@ class ContextNetwork(Network):
         tensors = self.tensors
 
         def dense(name: str) -> Dense:
-            return Dense(tensors[name], tensors[name + SCALES], tensors.get(name + "_bias"))
+            return shared_layer(tensors[name], tensors[name + SCALES], tensors.get(name + "_bias"))
 
         lstms = [(dense(f"lstm{i}"), dense(f"lstm{i}_recurrent")) for i in range(self.lstm_count)]
         vectors = dense("vectors") if "vectors" in tensors else None

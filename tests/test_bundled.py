@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-import rcnnparse.model.file
+import rcnnparse.model.names
 from rcnnparse import Parser, read
 from rcnnparse.model.search import MODES
 
@@ -18,9 +18,9 @@ def en():
 
 
 def test_the_models_stay_small():
-    folder = Path(rcnnparse.model.file.__file__).with_name("bundled")
+    folder = Path(rcnnparse.model.names.__file__).with_name("bundled")
     sizes = {path.stem: path.stat().st_size / 1e6 for path in folder.glob("*.safetensors")}
-    assert set(sizes) == set(rcnnparse.model.file.BUNDLED)
+    assert set(sizes) == set(rcnnparse.model.names.BUNDLED)
     assert sum(sizes.values()) < 40 and sizes["en"] <= 12 and max(sizes["pt"], sizes["ko"]) <= 8
 
 

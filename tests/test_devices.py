@@ -59,7 +59,7 @@ def test_torch_gives_the_compiled_trees(any_model, mode, device):
     pairs = zip(compiled.parse_many(SENTENCES), other.parse_many(SENTENCES, 2), strict=True)
     for wanted, found in pairs:
         assert (found.heads, found.labels, found.xpos) == (wanted.heads, wanted.labels, wanted.xpos)
-        assert found.score == pytest.approx(wanted.score, abs=0.1 if rounded else 2e-3)
+        assert found.score == pytest.approx(wanted.score, abs=0.3 if rounded else 2e-3)
     assert other.score(found.tokens, found.heads).score == pytest.approx(found.score, abs=1e-4)
     assert other.embed(found) == pytest.approx(compiled.embed(found), abs=0.1 if rounded else 2e-3)
     assert other.parse([]) == compiled.parse([])

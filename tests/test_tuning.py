@@ -163,5 +163,5 @@ def test_the_threshold_falls_until_the_whole_loss_matters():
 @pytest.mark.parametrize("low", [0.15, 0.45, 0.85])
 def test_alpha_is_found_between_the_points_of_the_grid(low):
     trials = Scripted(lambda search: 100 + 1000 * (search.alpha - low) ** 2)
-    alpha = tuning._with_alpha(trials, CONTEXT_SEARCHES[0]).alpha
+    alpha = tuning.with_alpha(trials.wrong_heads, CONTEXT_SEARCHES[0]).alpha
     assert alpha == pytest.approx(low, abs=0.011)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -11,7 +12,9 @@ from typing import Any
 import click
 
 from rcnnparse.cli import options
-from rcnnparse.model.file import BUNDLED, model_from_bytes, read_model_file
+from rcnnparse.model.collection import is_collection, summaries_in
+from rcnnparse.model.file import model_from_bytes, read_model_file, read_whole
+from rcnnparse.model.names import BUNDLED, LANGUAGES
 from rcnnparse.model.search import Search
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 
@@ -31,15 +34,17 @@ def info(model: str, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(facts))
     else:
-        click.echo("\n".join([*_summary(facts), "", *_table(facts)]).encode(errors="replace"))
+        lines = [*_summary(facts), "", *_table(facts), *_languages(facts)]
+        click.echo("\n".join(lines).encode(errors="replace"))
 
 
 def _facts(path: str, data: bytes) -> dict[str, Any]:
     model = model_from_bytes(path, data)
     vectors = model.vectors
+    whole = read_whole(path) if os.path.isfile(path) else data
     return {
         "path": path,
-        "bytes": len(data),
+        "bytes": len(whole),
         "format_version": model.format_version,
         "language": model.language,
         "licence": model.about.get("licence"),
@@ -62,6 +67,7 @@ def _facts(path: str, data: bytes) -> dict[str, Any]:
         "labels": sorted(set(model.inventory.labels)),
         "settings": [asdict(search) for search in model.searches],
         "dev_scores": model.about.get("dev_scores", {}),
+        "languages": summaries_in(path, whole) if is_collection(whole) else {},
         "bundled": BUNDLED,
     }
 
@@ -125,6 +131,20 @@ def _table(facts: dict[str, Any]) -> Iterator[str]:
     for name in ("tags", "labels"):
         if facts[f"base_{name}"]:
             yield f"Every mode takes its {name} from the base parser: the network's were no better."
+
+
+def _languages(facts: dict[str, Any]) -> Iterator[str]:
+    if not facts["languages"]:
+        return
+    row = "{:<7}{:<13}{:>9}{:>8}{:>8}{:>8}{:>8}{:>8}".format
+    yield ""
+    yield f"The languages of {os.path.basename(facts['path'])}, with the words trained on."
+    yield "Dev scores are with gold tokens, own tags and punctuation counted."
+    yield row("code", "language", "words", "UPOS", "UFeats", "Lemmas", "UAS", "LAS")
+    for code, each in facts["languages"].items():
+        scores = (each.get(name) for name in ("upos", "feats", "lemmas", "uas", "las"))
+        shown = ("-" if score is None else f"{score:.1f}" for score in scores)
+        yield row(code, LANGUAGES.get(code, ""), f"{each['words']:,}", *shown)
 
 
 def _pair(scores: dict[str, float | None]) -> str:

@@ -4,7 +4,7 @@ import click
 
 from rcnnparse.formats import INPUT_FORMATS
 from rcnnparse.limits import MAX_WORDS
-from rcnnparse.model.file import BUNDLED
+from rcnnparse.model.names import BUNDLED
 
 model = click.option(
     "--model",

@@ -71,7 +71,10 @@ def train(
     treebanks: tuple[str, ...], dev: tuple[str, ...], output: str, input_format: str | None,
     **choices: Any,
 ) -> None:  # fmt: skip
-    """Train a whole pipeline on treebanks, and tune it. The first one sets the conventions."""
+    """Train a whole pipeline on treebanks, and tune it. The first one sets the conventions.
+
+    TRAIN may be folders instead, which with --encoder give one model of all their languages.
+    """
     if (*treebanks, *dev).count("-") > 1:
         raise click.UsageError("only one of TRAIN and DEV can be standard input")
     if output == "-":

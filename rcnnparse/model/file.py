@@ -2,24 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import os
-import zlib
-from typing import Any, NamedTuple
-
-import numpy as np
-import safetensors.numpy
+from typing import NamedTuple
 
 from rcnnparse.errors import ModelError
-from rcnnparse.model.model import FORMAT_VERSION, Model
+from rcnnparse.model import collection
+from rcnnparse.model.container import START_BYTES, is_container, pack, starts_well, unpack
+from rcnnparse.model.model import Model
+from rcnnparse.model.names import BUNDLED, LANGUAGES, bundled_name, bundled_place
 from rcnnparse.model.sections import from_sections, to_sections
-from rcnnparse.rerank.arrays import Array, Tensors
-
-BUNDLED = ("en", "en-accurate", "pt", "ko")
-
-# One metadata entry holds everything: safetensors writes several in no fixed order.
-_ENTRY = "rcnnparse"
-_MAX_HEADER_BYTES = 1 << 26
 
 
 class ModelSource(NamedTuple):
@@ -33,7 +24,8 @@ class ModelSource(NamedTuple):
 
     @classmethod
     def of(cls, model: str | os.PathLike[str]) -> ModelSource:
-        return cls(str(model), None) if model in BUNDLED else cls(*read_model_file(model))
+        name = bundled_name(model)
+        return cls(name, None) if name else cls(*read_model_file(model))
 
     def load(self) -> Model:
         return (
@@ -42,22 +34,42 @@ class ModelSource(NamedTuple):
 
 
 def read_model_file(model: str | os.PathLike[str]) -> tuple[str, bytes]:
-    """The path and the bytes of a bundled model or a file."""
+    """The path and the bytes of a bundled model or a file.
+
+    Of a model of many languages, the bytes are those of one language, as a file of its own.
+    """
+    path, language = locate(model)
+    data = read_whole(path)
+    if collection.is_collection(data):
+        return path, collection.one_language(path, data, language or collection.GENERAL)
+    if language:
+        raise ModelError(f"{path}: this model has one language, so name it without :{language}")
+    return path, data
+
+
+def locate(model: str | os.PathLike[str]) -> tuple[str, str | None]:
+    """The file that a name stands for, and the language in it, as in "FILE:de"."""
     if not isinstance(model, str | os.PathLike):
         raise ModelError(f"a model is a name or a path, not {type(model).__name__}")
+    if name := bundled_name(model):
+        return bundled_place(name)
     path = os.fspath(model)
-    if model in BUNDLED:
-        path = os.path.join(os.path.dirname(__file__), "bundled", f"{model}.safetensors")
+    file, _, language = path.rpartition(":") if isinstance(path, str) else ("", "", "")
+    return (file, language) if not os.path.exists(path) and is_container(file) else (path, None)
+
+
+def read_whole(path: str) -> bytes:
     try:
         with open(path, "rb") as file:
-            start = file.read(9)
+            start = file.read(START_BYTES)
             # A large file of another kind is refused before it is read.
-            if start[8:] != b"{" or int.from_bytes(start[:8], "little") > _MAX_HEADER_BYTES:
+            if not starts_well(start):
                 raise ModelError(f"{path}: not a model file (it is not in safetensors format)")
-            return path, start + file.read()
+            return start + file.read()
     except FileNotFoundError:
         raise ModelError(
-            f"{path}: no such model file; the bundled models are {', '.join(BUNDLED)}"
+            f"{path}: no such model file; the bundled models are "
+            f"{', '.join(dict.fromkeys([*BUNDLED, *LANGUAGES]))}"
         ) from None
     except (OSError, ValueError) as error:
         raise ModelError(f"{path}: {getattr(error, 'strerror', error)}") from None
@@ -68,7 +80,7 @@ def load_model(model: str | os.PathLike[str]) -> Model:
 
 
 def model_from_bytes(path: str, data: bytes) -> Model:
-    header, tensors = _unpack(path, data)
+    header, tensors = unpack(path, data)
     try:
         return from_sections(header, tensors)
     except (KeyError, IndexError, StopIteration, AttributeError) as error:
@@ -79,41 +91,3 @@ def model_from_bytes(path: str, data: bytes) -> Model:
 
 def model_to_bytes(model: Model) -> bytes:
     return pack(*to_sections(model))
-
-
-def pack(header: dict[str, Any], tensors: Tensors) -> bytes:
-    arrays = {name: np.ascontiguousarray(array) for name, array in tensors.items()}
-    entry = json.dumps({**header, "checksum": _checksum(header, arrays)})
-    return safetensors.numpy.save(arrays, {_ENTRY: entry})
-
-
-def _checksum(header: dict[str, Any], tensors: Tensors) -> str:
-    described = {key: value for key, value in header.items() if key != "checksum"}
-    total = zlib.crc32(json.dumps(described, sort_keys=True).encode())
-    for name, array in sorted(tensors.items()):
-        total = zlib.crc32(f"{name} {array.dtype} {array.shape}".encode(), total)
-        total = zlib.crc32(array.data, total)
-    return f"crc32:{total:08x}"
-
-
-def _unpack(path: str, data: bytes) -> tuple[dict[str, Any], dict[str, Array]]:
-    damaged = f"{path}: the model file is damaged or cut short"
-    try:
-        listing = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-        entry = (listing.get("__metadata__") or {}).get(_ENTRY)
-        if entry is None:
-            raise ModelError(f"{path}: a safetensors file, but not an rcnnparse model")
-        header = json.loads(entry)
-        if header["format_version"] > FORMAT_VERSION:
-            raise ModelError(
-                f"{path}: the model has format version {header['format_version']}, newer than "
-                f"this release's {FORMAT_VERSION}; upgrade rcnnparse"
-            )
-        tensors = safetensors.numpy.load(data)
-    except (
-        safetensors.SafetensorError, ValueError, KeyError, TypeError, AttributeError, RecursionError
-    ) as error:  # fmt: skip
-        raise ModelError(f"{damaged} ({error})") from error
-    if header.get("checksum") != _checksum(header, tensors):
-        raise ModelError(f"{damaged} (its checksum does not match)")
-    return header, tensors

@@ -24,6 +24,7 @@ from rcnnparse.rerank.arrays import Array, Tensors, grouped, within
 from rcnnparse.rerank.kernels import require_shape
 from rcnnparse.rerank.mixture import Evidence
 from rcnnparse.rerank.networks import NETWORKS
+from rcnnparse.rerank.sharing import shared_array
 from rcnnparse.text.language import LanguageProfile
 from rcnnparse.text.tokenizer import Tokenizer
 
@@ -98,9 +99,11 @@ def _assemble(header: Header, tensors: Tensors) -> Model:
     """A section that only some models have may be absent."""
     relations = tuple(Relation(*relation) for relation in header["relations"])
     tagset = Tagset(tensors["tag_pairs"])
+    network = within(tensors, "network")
     vectors: StaticVectors | EncoderVectors | None = None
     if (encoder := header.get("encoder")) is not None:
         vectors = EncoderVectors(tensors=within(tensors, "vectors"), **encoder)
+        network = {name: shared_array(array) for name, array in network.items()}
     elif table := within(tensors, "vectors"):
         vectors = StaticVectors(table)
     classes, tokenizer = header.get("morphology", {}), header.get("tokenizer")
@@ -113,7 +116,7 @@ def _assemble(header: Header, tensors: Tensors) -> Model:
         Tagger(dense(within(tensors, "tagger"), tagset.width), tagset, tensors.get("tagger.slots")),
         LinearModel(dense(within(tensors, "parser"), ACTION_COUNT), header["base_unit"]),
         Labeller(dense(within(tensors, "labeller"), len(relations))),
-        NETWORKS[header["network"]](within(tensors, "network")),
+        NETWORKS[header["network"]](network),
         vectors,
         tuple(Search(**search) for search in header["searches"]),
         lowers_arcs=header["lowers_arcs"],

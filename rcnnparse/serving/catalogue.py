@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from rcnnparse.errors import InputError
-from rcnnparse.model.file import BUNDLED, load_model
+from rcnnparse.model.file import load_model, locate
+from rcnnparse.model.names import BUNDLED, LANGUAGES, bundled_name
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.pretrained.vectors import EncoderVectors
 from rcnnparse.sentence import excerpt
@@ -16,7 +17,8 @@ from rcnnparse.text.language import language_code
 
 # UDPipe's clients ask for "en", "eng", "en_ewt", "english" or "english-ewt-ud-2.15-241121".
 _CODE = re.compile(r"([A-Za-z]{2,3})(?:-[A-Za-z]{2}|_[\w.-]+)?")
-_NAME = re.compile(r"(english|korean|portuguese)(?:-[\w.-]+)?")
+_CODES = {name.lower(): code for code, name in LANGUAGES.items()}
+_NAME = re.compile(rf"({'|'.join(_CODES)})(?:-[\w.-]+)?")
 
 
 class Catalogue:
@@ -25,7 +27,9 @@ class Catalogue:
     def __init__(self, given: Sequence[str]) -> None:
         self._pipelines: dict[str, Pipeline] = {}
         for source in dict.fromkeys(given):
-            name = source if source in BUNDLED else Path(source).stem  # clients see no path
+            path, language = locate(source)
+            own = Path(path).stem + f":{language}" * bool(language)  # clients see no path
+            name = bundled_name(source) or own
             if name in self._pipelines:
                 raise InputError(f"{source}: two models would both be served as {name!r}")
             pipeline = self._pipelines[name] = Pipeline(name, load_model(source), {})
@@ -50,7 +54,7 @@ class Catalogue:
         if pipeline := self._pipelines.get(wanted or self._default):
             return pipeline
         if match := _NAME.fullmatch(wanted) or _CODE.fullmatch(wanted):
-            code = language_code(match[1][:3])
+            code = _CODES.get(match[1]) or language_code(match[1])
             for pipeline in self._pipelines.values():
                 if language_code(pipeline.model.language or "") == code:
                     return pipeline

@@ -18,7 +18,8 @@ from spacy.util import minibatch
 
 from rcnnparse.errors import InputError
 from rcnnparse.limits import MAX_WORDS
-from rcnnparse.model.file import BUNDLED, ModelSource, read_model_file
+from rcnnparse.model.file import ModelSource, locate, read_model_file
+from rcnnparse.model.names import BUNDLED, bundled_name
 from rcnnparse.model.search import checked_width
 from rcnnparse.parser import Parser, pipeline_of
 from rcnnparse.parsing.pipeline import Settings
@@ -105,7 +106,7 @@ class Component(Pipe):
         self._threads = checked_width("threads", threads)
         self._retag = retag
         # A missing file is no error yet: `spacy.load` goes on to hand over its saved copy.
-        if model in BUNDLED or os.path.exists(model):
+        if bundled_name(model) or os.path.exists(locate(model)[0]):
             self._adopt(*self._source)
 
     @cached_property

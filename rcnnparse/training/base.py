@@ -67,50 +67,55 @@ CLASSIFIER = Budget(32, 22, 4, 250_000, 8, 4_000_000)
 
 
 def train_tagger(
-    examples: Examples, tagset: Tagset, seed: int, start: Tagger | None = None
-) -> Weights:
+    examples: Examples, tagset: Tagset, seed: int, start: Tagger | None = None,
+    budget: Budget = CLASSIFIER,
+) -> Weights:  # fmt: skip
     """`start` is for this tagset already, and its slots hold for the result."""
     old, slots = (start.weights, start.slots) if start else (None, None)
-    weights = CLASSIFIER.table(examples, tagset.width, old)
+    weights = budget.table(examples, tagset.width, old)
     tagger = Tagger(weights, tagset, slots)
-    for _, part in _parts(examples, None, CLASSIFIER.epochs(examples, old), seed, "Tagger"):
+    for _, part in _parts(examples, None, budget.epochs(examples, old), seed, "Tagger"):
         tagger.learn(part.batch)
-    return CLASSIFIER.averaged(weights, examples, old)
+    return budget.averaged(weights, examples, old)
 
 
 def train_parser(
-    examples: Examples, predicted_tags: Array, seed: int, start: Weights | None = None
-) -> Weights:
-    weights = PARSER.table(examples, ACTION_COUNT, start)
+    examples: Examples, predicted_tags: Array, seed: int, start: Weights | None = None,
+    budget: Budget = PARSER,
+) -> Weights:  # fmt: skip
+    weights = budget.table(examples, ACTION_COUNT, start)
     trainer = ParserTrainer(LinearModel(weights), TRAINING_BEAM, MARGIN)
     for _, part in _parts(
-        examples, predicted_tags, PARSER.epochs(examples, start), seed, "Base parser"
+        examples, predicted_tags, budget.epochs(examples, start), seed, "Base parser"
     ):
         trainer.learn(part.batch, part.heads)
-    return PARSER.averaged(weights, examples, start)
+    return budget.averaged(weights, examples, start)
 
 
 def train_labeller(
-    examples: Examples, predicted_tags: Array, classes: int, seed: int, start: Weights | None = None
-) -> Weights:
-    weights = CLASSIFIER.table(examples, classes, start)
+    examples: Examples, predicted_tags: Array, classes: int, seed: int,
+    start: Weights | None = None, budget: Budget = CLASSIFIER,
+) -> Weights:  # fmt: skip
+    weights = budget.table(examples, classes, start)
     labeller = Labeller(weights)
     unknown = (examples.classes < 0) | examples.vague
     known = ~np.maximum.reduceat(unknown, examples.batch.offsets[:-1])
     if known.any():
         examples = replace(examples, repeats=examples.repeats * known)
         for _, part in _parts(
-            examples, predicted_tags, CLASSIFIER.epochs(examples, start), seed, "Labeller"
+            examples, predicted_tags, budget.epochs(examples, start), seed, "Labeller"
         ):
             labeller.learn(part.batch, part.heads, part.classes)
-    return CLASSIFIER.averaged(weights, examples, start)
+    return budget.averaged(weights, examples, start)
 
 
-def jackknifed_tags(examples: Examples, tagset: Tagset, seed: int) -> Array:
+def jackknifed_tags(
+    examples: Examples, tagset: Tagset, seed: int, budget: Budget = CLASSIFIER
+) -> Array:
     """Each sentence tagged by a model that has not seen it."""
     tags = []
     for held_out, rest in folds(examples):
-        tagger = Tagger(train_tagger(_only(examples, rest), tagset, seed), tagset)
+        tagger = Tagger(train_tagger(_only(examples, rest), tagset, seed, budget=budget), tagset)
         tags.append(tagger.tag(untagged(examples.batch.select(held_out))).tags)
     return np.concatenate(tags)
 

@@ -175,9 +175,13 @@ class ThroughTheBeam(Objective):
         for name, targets in zip(("upos", "xpos"), hidden_tags.T, strict=True):
             total += self._cross_entropy(twin.output_scores(name, parts), targets)
         for name, targets in examples.outputs.items():
-            scores = twin.output_scores(name, parts)
-            total += self.OUTPUT_WEIGHT * self._cross_entropy(scores, targets)
+            total += self.OUTPUT_WEIGHT * self._output_loss(name, parts, targets, rng)
         return total / self.batch_words
+
+    def _output_loss(
+        self, name: str, parts: Parts, targets: Array, rng: np.random.Generator
+    ) -> Tensor:
+        return self._cross_entropy(self.twin.output_scores(name, parts), targets)
 
     def _vectors(self, sentences: Array, batch: Batch, rng: np.random.Generator) -> Tensor | None:
         vectors = with_static_vectors(batch, self._table).vectors
@@ -235,12 +239,15 @@ class ThroughTheBeam(Objective):
         return -table.log_softmax(1)[:, 0].sum()
 
     def _label_loss(self, scores: Tensor, examples: Examples) -> Tensor:
-        loss = self._cross_entropy(scores, np.where(examples.vague, -1, examples.classes))
-        vague = np.flatnonzero(examples.vague & (examples.classes >= 0))
+        return self._class_loss(scores, examples.classes, examples.vague, self.kin)
+
+    def _class_loss(self, scores: Tensor, classes: Array, is_vague: Array, kin: Array) -> Tensor:
+        loss = self._cross_entropy(scores, np.where(is_vague, -1, classes))
+        vague = np.flatnonzero(is_vague & (classes >= 0))
         if not len(vague):
             return loss
         chances = self.twin.rows_at(scores, vague).log_softmax(1)
-        others = self.twin.put(~self.kin[examples.classes[vague]])
+        others = self.twin.put(~kin[classes[vague]])
         return loss - chances.masked_fill(others, -1e4).logsumexp(1).sum()
 
     def _cross_entropy(self, scores: Tensor, targets: Array) -> Tensor:

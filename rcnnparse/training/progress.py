@@ -58,6 +58,11 @@ def report(model: Model) -> None:
         note(f"{name}: {_both(model, scores['gold_tags'], scores['own_tags'])}")
 
 
+def report_language(code: str, model: Model) -> None:
+    scores = model.about["dev_scores"][model.searches[0].name]
+    note(f"{code}: {_both(model, scores['gold_tags'], scores['own_tags'])}")
+
+
 def report_tokenizer(tokenizer: Tokenizer | None, scores: Mapping[str, float]) -> None:
     if tokenizer is None:
         note(

@@ -97,13 +97,13 @@ class ContextRecipe:
         if start:
             assert isinstance(start.network, ContextNetwork)
             return grown_context_network(
-                start.network, _frequent_keys(words), start.tagset, tagset, classes, members,
+                start.network, frequent_keys(words), start.tagset, tagset, classes, members,
                 self.sizes.output, materials.rng,
             )  # fmt: skip
         sizes, width = self.sizes, materials.vectors.width if materials.vectors else 0
         if not width:  # the features get the room that vectors would have had
             sizes = replace(sizes, features=sizes.features + sizes.vectors // 2)
-        keys = _frequent_keys(words)
+        keys = frequent_keys(words)
         return new_context_network(sizes, keys, tagset, classes, width, materials.rng, members)
 
 
@@ -186,7 +186,7 @@ def _frequent(keys: Array, least: int) -> Array:
     return distinct[counts >= least]
 
 
-def _frequent_keys(words: Array) -> Array:
+def frequent_keys(words: Array) -> Array:
     """The forms and affixes that get an embedding of their own."""
     keys, merits = [], []
     for column, hashes in enumerate(feature_keys(words).T):

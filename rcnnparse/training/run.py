@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +26,7 @@ from rcnnparse.training.log import note
 from rcnnparse.training.treebank import Treebank, read_gold, split_off_dev, warn_of_overlap
 
 if TYPE_CHECKING:
+    from rcnnparse.training.multilingual.corpus import Language
     from rcnnparse.training.teaching import Lessons
 
 StrPath = str | os.PathLike[str]
@@ -67,6 +68,7 @@ def train(
     in which the encoder learns too. `taught` is a file or folder of trees that `parse` wrote.
     The model `teacher` parses the raw text in the file or folder `unlabelled`, to learn from too.
     `dictionary` has lines of form, lemma and UPOS, for the lemmatiser to know.
+    Folders as `train` give one model of all the languages in them, and dev scores for each.
     `language` and `licence` are stored in the model. `skip_bad` passes over broken sentences.
     Checkpoints go to the folder `output` + ".checkpoint", from which `resume` goes on.
     """
@@ -99,6 +101,19 @@ def train(
     require("torch", "torch", "Training")
     place = torch_device(device)
 
+    def treebank(path: StrPath) -> Treebank:
+        return Treebank(display_name(path), read_gold(path, encoding, format, max_words, skip_bad))
+
+    if any(map(os.path.isdir, train_paths)):
+        from rcnnparse.training.multilingual import stages
+
+        others = optional | {"dev": dev, "language": language, "adapt": adapt, "encoder": None}
+        languages = _languages(train_paths, encoder, others, Path(output), treebank)
+        with device_errors(device):
+            return stages.train_and_save(
+                languages, str(encoder), output, epochs, seed, licence, resume, place
+            )
+
     from rcnnparse.training.job import Start, TrainingJob
     from rcnnparse.training.progress import FEWEST_TO_CHOOSE_BY
     from rcnnparse.training.recipes import ENCODER_RECIPE, RECIPES
@@ -117,10 +132,6 @@ def train(
             "adapting is for a Hugging Face encoder: give one, or a model that has one"
         )
     lessons = _lessons(teacher, unlabelled, taught, Path(output), device, encoding)
-
-    def treebank(path: StrPath) -> Treebank:
-        return Treebank(display_name(path), read_gold(path, encoding, format, max_words, skip_bad))
-
     treebanks, dev_sets = list(map(treebank, train_paths)), list(map(treebank, dev_paths))
     if not dev_sets:
         treebanks, dev_sets = map(list, zip(*map(split_off_dev, treebanks), strict=True))
@@ -151,6 +162,26 @@ def train(
     )
     with device_errors(device):
         return train_and_save(job, output, resume, place)
+
+
+def _languages(
+    folders: list[StrPath], encoder: StrPath | None, others: dict[str, Any], output: Path,
+    read: Callable[[Path], Treebank],
+) -> list[Language]:  # fmt: skip
+    from rcnnparse.training.multilingual import corpus
+
+    if files := [path for path in folders if not os.path.isdir(path)]:
+        raise InputError(f"{files[0]}: not a folder; give either treebank files or folders")
+    if encoder is None:
+        raise InputError(
+            f"{folders[0]}: a folder of treebanks needs an encoder that knows their languages, "
+            "such as FacebookAI/xlm-roberta-base"
+        )
+    if given := [name for name, value in others.items() if value is not None]:
+        raise InputError(f"{given[0]} goes with treebank files, not with a folder of them")
+    found = corpus.find_files(list(map(Path, folders)))
+    _check_output(output, *(path for each in found.values() for path in each.paths()))
+    return corpus.read_languages(found, read)
 
 
 def _paths(name: str, paths: object) -> list[StrPath]:

@@ -52,6 +52,7 @@ from rcnnparse.training.teaching import mixed, new_sentences, taught_examples
 from rcnnparse.training.treebank import GoldTree
 from rcnnparse.training.tuning import base_unit, tune
 
+OWN_TOKENIZER_WORDS = 3000
 # The parts of a model that come from the trees, as against what is settled on dev.
 _LEARNT_PARTS = (
     "tagger", "linear", "labeller", "network", "vectors", "morphology", "grammar", "markers",
@@ -297,7 +298,7 @@ class Stages:
         job, start = self.job, self.start
         language = job.language or (start.language if start else None)
         codes = {language_code(each) for each in (language, start and start.language) if each}
-        if start and start.tokenizer and len(codes) < 2:
+        if start and start.tokenizer and len(codes) < 2 and not self._outgrows(start):
             return replace(
                 model, language=language, tokenizer=start.tokenizer, profile=start.profile
             )
@@ -309,6 +310,13 @@ class Stages:
             model, language=language, tokenizer=tokenizer,
             profile=LanguageProfile.of(self.sentences), about={**model.about, "tokenizer": scores},
         )  # fmt: skip
+
+    def _outgrows(self, start: Model) -> bool:
+        """Whether the treebank can teach a better tokenizer than one that is for any language."""
+        knows_more = self.gold.batch.word_count >= OWN_TOKENIZER_WORDS or any(
+            sentence.multiword for sentence in self.whole_sentences
+        )
+        return bool(start.about.get("any_language")) and knows_more
 
     def _about(self, train: Examples, epochs: int) -> dict[str, Any]:
         job, gold = self.job, self.gold.batch

@@ -6,7 +6,7 @@ its scores, the perceptrons' stand.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -175,15 +175,15 @@ def _tuned(
 ) -> Search:
     """A search that uses the network. `bases` are base mode's, by decoder, its default first."""
     if old:
-        new = _with_alpha(trials, old)
+        new = with_alpha(trials.wrong_heads, old)
         return new if is_real_gain(trials.wrong_arcs(old), trials.wrong_arcs(new)) else old
     is_pure = search.mode == "rerank" and not search.guided
     # Beside a default that is guided, pure re-ranking keeps the paper's 64 trees.
     may_widen = not is_pure or search == model.searches[0]
-    search = _with_alpha(trials, search)
+    search = with_alpha(trials.wrong_heads, search)
     if may_widen:
         wider = _widened(trials, search, WIDENING_GAIN if is_pure else PRUNED_WIDENING_GAIN)
-        search = search if wider == search else _with_alpha(trials, wider)
+        search = search if wider == search else with_alpha(trials.wrong_heads, wider)
     if not isinstance(model.vectors, EncoderVectors):  # whose time dwarfs any search's
         search = _pruned(trials, search)
 
@@ -199,11 +199,11 @@ def _tuned(
     return as_base(bases[search.decoder])
 
 
-def _with_alpha(trials: Trials, search: Search) -> Search:
+def with_alpha(wrong_heads: Callable[[Search], Array], search: Search) -> Search:
     """α is the low point of a parabola through the errors near the best, as one count is noisy."""
 
     def wrong(tenths: int) -> int:
-        return trials.wrong_heads(replace(search, alpha=tenths / 10)).sum()
+        return wrong_heads(replace(search, alpha=tenths / 10)).sum()
 
     best = 2 * round(5 * search.alpha)
     while (better := min((best, max(best - 2, 0), min(best + 2, 10)), key=wrong)) != best:

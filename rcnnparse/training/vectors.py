@@ -13,7 +13,8 @@ import numpy as np
 from rcnnparse.decoders.batch import Batch, Column
 from rcnnparse.decoders.wordforms import hash_words
 from rcnnparse.errors import InputError
-from rcnnparse.model.file import BUNDLED, load_model
+from rcnnparse.model.file import load_model
+from rcnnparse.model.names import BUNDLED
 from rcnnparse.pretrained.textfile import read_embeddings, reduce_width
 from rcnnparse.pretrained.transformer import TransformerVectors, depth_of
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
@@ -116,22 +117,32 @@ def encoded(
     source: EncoderVectors | None,
 ) -> tuple[EncoderVectors, list[Array]]:
     """The standardised vectors of each part's words. A new `source` is fitted to the first."""
-    raw = []
-    for sentences in parts:
-        spaces = [s.known_spaces() if i % UNSPACED_EVERY else None for i, s in enumerate(sentences)]
-        reads_spacing = source is None or source.reads_spacing
-        tokens = [plain_words(sentence.tokens) for sentence in sentences]
-        raw.append(encoder.cached(tokens, folder, spaces if reads_spacing else None))
+    reads_spacing = source is None or source.reads_spacing
+    raw = [raw_vectors(encoder, sentences, folder, reads_spacing) for sentences in parts]
     if source is None:
-        sample = raw[0][:: 1 + len(raw[0]) // 20_000].astype(np.float32)
-        source = EncoderVectors(
-            os.path.abspath(encoder.name) if os.path.isdir(encoder.name) else encoder.name,
-            {"mean": sample.mean(axis=0), "deviation": sample.std(axis=0) + 1e-3},
-            encoder.depth, encoder.revision, encoder.digest, reads_spacing=True,
-        )  # fmt: skip
+        source = fitted_source(encoder, raw[0][:: 1 + len(raw[0]) // 20_000])
     halves = [np.empty(vectors.shape, np.float16) for vectors in raw]
     for vectors, half in zip(raw, halves, strict=True):
         for start in range(0, len(vectors), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             half[rows] = source.standardised(vectors[rows])
     return source, halves
+
+
+def raw_vectors(
+    encoder: TransformerVectors, sentences: Sequence[Sentence], folder: Path,
+    reads_spacing: bool = True,
+) -> Array:  # fmt: skip
+    spaces = [s.known_spaces() if i % UNSPACED_EVERY else None for i, s in enumerate(sentences)]
+    tokens = [plain_words(sentence.tokens) for sentence in sentences]
+    return encoder.cached(tokens, folder, spaces if reads_spacing else None)
+
+
+def fitted_source(encoder: TransformerVectors, sample: Array) -> EncoderVectors:
+    """Standardises vectors like the sample's."""
+    sample = sample.astype(np.float32)
+    return EncoderVectors(
+        os.path.abspath(encoder.name) if os.path.isdir(encoder.name) else encoder.name,
+        {"mean": sample.mean(axis=0), "deviation": sample.std(axis=0) + 1e-3},
+        encoder.depth, encoder.revision, encoder.digest, reads_spacing=True,
+    )  # fmt: skip

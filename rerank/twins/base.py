@@ -1,7 +1,7 @@
 """What the twins share: weights taken from a compiled network, and the walk over the DAG."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.trees import TreeLists
-from rcnnparse.rerank.arrays import SCALES, Array, quantised, restored
+from rcnnparse.rerank.arrays import SCALES, Array, quantised, quantised_layer, restored
 from rcnnparse.rerank.dag import Dag
 from rcnnparse.rerank.networks import Network
 
@@ -29,6 +29,7 @@ class TwinOf(nn.Module, ABC, Generic[N]):
 
     # How a model file keeps the large tensors; the rest stay float32.
     EIGHT_BIT: ClassVar[tuple[str, ...]] = ()
+    LAYERS: ClassVar[tuple[str, ...]] = ()  # of EIGHT_BIT, those that the encoder multiplies
     HALF: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, network: N) -> None:
@@ -86,25 +87,33 @@ class TwinOf(nn.Module, ABC, Generic[N]):
 
     def put(self, array: Array) -> Tensor:
         """The array on this twin's device."""
-        return torch.tensor(array, device=self.weights["score"].device)
+        tensor, device = torch.tensor(array), self.weights["score"].device
+        # Only a copy from pinned memory overlaps with the device's work.
+        return (tensor.pin_memory() if device.type == "cuda" else tensor).to(
+            device, non_blocking=True
+        )
 
     def rows_at(self, tensor: Tensor, indices: Array) -> Tensor:
         return tensor.index_select(0, self.put(indices))
 
     def live(self) -> N:
         """A network over the weights as they are now. Only its unit is fit to run."""
-        arrays = {name: weight.detach().cpu().numpy() for name, weight in self.weights.items()}
-        return type(self.network)({**self.fixed, **arrays})
+        arrays = self._arrays(name for name in self.weights if not name.startswith(self.EIGHT_BIT))
+        return type(self.network)({**self.network.tensors, **arrays})
 
     def export(self) -> N:
         """The network as a model file keeps it."""
-        tensors = {name: array.copy() for name, array in self.live().tensors.items()}
+        tensors = {name: a.copy() for name, a in (self.fixed | self._arrays(self.weights)).items()}
         for name, array in list(tensors.items()):
             if array.ndim == 2 and name.startswith(self.EIGHT_BIT):
-                tensors.update(quantised(name, array))
+                rounded = quantised_layer if name.startswith(self.LAYERS) else quantised
+                tensors.update(rounded(name, array))
             elif name in self.HALF:
                 tensors[name] = array.astype(np.float16)
         return type(self.network)(tensors)
+
+    def _arrays(self, names: Iterable[str]) -> dict[str, Array]:
+        return {name: self.weights[name].detach().cpu().numpy() for name in names}
 
 
 Twin = TwinOf[Any]

@@ -1,7 +1,7 @@
 """The context RCNN. `context_unit.pyx` states its equations."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -60,10 +60,12 @@ class Dropout:
 def new_context_network(
     sizes: Sizes, keys: Array, tagset: Tagset, classes: int, vector_width: int,
     rng: np.random.Generator, members: Tensors | None = None,
+    widths: Mapping[str, int] | None = None,
 ) -> ContextNetwork:  # fmt: skip
     """A network with random weights. `vector_width` is 0 without pretrained vectors.
 
     `members` has, for each output beyond the tags, the parts of each class, padded with 0.
+    `widths` are those of such outputs, where they are not `sizes.output`.
     """
 
     def normal(deviation: float, *shape: int) -> Array:
@@ -86,9 +88,9 @@ def new_context_network(
         )
     outputs = {"upos": tagset.upos_count + 1, "xpos": tagset.xpos_count + 1}
     for name, parts in sorted((members or {}).items()):
-        outputs[name] = sizes.output
+        outputs[name] = (widths or {}).get(name, sizes.output)
         tensors[name + "_members"] = parts
-        tensors[name + "_parts"] = normal(0.1, parts.max() + 1, sizes.output)
+        tensors[name + "_parts"] = normal(0.1, parts.max() + 1, outputs[name])
         tensors[name + "_parts"][0] = 0
     row = RowLayout(sizes.arc, sizes.unit, sizes.label, outputs).width
     add_layer("hidden", sizes.hidden, 2 * sizes.lstm)
@@ -114,7 +116,8 @@ def new_context_network(
 
 
 class ContextTwin(TwinOf[ContextNetwork]):
-    EIGHT_BIT = ("features", "vectors", "lstm", "hidden", "output", "feats_parts", "lemma_parts")
+    LAYERS = ("vectors", "lstm", "hidden", "output")
+    EIGHT_BIT = (*LAYERS, "features", "feats_parts", "lemma_parts")
     dropout = Dropout()
 
     def encode(self, batch: Batch, vectors: Tensor | None = None) -> Tensor:

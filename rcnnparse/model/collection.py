@@ -1,0 +1,70 @@
+"""A file with many languages: the tensors that they share, and each one's own, compressed."""
+
+from __future__ import annotations
+
+import lzma
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rcnnparse.errors import ModelError
+from rcnnparse.model.container import listing_of, pack, unpack
+from rcnnparse.model.model import FORMAT_VERSION, Model
+from rcnnparse.model.sections import to_sections
+from rcnnparse.rerank.arrays import Array, grouped, within
+from rcnnparse.text.language import language_code
+
+GENERAL = "multi"  # stands for any language that the model was not trained on
+_SHARED_GROUPS = "network.", "vectors."
+_MOST_BYTES = 1 << 28  # of one language, once decompressed
+
+
+def collection_to_bytes(models: Mapping[str, Model]) -> bytes:
+    """The `models` are by language, and GENERAL is one of them."""
+    sections = {code: to_sections(model) for code, model in models.items()}
+    everyone = [tensors for _, tensors in sections.values()]
+    shared: dict[str, Array] = {}
+    for name in everyone[0]:
+        if name.startswith(_SHARED_GROUPS) and all(name in each for each in everyone):
+            [(commonest, count)] = Counter(id(each[name]) for each in everyone).most_common(1)
+            if count > 1:
+                shared[name] = next(each[name] for each in everyone if id(each[name]) == commonest)
+    blobs = {}
+    for code, (header, tensors) in sections.items():
+        own = {name: array for name, array in tensors.items() if array is not shared.get(name)}
+        blobs[code] = np.frombuffer(lzma.compress(pack(header, own)), np.uint8)
+    summaries = {code: _summary(model) for code, model in models.items()}
+    header = {"format_version": FORMAT_VERSION, "languages": summaries}
+    return pack(header, grouped("shared", shared) | grouped("languages", blobs))
+
+
+def is_collection(data: bytes) -> bool:
+    return f'"languages.{GENERAL}"'.encode() in listing_of(data)
+
+
+def summaries_in(path: str, data: bytes) -> dict[str, dict[str, Any]]:
+    """For each language, its training words and its dev scores."""
+    return unpack(path, data)[0].get("languages", {})
+
+
+def one_language(path: str, data: bytes, language: str) -> bytes:
+    """The file that this language would have on its own."""
+    _, tensors = unpack(path, data)
+    blobs = within(tensors, "languages")
+    blob = blobs.get(language, blobs.get(language_code(language)))
+    if blob is None:
+        codes = ", ".join(sorted(blobs))
+        raise ModelError(f"{path}: the model has no language {language!r}, only {codes}")
+    try:
+        own = lzma.LZMADecompressor(memlimit=_MOST_BYTES).decompress(blob.tobytes(), _MOST_BYTES)
+    except lzma.LZMAError as error:
+        raise ModelError(f"{path}: the model file is damaged ({error})") from error
+    header, own_tensors = unpack(path, own)
+    return pack(header, within(tensors, "shared") | own_tensors)
+
+
+def _summary(model: Model) -> dict[str, Any]:
+    scores = model.about["dev_scores"][model.searches[0].name]["own_tags"]
+    return {"words": model.about["training"]["words"], **scores}

@@ -1,0 +1,26 @@
+"""Keeps one copy of equal weights in a process, so that a model's languages share a network."""
+
+import hashlib
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from rcnnparse.rerank.arrays import Array
+from rcnnparse.rerank.encoder import Dense
+
+_ARRAYS: WeakValueDictionary[object, Array] = WeakValueDictionary()
+_LAYERS: WeakValueDictionary[object, Dense] = WeakValueDictionary()
+
+
+def shared_array(array: Array) -> Array:
+    return _ARRAYS.setdefault(_content(array), array)
+
+
+def shared_layer(weights: Array, scales: Array, bias: Array | None) -> Dense:
+    key = _content(weights), _content(scales)
+    layer = _LAYERS.get(key) or _LAYERS.setdefault(key, Dense(weights, scales))
+    return layer if bias is None else layer.with_bias(bias)
+
+
+def _content(array: Array) -> object:
+    return array.dtype, array.shape, hashlib.sha256(np.ascontiguousarray(array).data).digest()
