@@ -156,6 +156,9 @@ cdef void add_tree(Features* f, const Scene* s, int row) noexcept nogil:
     add4(f, tag, marker, word.subject >= 0, (first >= 0) + (first == row))
     add4(f, form, marker, class_at(s, word.subject), word.subject >= 0)
     add4(f, tag, marker, form_at(s, clause.head), clause.label)
+    if word.subject >= 0 and not 0 <= first != row:  # it is finite, unless the marker forbids
+        add2(f, s.tags[2 * row + 1], marker)
+        add3(f, s.tags[2 * row + 1], marker, clause.label)
     for child in range(64):
         if children >> child & 1 and count < MOST_CHILDREN:
             f.hashes[f.count] = feature(CHILD, tag, child, word.predicate == row, 0)

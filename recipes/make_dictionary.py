@@ -26,7 +26,7 @@ ENGLISH_TAGS = {"noun": "NOUN", "verb": "VERB", "adj": "ADJ", "adv": "ADV"}
 def english(wordnet: Path) -> Iterator[Entry]:
     """LemmInflect's forms, and WordNet's further words with their regular or listed inflections."""
     table = distribution("lemminflect").locate_file("lemminflect/resources/lemma_lu.csv.gz")
-    known = set()
+    known: set[tuple[str, str]] = set()
     with gzip.open(str(table), "rt", encoding="utf-8") as lines:
         for form, kind, lemmas in csv.reader(lines):
             if kind in ENGLISH_TAGS:
@@ -35,10 +35,11 @@ def english(wordnet: Path) -> Iterator[Entry]:
                     if _is_inflection(form, lemma):
                         yield from _english_entries(form, lemma, kind)
     for kind in ENGLISH_TAGS:
-        for line in (wordnet / f"{kind}.exc").read_text().splitlines():
-            form, lemma, *_ = line.split()
+        irregular = (wordnet / f"{kind}.exc").read_text().splitlines()
+        for form, lemma, *_ in map(str.split, irregular):
             if (form + lemma).isalpha() and (form, kind) not in known:
                 yield from _english_entries(form, lemma, kind)
+        known.update((line.split()[0], kind) for line in irregular)
         synsets = (wordnet / f"data.{kind}").read_text(encoding="latin-1").splitlines()
         words = {
             word.partition("(")[0]
@@ -162,7 +163,8 @@ def korean(folder: Path) -> Iterator[Entry]:
     for form, found in analyses.items():
         lemma, upos = found.most_common(1)[0][0]
         lemma = lemma if "은" in form else lemma.replace("+은", "+ㄴ")  # 어려운 is 어렵+ㄴ
-        yield form, lemma.replace("+세요", "+시+어요"), upos
+        for tag in ("VERB", "ADJ") if upos in ("VERB", "ADJ") else [upos]:  # GSD mixes the two
+            yield form, lemma.replace("+세요", "+시+어요"), tag
 
 
 def korean_paradigms(kiwi: Any, analyses: list[Analysis]) -> Iterator[tuple[str, Analysis]]:

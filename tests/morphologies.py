@@ -51,11 +51,13 @@ class Fitted(NamedTuple):
         return {lemmatiser.apply(forms, rule[None])[0] for rule in choices.classes}
 
 
-def fitted(trees, dictionary="", start=None):
+def fitted(trees, dictionary="", start=None, **options):
     """`dictionary` has lines of "form lemma UPOS"."""
     old, inventory = start or (NO_MORPHOLOGY, None)
     sentences, inventory = [each.sentence for each in trees], inventory_of(trees, inventory)
     outputs = OutputClasses(sentences, old)
     entries = [Entry(*line.split()) for line in dictionary.strip().splitlines()]
     gold = examples_of(trees, inventory, outputs)
-    return Fitted(fit_morphology(sentences, gold, outputs, inventory, entries, old), inventory)
+    return Fitted(
+        fit_morphology(sentences, gold, outputs, inventory, entries, old, **options), inventory
+    )

@@ -96,6 +96,19 @@ def test_a_damaged_dictionary_is_refused(model, name):
         _ = Morphology(model.parts.classes, tensors, {}).lemmatiser
 
 
+def test_the_library_votes_among_the_rules_and_fills_in_where_none_makes_a_word():
+    pytest.importorskip("simplemma")
+    treebank = word_list("walked walk VERB VBD _\nliked like VERB VBD _\ngo go VERB VB _")
+    model = fitted(treebank, library="en")
+    words = "scraped", "jumped"
+    for each in (model, fitted(treebank[2:], start=model)):
+        each.parts.choosers["lemma"].weights.table[:] = 0
+        found = [each.predict(f"{word} VERB VBD 0 root").lemmas[0] for word in words]
+        assert found == ["scrape", "jump"]
+    assert model.predict("terrified VERB VBD 0 root").lemmas == ["terrify"]
+    assert fitted(treebank, library="zh").parts.library is None
+
+
 def test_letters_stand_for_the_whole_lemma():
     assert aligned("추웠다", "춥+었+다") == ["춥+", "었+", "다"]
     assert aligned("갔다", "가+았+다") == ["가+았+", "다"]

@@ -19,6 +19,7 @@ from rcnnparse.decoders.weights import Weights
 from rcnnparse.model.cells import CellLists, feature_chooser
 from rcnnparse.model.dictionary import Dictionary
 from rcnnparse.model.lemmas import Forms, Lemmatiser
+from rcnnparse.model.library import Library
 from rcnnparse.model.speller import Speller
 from rcnnparse.personal import is_personal
 from rcnnparse.rerank.arrays import Array, Tensors
@@ -47,6 +48,7 @@ class Morphology:
 
     A tensor's name starts with its reader: `feats_` (`CellLists`), `lemma_`, `dictionary_` or
     `speller_`. `roles` is for `Clauses`; without it, the choosers were trained without trees.
+    `library` spells the code of the `Library` that is asked about unknown words.
     """
 
     lexicon: Lexicon | None = None
@@ -93,10 +95,15 @@ class Morphology:
         if "lemma" in self.classes:
             forms = Forms(words)
             choices, priors, unknown = self.lemmatiser.choices(forms, batch.tags)
+            vote = self.library and self.library.vote
+            listed = vote(self.lemmatiser, forms, unknown, choices, priors) if vote else {}
             lemmas = self.lemmatiser.apply(forms, choose("lemma", choices, priors))
+            for word, lemma in listed.items():
+                if lemma[0].isupper() == lemmas[word][0].isupper():  # else a name, to one of them
+                    lemmas[word] = lemma
             if self.speller:
-                for word, tags in zip(unknown, batch.tags[unknown].tolist(), strict=True):
-                    lemmas[word] = self.speller.spell(forms.plain[word], *tags)
+                for word, upos in zip(unknown, batch.tags[unknown, 0].tolist(), strict=True):
+                    lemmas[word] = self.speller.spell(forms.plain[word], upos)
         for word, entry in self.lexicon.matches(words) if self.lexicon else ():
             if entry.lemma:
                 lemmas = lemmas or ["_"] * len(words)
@@ -143,11 +150,17 @@ class Morphology:
 
     @cached_property
     def lemmatiser(self) -> Lemmatiser:
-        return Lemmatiser(self.classes["lemma"], self.part("lemma"), self.dictionary)
+        tensors = self.part("lemma") | {"known": self.tensors["lemma_known"].astype(np.int32)}
+        return Lemmatiser(self.classes["lemma"], tensors, self.dictionary)
 
     @cached_property
     def dictionary(self) -> Dictionary | None:
         return Dictionary(tensors) if (tensors := self.part("dictionary")) else None
+
+    @cached_property
+    def library(self) -> Library | None:
+        code = self.tensors.get("library")
+        return None if code is None else Library(code.tobytes().decode())
 
     @cached_property
     def speller(self) -> Speller | None:

@@ -8,12 +8,11 @@ JOINER: str
 class Speller:
     weights: Weights
     def __init__(self, tensors: Tensors, weights: Weights) -> None: ...
-    def spell(self, word: str, upos: int, xpos: int) -> str: ...
+    def spell(self, word: str, upos: int) -> str: ...
     def learn(
         self,
         word: str,
         upos: int,
-        xpos: int,
         gold: Sequence[int],
         morphemes: Sequence[int],
         source: int,

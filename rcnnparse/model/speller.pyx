@@ -58,9 +58,9 @@ cdef class Speller:
         if not is_whole or len(self.outputs) > weights.classes:
             raise ValueError("the speller's tables do not fit each other")
 
-    def spell(self, str word not None, int upos, int xpos):
+    def spell(self, str word not None, int upos):
         cdef vector[int32_t] chosen
-        self.run(word, upos, xpos, chosen)
+        self.run(word, upos, chosen)
         cdef list pieces = []
         cdef Py_ssize_t i
         for i in range(len(word)):
@@ -69,7 +69,7 @@ cdef class Speller:
                 pieces.append(JOINER)
         return "".join(pieces) or word
 
-    def learn(self, str word not None, int upos, int xpos, vector[int32_t] gold,
+    def learn(self, str word not None, int upos, vector[int32_t] gold,
               vector[uint32_t] morphemes, int source):
         """`gold` has each letter's class, `morphemes` their keys, `source` their counts' column."""
         if not (<int>gold.size() == len(word) and 0 <= source < 2
@@ -77,11 +77,11 @@ cdef class Speller:
             raise ValueError("there must be one known class per letter")
         self.weights.start_training()
         self.own, self.source = morphemes, source
-        self.run(word, upos, xpos, gold)
+        self.run(word, upos, gold)
         self.own.clear()
         self.source = 0
 
-    cdef int run(self, str word, int upos, int xpos, vector[int32_t]& chosen) except -1:
+    cdef int run(self, str word, int upos, vector[int32_t]& chosen) except -1:
         """Fills `chosen`, or learns from it if it is full."""
         cdef bint learning = not chosen.empty()
         cdef int size = len(word), i, count, best
@@ -94,7 +94,7 @@ cdef class Speller:
         chosen.resize(size)
         self.weights.unpack()
         for i in range(size):
-            count = self.features(letters + i, size - i - 1, &done, upos, xpos, hashes)
+            count = self.features(letters + i, size - i - 1, &done, upos, hashes)
             self.weights.fetch(hashes, count)
             best = self.best(letters[i], i == size - 1, &done, hashes, count,
                              chosen[i] if learning else -1)
@@ -108,7 +108,7 @@ cdef class Speller:
             self.advance(&done, letters[i], chosen[i])
         return 0
 
-    cdef int features(self, const uint32_t* at, int left, const Progress* done, int upos, int xpos,
+    cdef int features(self, const uint32_t* at, int left, const Progress* done, int upos,
                       uint32_t* hashes) noexcept:
         cdef Features out = Features(hashes, 0)
         cdef Features* f = &out
@@ -137,9 +137,7 @@ cdef class Speller:
         add3(f, at[0], length, done.previous)
         add3(f, length, near, upos)
         add3(f, at[0], near, upos)
-        add3(f, xpos, near, done.cuts)
-        add3(f, xpos, at[0], left == 0)
-        add2(f, xpos, rest)
+        add3(f, upos, near, done.cuts)
         add2(f, length, fame)
         add3(f, length, longer.length, longer.fame)
         add3(f, following.length, following.fame, tail)

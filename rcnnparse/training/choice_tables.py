@@ -184,4 +184,5 @@ def _grouped(tensors: Tensors) -> dict[int, set[int]]:
 def _flattened(groups: dict[int, set[int]]) -> dict[str, Array]:
     pairs = sorted((key, value) for key, values in groups.items() for value in values)
     keys, values = np.array(pairs, np.int64).reshape(-1, 2).T
-    return {"keys": keys.astype(np.uint32), "known": values.astype(np.int32)}
+    kind = np.uint16 if values.max(initial=0) < 1 << 16 else np.int32
+    return {"keys": keys.astype(np.uint32), "known": values.astype(kind)}

@@ -14,6 +14,7 @@ from rcnnparse.formats.wordlists import Entry
 from rcnnparse.model.dictionary import Dictionary
 from rcnnparse.model.inventory import Inventory
 from rcnnparse.model.lemmas import Forms, Memory
+from rcnnparse.model.library import library_code
 from rcnnparse.model.morphology import NO_MORPHOLOGY, Morphology, speller_of
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence
@@ -48,8 +49,13 @@ def fit_morphology(
     entries: Sequence[Entry] = (),
     start: Morphology = NO_MORPHOLOGY,
     seed: int = 0,
+    budget: base.Budget = BUDGET,
+    library: str | None = None,
 ) -> Morphology:
-    """From the `sentences`, which are `gold` as arrays, and a dictionary's `entries`."""
+    """From the `sentences`, which are `gold` as arrays, and a dictionary's `entries`.
+
+    `library` is the language's code, if parsing is to ask the dictionary library too.
+    """
     classes, batch = outputs.classes, gold.batch
     if not classes:
         return NO_MORPHOLOGY
@@ -68,17 +74,21 @@ def fit_morphology(
     tensors |= {f"{name}_{key}": a for name, part in parts.items() for key, a in part.items()}
 
     olds = {name: chooser.weights for name, chooser in start.choosers.items()}
-    blank = {name: BUDGET.table(gold, len(classes[name]), olds.get(name)) for name in classes}
+    blank = {name: budget.table(gold, len(classes[name]), olds.get(name)) for name in classes}
     learner = Morphology(classes, tensors, {name: Chooser(each) for name, each in blank.items()})
     rng, choosers = np.random.default_rng(seed), {}
     for name, chooser in learner.choosers.items():
         lessons = _lessons(learner, name, uses, batch, gold.outputs[name])
-        for epoch in range(BUDGET.epochs(gold, olds.get(name))):
+        for epoch in range(budget.epochs(gold, olds.get(name))):
             choices, right = lessons[epoch % len(lessons)]
             order = rng.permutation(gold.epoch_sentences()).astype(np.int32)
             noisy = _with_rare_forms_hidden(gold.recased(rng).batch, rng)
             chooser.learn(noisy, choices, right, clauses if reads_trees else None, order)
-        choosers[name] = Chooser(BUDGET.averaged(chooser.weights, gold, olds.get(name)))
+        choosers[name] = Chooser(budget.averaged(chooser.weights, gold, olds.get(name)))
+    if library and "lemma" in classes and (code := library_code(library)):
+        tensors["library"] = np.frombuffer(code.encode(), np.uint8)
+    elif "library" in start.tensors:
+        tensors["library"] = start.tensors["library"]
     return Morphology(classes, tensors, choosers)
 
 
@@ -102,22 +112,21 @@ def _lemma_parts(
         return {}
     columns = uses, *gold.batch.tags.T.tolist(), gold.outputs["lemma"].tolist()
     words = Counter(zip(*columns, strict=True))
-    spellings = [
-        Spelling(u.form, u.lemma, upos, xpos) for u, upos, xpos, rule in words if rule >= 0
-    ]
+    spellings = [Spelling(use.form, use.lemma, upos) for use, upos, _, rule in words if rule >= 0]
     parts = {}
     if start.speller or ("lemma" not in start.classes and lists_morphemes(spellings)):
         tags = inventory.columns[0].numbers([entry.upos for entry in entries])
         listed = [
-            Spelling(entry.form, entry.lemma or entry.form, tag, 0)
+            Spelling(entry.form, entry.lemma or entry.form, tag)
             for entry, tag in zip(entries, tags, strict=True)
         ]
-        parts["speller"] = speller_tensors(spellings, listed, start, seed)
+        once = {word.form: word for word in listed}.values()
+        parts["speller"] = speller_tensors(spellings, once, start, seed)
         speller = speller_of(parts["speller"])
         entries = [  # only those that it gets wrong need a place in the dictionary
             entry
             for entry, word in zip(entries, listed, strict=True)
-            if speller.spell(word.form, word.upos, 0) != word.lemma
+            if speller.spell(word.form, word.upos) != word.lemma
         ]
     readings = readings_of(entries, inventory)
     parts["dictionary"] = dictionary_tensors(readings, start)

@@ -21,8 +21,6 @@ from rcnnparse.training.dictionary import json_tensor
 
 EPOCHS = 8
 BITS, MOST_WEIGHTS = 21, 500_000
-# The share of steps without the XPOS. It may count the morphemes, but a predicted one is often off.
-HIDDEN_XPOS = 0.7
 _LONGEST_REPLACEMENT = 8
 _UNIT = re.compile(r"[^+]\+?")
 
@@ -31,7 +29,6 @@ class Spelling(NamedTuple):
     form: str
     lemma: str
     upos: int
-    xpos: int
 
 
 def lists_morphemes(words: Collection[Spelling]) -> bool:
@@ -92,10 +89,9 @@ def speller_tensors(
     irregular = [lesson for lesson in lessons[1] if max(lesson[1]) > 1]
     for epoch in range(EPOCHS):
         turn = lessons[0] + irregular[epoch % 2 :: 2] + lessons[1][epoch::EPOCHS]
-        hidden = (rng.random(len(turn)) < HIDDEN_XPOS).tolist()
         for number in rng.permutation(len(turn)).tolist():
             word, *rest = turn[number]
-            speller.learn(word.form, word.upos, 0 if hidden[number] else word.xpos, *rest)
+            speller.learn(word.form, word.upos, *rest)
     gaps, values = gap_coded(weights.averaged(MOST_WEIGHTS).table)
     shape = np.array([BITS, weights.classes], np.int32)
     return {**tensors, "shape": shape, "gaps": gaps, "values": values}
