@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -16,6 +16,7 @@ from rcnnparse.model.file import ModelSource
 from rcnnparse.model.search import checked_width
 from rcnnparse.parsing.arcs import checked_tree
 from rcnnparse.parsing.pipeline import Pipeline, Settings
+from rcnnparse.parsing.routing import chosen, foreign_remark, open_pipeline
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence, excerpt
 from rcnnparse.tree import Tree
@@ -40,12 +41,12 @@ class Parser:
         lexicon: Lexicon | str | os.PathLike[str] | None = None,
     ) -> None:
         self._source, self._settings = model, settings
-        self._pipeline = Pipeline(self._source.name, self._source.load(), settings, lexicon)
+        self._pipeline = open_pipeline(model, settings, lexicon)
 
     @classmethod
     def load(
         cls,
-        model: str | os.PathLike[str] = "en",
+        model: str | os.PathLike[str] | None = None,
         *,
         mode: str = "rerank",
         decoder: str | None = None,
@@ -59,6 +60,9 @@ class Parser:
     ) -> Parser:
         """Load a bundled model, such as "en" or "en-accurate", or a model file.
 
+        With none, English is parsed, and a passage that is plainly in another language is marked
+        as foreign. "auto" sends each passage to the model of its language.
+
         `mode` is "base", "rerank" or "in-beam"; `decoder` is "beam" or "dp". `k` candidates are
         re-ranked, by `alpha` times the network's score plus the rest times the base score. In
         "rerank", a `guided` decoder also sees the encoder's p(h | c). None takes the setting
@@ -69,6 +73,7 @@ class Parser:
             mode=mode, decoder=decoder, beam=beam, k=k, alpha=alpha, guided=guided, device=device,
             max_words=max_words,
         )  # fmt: skip
+        model, settings = chosen(model, settings)
         return cls(ModelSource.of(model), settings, lexicon)
 
     def parse(
@@ -106,12 +111,14 @@ class Parser:
             raise InputError(
                 f"parse_many takes an iterable of sentences, not {type(sentences).__name__}"
             )
-        return self._pipeline.parse_many(sentences, threads)
+        warn = self._warner()
+        return (warn([tree])[0] for tree in self._pipeline.parse_many(sentences, threads))
 
     def parse_text(self, text: str) -> list[Tree]:
         """Split raw text into sentences and words, and parse them."""
         pipeline = self._pipeline
-        return list(pipeline.parse_many(pipeline.tokenizer.split(text, pipeline.max_words)))
+        trees = pipeline.parse_many(pipeline.tokenizer.split(text, pipeline.max_words))
+        return self._warner()(list(trees))
 
     def parse_texts(self, texts: Iterable[str | None], threads: int = 1) -> Iterator[list[Tree]]:
         """Lazily give what `parse_text` gives for each text, in order, batching across texts.
@@ -126,7 +133,8 @@ class Parser:
         if getattr(texts, "ndim", 1) > 1:  # a data frame would yield its columns' names
             raise InputError('parse_texts takes one column, such as frame["text"], not a table')
         _ = self._pipeline.tokenizer  # a model that has none is refused at the call
-        return self._pipeline.parse_texts(texts, threads)
+        warn = self._warner()
+        return (warn(trees) for trees in self._pipeline.parse_texts(texts, threads))
 
     def score(self, tokens: Tokens, heads: Sequence[int], tags: Tags = None) -> Tree:
         """The caller's own tree, labelled, with scores on the scale of `kbest`'s.
@@ -136,7 +144,8 @@ class Parser:
         """
         request = self._pipeline.requests.from_tokens(tokens, tags, keep_checked=False)
         checked = checked_tree(heads, len(request.tokens))
-        return self._pipeline.engine.score(request, checked, self._pipeline.search)
+        pipeline, request = self._pipeline.serving(request)
+        return pipeline.engine.score(request, checked, pipeline.search)
 
     def embed(self, tree: Tree) -> Array:
         """One row for each word: the network's vector for the phrase that the word heads."""
@@ -144,7 +153,8 @@ class Parser:
             raise InputError(f"embed takes a Tree, not {type(tree).__name__}")
         request = self._pipeline.requests.from_tree(tree)
         heads = checked_tree(tree.heads, len(tree))
-        return self._pipeline.network_engine.phrase_vectors(request, heads)
+        pipeline, request = self._pipeline.serving(request, tree.language)
+        return pipeline.network_engine.phrase_vectors(request, heads)
 
     def _kbest(
         self,
@@ -160,7 +170,20 @@ class Parser:
             if label not in pipeline.model.inventory.labels:
                 text = f"word {word}: the model has no label {excerpt(label)}; it is kept"
                 warnings.warn(text, stacklevel=3)
-        return pipeline.kbest([request], k)[0]
+        return self._warner(stacklevel=4)(pipeline.kbest([request], k)[0])
+
+    def _warner(self, stacklevel: int = 3) -> Callable[[list[Tree]], list[Tree]]:
+        """Passes one call's trees on, and warns of the first that is marked as foreign."""
+        is_watching = self._settings.get("foreign") == "mark"
+
+        def warn(trees: list[Tree]) -> list[Tree]:
+            nonlocal is_watching
+            if is_watching and (remark := foreign_remark(trees, "Parser.load({!r})")):
+                is_watching = False
+                warnings.warn(remark, stacklevel=stacklevel)
+            return trees
+
+        return warn
 
     def __repr__(self) -> str:
         search = self._pipeline.search

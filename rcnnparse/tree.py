@@ -31,6 +31,7 @@ class Tree:
     label_confidence: tuple[float, ...] | None = None  # that its head and label both are
     source: Sentence | None = field(default=None, compare=False)  # as it was before the parse
     markers: Mapping[str, str] = field(default_factory=dict, compare=False)  # the model's, for deps
+    language: str | None = field(default=None, compare=False)  # that it was taken to be in
 
     tokens: tuple[str, ...] = field(init=False)
     lemmas: tuple[str, ...] = field(init=False)

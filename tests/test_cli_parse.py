@@ -15,7 +15,6 @@ from commands import CLEAN, INPUTS, corpus, refusal, run, succeed
 
 from rcnnparse import Parser, read, write
 from rcnnparse.model.file import load_model, model_to_bytes
-from rcnnparse.text.language import LanguageProfile
 
 MODES = ["base", "rerank", "in-beam"]
 
@@ -235,16 +234,6 @@ def test_a_model_with_no_tokenizer_gives_advice_that_works(changed_model):
         assert "--from tokens" in refusal("parse", "--model", model, *options, input=text)
     found = objects("--model", model, "--from", "tokens", input=text)
     assert [tree["tokens"] for tree in found] == [["Dogs", "bark", "."], ["#1", "a/b", "c"]]
-
-
-def test_another_language_is_noted_once(changed_model):
-    model = changed_model(profile=LanguageProfile.of(read(CLEAN)))
-    command = "parse", "--model", model, "--from=tokens", "--mode=base"
-    [note] = succeed(
-        *command, input=("Это совсем не английский язык . " * 9 + "\n") * 60
-    ).stderr.splitlines()
-    assert note.startswith("Note: <stdin> does not look like the model's language (en)")
-    assert succeed(*command, input="This is plain English , is it not ?\n" * 60).stderr == ""
 
 
 def test_the_model_is_not_overwritten(tmp_path, changed_model):

@@ -1,4 +1,4 @@
-"""Tokenizers and language profiles, learnt from invented languages."""
+"""Tokenizers, learnt from invented languages."""
 
 import itertools
 import json
@@ -14,7 +14,6 @@ import pytest
 from raw_text_checks import check_spans, rebuild, texts
 
 from rcnnparse.sentence import Sentence
-from rcnnparse.text.language import LanguageProfile
 from rcnnparse.text.learning import SMALL, train_tokenizer
 from rcnnparse.text.tokenizer import ENGLISH_RULES, Tokenizer
 
@@ -227,22 +226,3 @@ def test_marks_alone_or_one_sentence_or_no_dev_will_do():
     assert train_tokenizer(marked, marked[:5], None, 0)[1]["words"] == 100
     tokenizer, scores = train_tokenizer(marked[:1], [], None, 0)
     assert (words(tokenizer.split("Bala bale")), scores) == ([("Bala", "bale")], {})
-
-
-def test_a_profile_knows_only_what_is_plainly_foreign():
-    generator = random.Random(0)
-
-    def prose(letters, count):
-        vocabulary = ["".join(word) for word in itertools.product(letters, repeat=4)]
-        weights = [1 / rank for rank in range(1, len(vocabulary) + 1)]
-        words = generator.choices(vocabulary, weights, k=count)
-        return [token for at in range(0, count, 10) for token in ("Ab", *words[at : at + 10], ".")]
-
-    profile = LanguageProfile.of([Sentence.from_words(prose("abcdefgh", 30_000))])
-    is_foreign = LanguageProfile(profile.tensors).is_foreign
-    assert not is_foreign(prose("abcdefgh", 300))
-    assert is_foreign(prose("mnopqrst", 60)) and is_foreign(["".join(HAN)])
-    assert not is_foreign([]) and not is_foreign(prose("mnopqrst", 8))
-    assert not is_foreign([word for word in prose("mnopqrst", 300) if word != "."])
-    assert not is_foreign([word.title() for word in prose("mnopqrst", 300)])
-    assert not is_foreign([part for word in prose("mnopqrst", 99) for part in (word, "(", ")")])

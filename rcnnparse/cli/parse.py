@@ -23,6 +23,7 @@ from rcnnparse.limits import MAX_WIDTH
 from rcnnparse.model.file import ModelSource, read_model_file
 from rcnnparse.model.search import DECODERS, MODES
 from rcnnparse.parsing.pipeline import Settings
+from rcnnparse.parsing.routing import chosen
 from rcnnparse.streams import available_cores
 
 _WIDTH = click.IntRange(1, MAX_WIDTH)
@@ -36,7 +37,12 @@ _RECORD_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".tsv"
     "-o", "--output", metavar="OUTPUT", default="-", help="A file, or a folder for a folder."
 )
 @click.option("--force", is_flag=True, help="Overwrite OUTPUT, though something would be lost.")
-@options.model
+@click.option(
+    "--model",
+    metavar="M",
+    help="A bundled model, a language's code, 'auto' for a mix of languages, or a model file.  "
+    "[default: en, which marks other languages as foreign]",
+)
 @click.option("--mode", type=click.Choice(MODES), default="rerank", show_default=True)
 @click.option("--decoder", type=click.Choice(DECODERS), help="Plain beam or dynamic programming.")
 @click.option("--beam", metavar="N", type=_WIDTH, help="The beam's width.")
@@ -75,7 +81,7 @@ def parse(
     source: str,
     output: str,
     force: bool,
-    model: str,
+    model: str | None,
     to: str | None,
     threads: int | None,
     scheduler: str | None,
@@ -93,7 +99,8 @@ def parse(
     if conflict := _conflict(to, **choices):
         raise click.UsageError(conflict)
     settings = cast(Settings, {name: choices.pop(name) for name in _SETTINGS})
-    job = ParseJob(ModelSource(*read_model_file(model)), settings, output_format=to, **choices)
+    named, settings = chosen(model, settings)
+    job = ParseJob(ModelSource(*read_model_file(named)), settings, output_format=to, **choices)
     for name, path in (("model", job.model.name), ("lexicon", choices["lexicon"])):
         if output != "-" and path and is_same_file(output, path):
             raise InputError(f"{output}: the output would overwrite the {name}")

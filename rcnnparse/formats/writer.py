@@ -119,6 +119,8 @@ def _as_object(
     if source.doc_id is not None:
         fields["doc_id"] = source.doc_id
     fields["text"] = source.text
+    if tree.language not in (None, "en"):
+        fields["language"] = tree.language
     if rank is not None:
         fields["rank"] = rank
     fields.update(

@@ -14,19 +14,19 @@ from rcnnparse.formats.source import Progress
 from rcnnparse.formats.tables import TABLE_FORMATS
 from rcnnparse.formats.wordlists import Lexicon
 from rcnnparse.jobs.losses import has_checked_graphs
-from rcnnparse.jobs.notes import Note, foreign_language, unknown_labels, unknown_tags
+from rcnnparse.jobs.notes import Note, unknown_labels, unknown_tags
 from rcnnparse.model.file import ModelSource
 from rcnnparse.parsing.engine import GPU_BATCH_WORDS
-from rcnnparse.parsing.pipeline import Pipeline, Settings, text_words
+from rcnnparse.parsing.pipeline import Settings, text_words
 from rcnnparse.parsing.request import Request
+from rcnnparse.parsing.routing import AUTO, foreign_remark, model_for, open_pipeline
 from rcnnparse.sentence import Sentence, excerpt
 from rcnnparse.sentence.columns import changed
 from rcnnparse.streams import batched
+from rcnnparse.text.language import language_code
 from rcnnparse.tree import Tree
 
 Item = Raw | Sentence | Document | Skipped | Remark
-
-_EARLY_SENTENCES = 50  # a file's language is judged by the parts that start among these
 
 
 class FilePart(NamedTuple):
@@ -97,7 +97,7 @@ class BatchParser:
         """`only_reads` is for a cluster's client, which need not have the workers' GPU."""
         lacks_gpu = only_reads and job.settings["device"].startswith("cuda")
         settings = job.settings | ({"device": "cpu"} if lacks_gpu else {})
-        self.pipeline = Pipeline(job.model.name, job.model.load(), settings, job.lexicon)
+        self.pipeline = open_pipeline(job.model, settings, job.lexicon)
         self.job = replace(job, lexicon=self.pipeline.lexicon)
         self._requests = self.pipeline.requests
         self._tokenizer = self.pipeline.tokenizer if job.text else None
@@ -132,7 +132,10 @@ class BatchParser:
                 break
             number += _ends_sentence(item)
         requests = [entry[1] for entry in entries if not isinstance(entry, Skipped)]
-        lists = self.pipeline.parse_gathered(requests, self.job.nbest or 1)
+        if part.number == 1 and (language := self.pipeline.foreign_start(requests)):
+            return Output(b"", [], [], False, part.last, _foreign_input(requests[0], language))
+        parsed = list(self.pipeline.parse_gathered(requests, self.job.nbest or 1))
+        lists = iter(parsed)
         texts = [
             format_skipped(entry, self.job.output_format)
             if isinstance(entry, Skipped)
@@ -142,7 +145,7 @@ class BatchParser:
         return Output(
             "".join(texts).encode(),
             [str(entry.error) for entry in entries if isinstance(entry, Skipped) and entry.first],
-            notes + self._notes(requests, part.number),
+            notes + self._notes(requests, [trees[0] for trees in parsed]),
             not (part.keeps_graphs or self.job.enhanced) and any(map(_lost_graph, requests)),
             part.last,
             error,
@@ -245,16 +248,25 @@ class BatchParser:
         graph = {"deps": enhanced_cells(tree.sentence, tree.markers), "empty_nodes": ()}
         return changed(tree, {"sentence": changed(tree.sentence, graph)})
 
-    def _notes(self, requests: list[Request], number: int) -> list[Note]:
+    def _notes(self, requests: list[Request], trees: list[Tree]) -> list[Note]:
         model, job = self.pipeline.model, self.job
-        notes = []
-        if number <= _EARLY_SENTENCES:
-            notes += foreign_language(requests, model)
+        notes, home = [], model.language and language_code(model.language)
+        if job.settings.get("foreign") == "mark" and (text := foreign_remark(trees, "--model {}")):
+            notes.append(Note("language", "", text))
+        requests = [r for r, t in zip(requests, trees, strict=True) if t.language == home]
         if not job.text and not job.retag:
             notes += unknown_tags(requests, model.inventory)
         if job.keep_arcs:
             notes += unknown_labels(requests, model.inventory)
         return notes
+
+
+def _foreign_input(first: Request, language: str) -> InputError:
+    return InputError(
+        f"{first.source.file if first.source else 'the input'}: this is not English but "
+        f"{language!r}; give --model {model_for(language)}, or --model {AUTO} for a mix of "
+        "languages, or --model en to parse it as English"
+    )
 
 
 def _had_graph(request: Request) -> bool:

@@ -7,7 +7,6 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from rcnnparse.model.inventory import Inventory
-from rcnnparse.model.model import Model
 from rcnnparse.parsing.request import Request
 from rcnnparse.sentence import excerpt
 
@@ -28,19 +27,6 @@ class Note(NamedTuple):
     kind: str
     subject: str
     text: str
-
-
-def foreign_language(requests: Sequence[Request], model: Model) -> list[Note]:
-    tokens = [token for request in requests for token in request.tokens]
-    if not tokens or model.profile is None or not model.profile.is_foreign(tokens):
-        return []
-    source = requests[0].source
-    language = f" ({model.language})" if model.language else ""
-    text = (
-        f"{source.file if source else 'the input'} does not look like the model's language"
-        f"{language}; --model chooses another"
-    )
-    return [Note("language", "", text)]
 
 
 def unknown_tags(requests: Sequence[Request], inventory: Inventory) -> list[Note]:

@@ -17,7 +17,6 @@ from rcnnparse.model.search import Search
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.networks import Network
-from rcnnparse.text.language import LanguageProfile
 from rcnnparse.text.tokenizer import Tokenizer
 
 FORMAT_VERSION = 3
@@ -45,7 +44,6 @@ class Model:
     about: Mapping[str, Any] = field(default_factory=dict)  # language, licence, dev scores, ...
     language: str | None = None
     tokenizer: Tokenizer | None = None  # None if the model needs its words split for it
-    profile: LanguageProfile | None = None
     morphology: Morphology = NO_MORPHOLOGY
     grammar: Grammar | None = None  # None if the trees are held to no rules
     lowering: Lowering | None = None  # None if arcs are lowered by their labels alone

@@ -25,7 +25,6 @@ from rcnnparse.rerank.kernels import require_shape
 from rcnnparse.rerank.mixture import Evidence
 from rcnnparse.rerank.networks import NETWORKS
 from rcnnparse.rerank.sharing import shared_array
-from rcnnparse.text.language import LanguageProfile
 from rcnnparse.text.tokenizer import Tokenizer
 
 # Far above any trained weight, and low enough that no score overflows.
@@ -45,7 +44,6 @@ def to_sections(model: Model) -> tuple[Header, Tensors]:
         **grouped("calibration", model.calibration),
         **grouped("morphology", morphology.tensors),
         **grouped("tokenizer", tokenizer.tensors if tokenizer else {}),
-        **grouped("profile", model.profile.tensors if model.profile else {}),
     }
     for name, chooser in morphology.choosers.items():
         tensors |= grouped(name, sparse(chooser.weights))
@@ -108,7 +106,6 @@ def _assemble(header: Header, tensors: Tensors) -> Model:
         vectors = StaticVectors(table)
     classes, tokenizer = header.get("morphology", {}), header.get("tokenizer")
     choosers = {name: Chooser(dense(within(tensors, name), len(classes[name]))) for name in classes}
-    profile = within(tensors, "profile")
     grammar, lowering = header.get("grammar"), header.get("lowering")
     return Model(
         Inventory(tuple(header["upos"]), tuple(header["xpos"]), relations),
@@ -124,7 +121,6 @@ def _assemble(header: Header, tensors: Tensors) -> Model:
         about=header["about"],
         language=header["language"],
         tokenizer=None if tokenizer is None else Tokenizer(tokenizer, within(tensors, "tokenizer")),
-        profile=LanguageProfile(profile) if profile else None,
         morphology=Morphology(classes, within(tensors, "morphology"), choosers),
         grammar=None if grammar is None else Grammar(**grammar),
         lowering=None if lowering is None else Lowering(*map(float, lowering)),

@@ -25,6 +25,7 @@ from rcnnparse.parsing.request import Request
 from rcnnparse.parsing.results import build_trees
 from rcnnparse.parsing.validity import repaired
 from rcnnparse.rerank.mixture import mixture
+from rcnnparse.text.language import language_code
 from rcnnparse.tree import Tree
 
 # Lowering by label may turn two trees into one, so a few more than asked for are finished.
@@ -40,6 +41,7 @@ class Finisher:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.lowerer = Lowerer(model.inventory.relations, model.grammar is not None)
+        self._language = model.language and language_code(model.language)
         self._markers = markers_for(model.language, model.markers)
         checker = model.grammar and Checker(model.inventory, model.grammar)
         self.stages: dict[str, Callable[[Draft], Draft]] = {
@@ -83,7 +85,7 @@ class Finisher:
     def build(self, draft: Draft) -> list[list[Tree]]:
         """Each sentence's trees."""
         scores = mixture(draft.lists, draft.search.alpha)
-        trees = build_trees(self.model.inventory, self._markers, draft, scores)
+        trees = build_trees(self.model.inventory, self._markers, self._language, draft, scores)
         return [trees[start:end] for start, end in pairwise(draft.lists.first.tolist())]
 
     def _with_valid_first(

@@ -40,6 +40,7 @@ class Settings(TypedDict, total=False):
     guided: bool | None
     device: str
     max_words: int
+    foreign: str  # "mark" or "route", for a `RoutedPipeline`
 
 
 class Pipeline:
@@ -61,6 +62,7 @@ class Pipeline:
                 tokenizer=model.tokenizer and model.tokenizer.with_words(lexicon.forms),
             )
         self.name, self.model, self.lexicon = name, model, lexicon
+        self.settings = settings
         self.search = choose_search(
             model.searches,
             settings.get("mode", "rerank"),
@@ -97,6 +99,14 @@ class Pipeline:
 
     def kbest(self, requests: Sequence[Request], count: int) -> list[list[Tree]]:
         return self.engine.parse(requests, self.search, count)
+
+    def serving(self, request: Request, language: str | None = None) -> tuple[Pipeline, Request]:
+        """The pipeline whose model takes the request, and the request as that one needs it."""
+        return self, request
+
+    def foreign_start(self, requests: Sequence[Request]) -> str | None:
+        """The language of an input that starts so, if it needs another model to be named."""
+        return None
 
     def best(self, requests: Sequence[Request]) -> list[Tree]:
         return [trees[0] for trees in self.kbest(requests, 1)]

@@ -150,6 +150,11 @@ class RequestMaker:
             raise InputError(f"{sentence.place}: {error}") from None
         return request._replace(arcs=heads, labels=labels)
 
+    def adopted(self, request: Request) -> Request:
+        """One that was made for another model, with its tags as this model numbers them."""
+        upos, xpos = (c.numbers(t) for c, t in zip(self._columns, request.tags, strict=True))
+        return request._replace(numbers=(upos, xpos))
+
     def from_tree(self, tree: Tree) -> Request:
         tokens = self._checked_tokens(tree.tokens)
         upos, xpos = (_checked_tags(tags, len(tokens)) for tags in (tree.upos, tree.xpos))

@@ -5,5 +5,5 @@ from rcnnparse.rerank.arrays import Array
 from rcnnparse.tree import Tree
 
 def build_trees(
-    inventory: Inventory, markers: Markers, draft: Draft, scores: Array
+    inventory: Inventory, markers: Markers, language: str | None, draft: Draft, scores: Array
 ) -> list[Tree]: ...

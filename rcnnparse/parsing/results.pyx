@@ -20,7 +20,7 @@ cdef object BLANK = Sentence.from_words(()), EMPTY = Tree(BLANK)
 cdef tuple NUMERALS = tuple(map(str, range(256)))
 
 
-def build_trees(inventory, markers, draft, const double[::1] scores not None):
+def build_trees(inventory, markers, language, draft, const double[::1] scores not None):
     """A `Tree` for each of the draft's, with these `scores` [trees]."""
     cdef Batch batch = draft.batch
     cdef const double[::1] base = draft.lists.base_scores, network = draft.lists.network_scores
@@ -54,7 +54,7 @@ def build_trees(inventory, markers, draft, const double[::1] scores not None):
         built = changed(EMPTY, {
             "sentence": filled, "source": source, "tokens": tokens, "upos": upos, "xpos": xpos,
             "lemmas": own_lemmas, "feats": own_feats, "heads": numbers(&heads[at], length),
-            "labels": labels, "markers": markers,
+            "labels": labels, "markers": markers, "language": language,
             "score": scores[tree], "base_score": base[tree],
             "network_score": network[tree] if has_network else None,
             "confidence": numbers(&chances[0, at], length) if kinds else None,

@@ -112,6 +112,7 @@ class Sentence:
     further: tuple[Cells, ...] = ()
     # The raw text, if "# text" differs from it, as where a line wraps.
     written: str | None = field(default=None, compare=False)
+    language: str | None = field(default=None, compare=False)  # if the tokenizer has judged it
 
     @classmethod
     def from_words(

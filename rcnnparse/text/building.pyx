@@ -60,7 +60,7 @@ cdef class Builder:
         """
         cdef list found = []
         cdef Py_ssize_t i, first = 0, end
-        stop = min(stop, count(tokens))
+        stop, language = min(stop, count(tokens)), None
         for i in range(stop):
             if not (at(tokens, i).ends or i == stop - 1):
                 continue
@@ -73,8 +73,12 @@ cdef class Builder:
             ):
                 sentence = self.sentence(tokens, first, i + 1, offset, line, before,
                                          starts_paragraph, closing)
+            if tokens.languages:
+                language = tokens.languages.get(at(tokens, first).start, language)
             if sentence is None:
                 sentence = Refused(tokens.text[at(tokens, first).start:end], line)
+            elif language:
+                PyObject_GenericSetAttr(sentence, "language", language)
             found.append(sentence)
             if i + 1 < stop:
                 line += line_ends(tokens.text, at(tokens, first).start, end)

@@ -38,6 +38,10 @@ class Cutter:
             tokens.add_emphasis(seen.emphasis)
         return tokens
 
+    def for_input(self) -> Cutter:
+        """The one for a new text, in which it may remember what has come before."""
+        return self
+
     def cut_plain(self, text: str) -> Tokens:
         raise NotImplementedError
 

@@ -56,7 +56,7 @@ class Tokenizer:
         self, text: str, max_words: int = MAX_WORDS, *, file: str = "<text>", line: int = 1
     ) -> list[Sentence]:
         """The sentences of a string. Messages place its first line at `file` and `line`."""
-        return self._split_string(self.cutter, text, max_words, file, line)
+        return self._split_string(self.cutter.for_input(), text, max_words, file, line)
 
     def read_batches(
         self, path: str | os.PathLike[str], **options: Any
@@ -64,7 +64,7 @@ class Tokenizer:
         """Like `formats.read_batches`. Any bad sentence is a `Skipped`."""
         from rcnnparse.text.reader import read_batches
 
-        return read_batches(self.cutter, path, **options)
+        return read_batches(self.cutter.for_input(), path, **options)
 
     @cached_property
     def _split_string(self) -> Callable[[Cutter, str, int, str, int], list[Sentence]]:

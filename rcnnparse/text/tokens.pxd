@@ -107,6 +107,7 @@ cdef class Tokens:
     # By their starts, for tokens that are not written as they are read:
     cdef readonly dict forms
     cdef readonly dict word_spans
+    cdef readonly dict languages  # by the start of the first token in each
     cdef vector[Token] items
     cdef Token edge
 

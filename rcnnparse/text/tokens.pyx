@@ -99,7 +99,7 @@ def reads_as_written(str text not None):
 cdef class Tokens:
     def __init__(self, str text not None):
         self.text = text
-        self.words, self.forms, self.word_spans = {}, {}, {}
+        self.words, self.forms, self.word_spans, self.languages = {}, {}, {}, {}
         self.edge.kind = EDGE
         self.edge.spaced = True
 
@@ -215,6 +215,22 @@ cdef class Tokens:
         while low < count(self) and self.items[low].start < end:
             at(self, low - 1).ends = False
             low += 1
+
+    def extend(self, Tokens part not None, Py_ssize_t offset, str language not None):
+        """Add the sentences of the next part of the text."""
+        cdef Token token
+        for token in part.items:
+            token.start += offset
+            token.end += offset
+            if not at(self, count(self) - 1).end <= token.start < token.end <= len(self.text):
+                raise ValueError("the part is out of order, or outside the text")
+            self.items.push_back(token)
+        at(self, count(self) - 1).ends = True
+        self.languages[offset] = language
+        self.words.update({start + offset: words for start, words in part.words.items()})
+        self.forms.update({start + offset: form for start, form in part.forms.items()})
+        for start, spans in part.word_spans.items():
+            self.word_spans[start + offset] = [(a + offset, b + offset) for a, b in spans]
 
     def make_whole(self, list spans not None):
         """Make one word of each of these places, which are in order. One that ends in a full stop

@@ -30,7 +30,7 @@ from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.networks import ContextNetwork, Network
 from rcnnparse.sentence import Sentence
-from rcnnparse.text.language import LanguageProfile, language_code
+from rcnnparse.text.language import language_code
 from rcnnparse.text.learning import train_tokenizer
 from rcnnparse.training import base, progress, vectors
 from rcnnparse.training.adapting import WithAdapters
@@ -294,22 +294,18 @@ class Stages:
         return current(fit(objective, job.adapt, job.seed + 1, judge, self.checkpoints, "adapted"))
 
     def _with_language(self, model: Model) -> Model:
-        """With its language, profile and tokenizer. A model that is gone on from keeps its own."""
+        """With its language and tokenizer. A model that is gone on from keeps its own."""
         job, start = self.job, self.start
         language = job.language or (start.language if start else None)
         codes = {language_code(each) for each in (language, start and start.language) if each}
         if start and start.tokenizer and len(codes) < 2 and not self._outgrows(start):
-            return replace(
-                model, language=language, tokenizer=start.tokenizer, profile=start.profile
-            )
+            return replace(model, language=language, tokenizer=start.tokenizer)
         dev = [tree.sentence for tree in job.dev if tree.is_whole]
         words = sorted({entry.form.lower() for entry in self.dictionary}, key=lambda w: (len(w), w))
         tokenizer, scores = train_tokenizer(self.whole_sentences, dev, language, job.seed, words)
         progress.report_tokenizer(tokenizer, scores)
-        return replace(
-            model, language=language, tokenizer=tokenizer,
-            profile=LanguageProfile.of(self.sentences), about={**model.about, "tokenizer": scores},
-        )  # fmt: skip
+        about = {**model.about, "tokenizer": scores}
+        return replace(model, language=language, tokenizer=tokenizer, about=about)
 
     def _outgrows(self, start: Model) -> bool:
         """Whether the treebank can teach a better tokenizer than one that is for any language."""

@@ -1,0 +1,55 @@
+"""Give each sentence of a raw text its language, and cut it as that language is cut."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from copy import copy
+from itertools import groupby
+
+from rcnnparse.text.cutters import Cutter
+from rcnnparse.text.identification import HOME, Identifier
+from rcnnparse.text.markup import html_edits, masked, may_have_markup
+from rcnnparse.text.tokenizer import Tokenizer
+from rcnnparse.text.tokens import Tokens
+
+TokenizerOf = Callable[[str], Tokenizer | None]
+
+
+class RoutingCutter(Cutter):
+    """English finds the sentences first. `tokenizer_of` may give another to cut a language anew."""
+
+    def __init__(self, home: Cutter, identifier: Identifier, tokenizer_of: TokenizerOf) -> None:
+        self._home, self._identifier, self._tokenizer_of = home, identifier, tokenizer_of
+        self.cues = home.cues
+        self.has_inner_spaces = home.has_inner_spaces or identifier.guessing
+        self._before = HOME
+
+    def for_input(self) -> Cutter:
+        return copy(self) if self._identifier.guessing else self
+
+    def cut(self, written: str) -> Tokens:
+        tokens = self._home.cut(written)
+        starts = [start for _, start in tokens.sentence_starts()]
+        bounds = list(zip(starts, [*starts[1:], len(written)], strict=True))
+        bare = masked(written, html_edits(written)) if may_have_markup(written) else written
+        sentences = [bare[start:end].split() for start, end in bounds]
+        languages = self._identifier.languages(sentences, self._before)
+        if self._identifier.guessing:
+            self._before = languages[-1]
+        if languages.count(HOME) == len(languages):
+            tokens.languages[0] = HOME
+            return tokens
+        joined = Tokens(written)
+        for language, group in groupby(zip(languages, bounds, strict=True), lambda pair: pair[0]):
+            places = [place for _, place in group]
+            start, end = places[0][0], places[-1][1]
+            tokenizer = None if language == HOME else self._tokenizer_of(language)
+            cutter = tokenizer.cutter if tokenizer else self._home
+            joined.extend(cutter.cut(written[start:end]), start, language)
+        return joined
+
+
+class RoutingTokenizer(Tokenizer):
+    def __init__(self, home: Tokenizer, identifier: Identifier, tokenizer_of: TokenizerOf) -> None:
+        super().__init__(home.settings, home.tensors)
+        self._make_cutter = lambda: RoutingCutter(home.cutter, identifier, tokenizer_of)
