@@ -58,7 +58,7 @@ class Engine:
             self.network = TorchNetwork(model.network, place, device_errors)
             self.on_gpu = place.type == "cuda"
         if uses_network and isinstance(model.vectors, EncoderVectors):
-            self._encoder = model.vectors.open(device if self.on_gpu else "cpu")
+            self._encoder = model.vectors.open(device)
         self.batch_words = GPU_BATCH_WORDS if self.on_gpu else CPU_BATCH_WORDS
 
     def parse(
