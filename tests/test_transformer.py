@@ -59,7 +59,7 @@ def downloads(monkeypatch, tmp_path):
         raise ConnectionError("no route")
 
     monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr(hub, "snapshot_download", fail)
+    monkeypatch.setattr(hub, "model_info", fail)
     return requests
 
 
@@ -334,12 +334,12 @@ def test_a_pinned_revision_outlives_the_main_branch(folder, encoder, tmp_path, d
 
 
 def test_the_first_download_states_its_size(folder, monkeypatch, capsys):
-    def download(name, dry_run=False, **_):
-        files = [(1_400_000_000, True), (2_000_000, True), (9_000_000, False)]
-        listing = [SimpleNamespace(file_size=size, will_download=new) for size, new in files]
-        return listing if dry_run else str(folder)
-
-    monkeypatch.setattr(hub, "snapshot_download", download)
+    sizes = {"model.safetensors": 14e8, "tokenizer.json": 2e6, "onnx/model.safetensors": 9e8}
+    listed = [SimpleNamespace(rfilename=name) for name in sizes]
+    found = {hub.hf_hub_url("someone/tiny", n): SimpleNamespace(size=sizes[n]) for n in sizes}
+    monkeypatch.setattr(hub, "get_hf_file_metadata", found.get)
+    monkeypatch.setattr(hub, "model_info", lambda *_, **__: SimpleNamespace(siblings=listed))
+    monkeypatch.setattr(hub, "snapshot_download", lambda *_, **__: str(folder))
     TransformerVectors("someone/tiny")
     assert "someone/tiny (1,402 MB)" in capsys.readouterr().err
 

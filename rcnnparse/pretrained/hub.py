@@ -82,19 +82,21 @@ def _snapshot(name: str, folder: str) -> Files:
 
 
 def _download(hub: ModuleType, name: str, revision: str | None) -> str:
-    wanted = {"revision": revision, "allow_patterns": HUB_FILES, "ignore_patterns": ["*/*"]}
+    wanted = {"allow_patterns": HUB_FILES, "ignore_patterns": ["*/*"]}
     logger = logging.getLogger("huggingface_hub")
     level = logger.level
     logger.setLevel(logging.CRITICAL)  # It warns of each retry.
     try:
-        with hub.utils.disable_progress_bars():
-            files = hub.snapshot_download(name, dry_run=True, **wanted)
-        size = sum(file.file_size or 0 for file in files if file.will_download)
+        listed = [file.rfilename for file in hub.model_info(name, revision=revision).siblings]
+        size = sum(
+            hub.get_hf_file_metadata(hub.hf_hub_url(name, file, revision=revision)).size or 0
+            for file in hub.utils.filter_repo_objects(listed, **wanted)
+        )
         print(
             f"Downloading the encoder {name} ({size / 1e6:,.0f} MB); later runs use the cache",
             file=sys.stderr,
         )
-        return hub.snapshot_download(name, **wanted)
+        return hub.snapshot_download(name, revision=revision, **wanted)
     except Exception as error:  # The hub passes on whatever its HTTP client raises.
         what = f"revision {revision} of this encoder" if revision else "this encoder"
         raise ModelError(
