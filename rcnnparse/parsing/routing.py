@@ -106,7 +106,7 @@ class RoutedPipeline(Pipeline):
         if 2 * sizes.pop(HOME, 0) < len(words):
             return max(sizes, key=sizes.__getitem__, default=None)
         # Short sentences prove nothing one by one.
-        (language,) = self._identifier.languages([words]) if not sizes else (HOME,)
+        language = HOME if sizes else self._identifier.language(words)
         return None if language == HOME else language
 
     def _language_of(self, request: Request) -> str:

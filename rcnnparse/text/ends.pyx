@@ -5,9 +5,9 @@ from libc.stdint cimport uint32_t
 from rcnnparse.decoders.weights cimport MAX_FEATURES, Features, add1, add2, add3, add4
 from rcnnparse.text.linear cimport Classifier, Evidence, Examples, Table, look_up
 from rcnnparse.text.tokens cimport (
-    ABBREVIATION, ALWAYS, CASELESS, CLOSING, DASH, DIGIT, EDGE, ELLIPSIS, LOWER, NEVER, NO_CASE,
-    OPENING, QUOTE, STOP, SYMBOL, Token, Tokens, at, count, hash_of, is_closer, is_just, length,
-    mix,
+    ABBREVIATION, ALWAYS, CAPITAL, CASELESS, CLOSING, DASH, DIGIT, EDGE, ELLIPSIS, LOWER, NEVER,
+    NO_CASE, OPENING, QUOTE, STOP, SYMBOL, Token, Tokens, at, character, count, hash_of, is_closer,
+    is_just, length, mix,
 )
 
 cdef enum:
@@ -195,6 +195,23 @@ def decide(Tokens tokens not None, Classifier classifier not None, int threshold
 def word_key(str word not None):
     """The key under which a classifier's counts hold a word."""
     return mix(ENDS, hash_of(word, 0, len(word)))
+
+
+def is_familiar(str text not None, Table words not None):
+    """Whether few of a text's words without capitals are missing from these `word_key`s."""
+    cdef Py_ssize_t i = 0, start, size = len(text), plain = 0, unknown = 0, shouted = 0
+    while i < size:
+        start = i
+        while i < size and character(text[i]).category <= CASELESS:
+            i += 1
+        if i == start:
+            i += 1
+        elif character(text[start]).category != CAPITAL:
+            plain += 1
+            unknown += not look_up(words, mix(ENDS, hash_of(text, start, i)))
+        else:
+            shouted += character(text[i - 1]).category == CAPITAL
+    return 10 * unknown <= 3 * plain and (plain > 0 or shouted < 8)
 
 
 def mark_ends(Tokens tokens not None, ends):

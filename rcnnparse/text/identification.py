@@ -13,9 +13,10 @@ from typing import Any, cast
 import numpy as np
 
 from rcnnparse.rerank.arrays import Array, Tensors
-from rcnnparse.text.ends import word_key
+from rcnnparse.text.ends import is_familiar, word_key
 from rcnnparse.text.hyphenation import Hyphenation
 from rcnnparse.text.language import language_code
+from rcnnparse.text.linear import Table
 
 HOME = "en"
 
@@ -24,6 +25,7 @@ _ENGLISH = frozenset([
     "the", "and", "that", "with", "this", "you", "your", "it", "its", "they", "their", "them",
     "there", "she", "his", "him", "our", "were", "have", "been", "not", "n't", "from", "which",
     "what", "when", "who", "would", "could", "should", "about", "but", "or", "if", "be",
+    "don't", "didn't", "it's", "I'm",
 ])  # fmt: skip
 _WORDS_TO_A_SIGN = 12  # English has one of those in at most so many words
 _SAMPLE = 200  # words of a passage that are looked at
@@ -47,16 +49,22 @@ class Identifier:
     def __init__(self, tensors: Tensors, guessing: bool) -> None:
         self._all = Hyphenation.keys_in(tensors)
         self._common = tensors.get("ends.keys", self._all)
+        self._table = Table(self._common, np.ones(len(self._common)))
         self.guessing = guessing
 
     def language(self, words: Sequence[str]) -> str:
+        if is_familiar(" ".join(words), self._table):
+            return HOME
         return self._plain_language(words) or self._likely_language(words, HOME)
 
-    def languages(self, sentences: Sequence[Sequence[str]], before: str = HOME) -> list[str]:
-        """Of each sentence of a passage, given as its words or as the pieces between its spaces.
+    def languages(self, texts: Sequence[str], before: str = HOME) -> list[str]:
+        """Of each sentence of a passage.
 
         One that proves nothing goes with its neighbours, or with the language `before` them all.
         """
+        if before == HOME and all(is_familiar(text, self._table) for text in texts):
+            return [HOME] * len(texts)
+        sentences = [text.split(None, _SAMPLE)[:_SAMPLE] for text in texts]
         found = [self._plain_language(words) for words in sentences]
         if None not in found:
             return cast(list[str], found)
@@ -80,12 +88,14 @@ class Identifier:
         size = max(len(words), unspaced)
         if size < 4:
             return None
-        if _unknown(words, self._common) < 0.4 or _unknown(words, self._all) < 0.2:
+        unknown = _unknown(words, self._common)
+        if unknown < 0.4 or _unknown(words, self._all) < 0.2:
             return HOME
         others = sum(map(str.isalnum, (piece[:1] for piece in pieces)))
         is_list = 2.2 * sum(map("".join(pieces).count, _SEPARATORS)) > max(others, unspaced)
         is_code = 6 * sum(map(bool, map(_CODE.search, pieces))) > len(pieces)
-        if is_list or is_code or max(others, unspaced) < 6 or size < 0.3 * others:
+        is_slight = max(others, unspaced) < 6 or size < 0.3 * others or unknown * size < 3
+        if is_list or is_code or is_slight:
             return None
         best, chances = _chances(pieces)
         return best if chances[best] > max(0.3, 100 * chances[HOME]) else None

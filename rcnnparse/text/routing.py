@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from copy import copy
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from rcnnparse.text.cutters import Cutter
 from rcnnparse.text.identification import HOME, Identifier
@@ -30,10 +30,9 @@ class RoutingCutter(Cutter):
     def cut(self, written: str) -> Tokens:
         tokens = self._home.cut(written)
         starts = [start for _, start in tokens.sentence_starts()]
-        bounds = list(zip(starts, [*starts[1:], len(written)], strict=True))
+        bounds = list(pairwise([*starts, len(written)]))
         bare = masked(written, html_edits(written)) if may_have_markup(written) else written
-        sentences = [bare[start:end].split() for start, end in bounds]
-        languages = self._identifier.languages(sentences, self._before)
+        languages = self._identifier.languages([bare[a:b] for a, b in bounds], self._before)
         if self._identifier.guessing:
             self._before = languages[-1]
         if languages.count(HOME) == len(languages):
