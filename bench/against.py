@@ -10,6 +10,7 @@ import sys
 from contextlib import ExitStack
 from pathlib import Path
 from subprocess import PIPE, Popen
+from typing import cast
 
 import click
 import numpy as np
@@ -95,7 +96,7 @@ def _race(
             rcnnparse.Tree(Sentence.from_words(sentence.tokens, heads=heads, labels=labels))
             for sentence, (heads, labels) in zip(gold, found, strict=True)
         ]
-        scores.append(rcnnparse.evaluate(gold, trees).las)
+        scores.append(cast(float, rcnnparse.evaluate(gold, trees).las))
     return times.min(axis=0).sum(axis=0).swapaxes(0, 1), scores
 
 

@@ -115,7 +115,7 @@ class TorchEncoder:
             strict=True,
         )
         normal = [torch.layer_norm(s.float(), (hidden,), eps=STATES_EPSILON) for s in states]
-        means = [sum(normal[layer] for layer in group) / len(group) for group in self._groups]
+        means = [torch.stack([normal[layer] for layer in group]).mean(0) for group in self._groups]
         subwords = torch.cat(means, dim=-1).flatten(0, 1)[list(rows)]
         words, slots = np.unique(owners, return_inverse=True)
         sums = subwords.new_zeros(len(words), self.width)
