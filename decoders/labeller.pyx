@@ -75,16 +75,10 @@ cdef class Labeller:
     def __init__(self, Weights weights not None):
         self.weights = weights
 
-    def label(self, TreeLists lists not None):
-        """A class for each entry of `lists.heads`."""
-        labels = np.zeros(len(lists.heads), np.int32)
-        self.run(lists, labels, None, False)
-        return labels
-
     def scores(self, TreeLists lists not None):
         """Each class's score for each entry of `lists.heads`, as [entries, classes]."""
         result = np.zeros((len(lists.heads), self.weights.classes), np.int32)
-        self.run(lists, np.empty(len(result), np.int32), result, False)
+        self.run(lists, result, None)
         return result
 
     def learn(self, Batch batch, heads, labels):
@@ -92,16 +86,16 @@ cdef class Labeller:
         if len(labels) != len(heads) or labels.min() < 0 or labels.max() >= self.weights.classes:
             raise ValueError("there must be one known label per word")
         self.weights.start_training()
-        self.run(TreeLists.single(batch, heads), labels, None, True)
+        self.run(TreeLists.single(batch, heads), None, labels)
 
     cdef run(self, TreeLists lists,
-             int32_t[::1] labels,  # [entries]: in when learning, else out
-             int[:, ::1] all_scores,  # out: [entries, classes], or None
-             bint learning):
-        cdef bint keeps_scores = all_scores is not None
+             int[:, ::1] all_scores,  # out: [entries, classes]; None when learning
+             const int32_t[::1] gold):  # in: [entries] when learning
+        cdef bint learning = gold is not None
         cdef TokenTable sentence = TokenTable()
         cdef vector[Family] families
-        cdef int index, tree, word
+        cdef uint32_t hashes[MAX_FEATURES]
+        cdef int index, tree, word, count
         cdef size_t at = 0
         cdef vector[int] scores = vector[int](self.weights.classes)
         self.weights.unpack()
@@ -112,27 +106,22 @@ cdef class Labeller:
                     find_families(lists.tree(index, tree), sentence, families)
                     for word in range(1, sentence.length + 1):
                         if families[word].head:
-                            self.classify(sentence.tokens, families.data(), word,
-                                          &all_scores[at, 0] if keeps_scores else scores.data(),
-                                          &labels[at], learning)
+                            count = arc_features(sentence.tokens, families.data(), word, hashes)
+                            self.weights.fetch(hashes, count)
+                            self.weights.sum(hashes, count,
+                                             scores.data() if learning else &all_scores[at, 0])
+                            if learning:
+                                self.correct(hashes, count, scores.data(), gold[at])
                         at += 1
 
-    cdef void classify(self, const Token* tokens, const Family* families, int word, int* scores,
-                       int32_t* label, bint learning) noexcept nogil:
-        cdef uint32_t hashes[MAX_FEATURES]
-        cdef int count = arc_features(tokens, families, word, hashes)
+    cdef void correct(self, const uint32_t* hashes, int count, int* scores,
+                      int gold) noexcept nogil:
         cdef int i, best = min(1, self.weights.classes - 1)
-        self.weights.fetch(hashes, count)
-        self.weights.sum(hashes, count, scores)
-        if learning:
-            scores[label[0]] -= MARGIN
+        scores[gold] -= MARGIN
         for i in range(2, self.weights.classes):
             if scores[i] > scores[best]:
                 best = i
-        if not learning:
-            label[0] = best
-            return
-        if best != label[0]:
-            self.weights.update(hashes, count, label[0], 1)
+        if best != gold:
+            self.weights.update(hashes, count, gold, 1)
             self.weights.update(hashes, count, best, -1)
         self.weights.clock += 1

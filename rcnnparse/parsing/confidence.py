@@ -88,5 +88,5 @@ def _support(model: Model, free: Draft, heads: Array) -> Array:
     shares = np.concatenate(
         [w @ (candidates.of(s) == lists.of(s)) / w.sum() for s, w in enumerate(weights)]
     )
-    beliefs = encoded.scorer and model.network.arc_chances(encoded.scorer, lists)
+    beliefs = None if encoded.scorer is None else model.network.arc_chances(encoded.scorer, lists)
     return shares if beliefs is None else (shares + np.exp(beliefs)) / 2

@@ -43,7 +43,7 @@ class Finisher:
         self.lowerer = Lowerer(model.inventory.relations, model.grammar is not None)
         self._language = model.language and language_code(model.language)
         self._markers = markers_for(model.language, model.markers)
-        checker = model.grammar and Checker(model.inventory, model.grammar)
+        checker = Checker(model.inventory, model.grammar) if model.grammar else None
         self.stages: dict[str, Callable[[Draft], Draft]] = {
             "Labels": partial(labelled, model),
             "Crossing arcs": partial(lowered, model, self.lowerer),
