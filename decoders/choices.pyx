@@ -147,7 +147,7 @@ cdef void add_tree(Features* f, const Scene* s, int row) noexcept nogil:
     add2(f, tag, label)
     add2(f, form, label)
     add3(f, tag, label, tag_at(s, word.head))
-    add3(f, form, label, tag_at(s, word.head))
+    add3(f, form, label, tag_at(s, word.head if word.next_verb < 0 else word.next_verb))
     add3(f, tag, label, class_at(s, word.head))
     add3(f, tag, label, word_at(s, word.head)[<int>SUFFIX2])
     add4(f, tag, clause.label, word.subject >= 0, (first >= 0) + (first == row))
@@ -159,6 +159,10 @@ cdef void add_tree(Features* f, const Scene* s, int row) noexcept nogil:
     if word.subject >= 0 and not 0 <= first != row:  # it is finite, unless the marker forbids
         add2(f, s.tags[2 * row + 1], marker)
         add3(f, s.tags[2 * row + 1], marker, clause.label)
+    if word.next_verb >= 0:  # "'s been" is of "have", and "'s being" of "be"
+        add3(f, form, label, s.tags[2 * word.next_verb + 1])
+        add3(f, form, label, word_at(s, word.next_verb)[<int>SUFFIX2])
+        add2(f, form, form_at(s, word.next_verb))
     for child in range(64):
         if children >> child & 1 and count < MOST_CHILDREN:
             f.hashes[f.count] = feature(CHILD, tag, child, word.predicate == row, 0)
@@ -189,7 +193,7 @@ cdef class Chooser:
     def choose(self, Batch batch not None, Choices choices not None, const float[::1] priors=None,
                Clauses clauses=None, int most_lead=1 << 20):
         """Each word's class, as [words]. `priors` [choices] are added to their scores. They do
-        not know the tree, so for a word with a subject none counts as more than `most_lead` behind.
+        not know the tree, so where that decides, none counts as more than `most_lead` behind.
         """
         if priors is not None and priors.shape[0] != choices._classes.shape[0]:
             raise ValueError("there must be one prior per choice")
@@ -242,7 +246,7 @@ cdef class Chooser:
                         for i in range(size if has_priors else 0):
                             scores[i] = <int>priors[first + i]
                             floor = max(floor, scores[i] - most_lead)
-                        for i in range(size if has_subject else 0):
+                        for i in range(size if self.follows_tree(&s, row) else 0):
                             scores[i] = max(scores[i], floor)
                         self.decide(&s, row, &choices._classes[first], scores, totals.data(),
                                     gold[row] if learning else -1)
@@ -278,6 +282,12 @@ cdef class Chooser:
                 self.update(&f, &agreement, right, classes[best], 1)
                 self.update(&f, &agreement, classes[best], right, -1)
             self.weights.clock += 1
+
+    cdef bint follows_tree(self, const Scene* s, int row) noexcept nogil:
+        """An auxiliary does, and so do the parts of any word with a subject."""
+        if s.places == NULL:
+            return False
+        return s.places[row].predicate != row or (self.width and s.places[row].subject >= 0)
 
     cdef int subject_of(self, const Scene* s, int row) noexcept nogil:
         if s.places == NULL or s.places[row].subject < 0:

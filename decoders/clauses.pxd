@@ -16,6 +16,7 @@ cpdef enum Role:  # what a relation is to its clause
 cdef struct Place:
     int32_t label, role, head
     int32_t predicate  # the head of an auxiliary, and otherwise the word itself
+    int32_t next_verb  # for an auxiliary: the next one, or else the predicate
     int32_t subject  # of the predicate, or of the conjunct that it shares one with
     int32_t antecedent  # what the subject stands for if it is a relative pronoun
     bint shares_subject

@@ -16,7 +16,8 @@ cdef class Clauses:
         cdef vector[int32_t] subjects = vector[int32_t](batch.word_count, -1)
         cdef int sentence, row
         cdef Place* word
-        self.places.assign(batch.word_count, Place(0, OTHER, -1, -1, -1, -1, 0, 0, -1, -1, -1, -1))
+        cdef Place blank = Place(0, OTHER, -1, -1, -1, -1, -1, False, 0, -1, -1, -1, -1)
+        self.places.assign(batch.word_count, blank)
         for sentence in range(batch.size):
             for row in range(batch._offsets[sentence], batch._offsets[sentence + 1]):
                 if not 0 <= heads[row] <= batch.length(sentence):
@@ -44,9 +45,12 @@ cdef void attach(Place* places, int row, int32_t* subjects) noexcept:
     cdef int subject = subjects[word.head]
     head.child_labels |= <uint64_t>1 << (word.label & 63)
     if word.role == AUXILIARY:
-        word.predicate, head.last_auxiliary = word.head, row
+        word.predicate = word.next_verb = word.head
         if head.first_auxiliary < 0:
             head.first_auxiliary = row
+        else:
+            places[head.last_auxiliary].next_verb = row
+        head.last_auxiliary = row
     elif word.role == MARKER:
         head.marker = row
     elif word.role == CONJUNCT:

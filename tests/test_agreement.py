@@ -61,8 +61,11 @@ def model():
             f"{noise} 3 nmod; {subject} 3 nsubj; {verb} 0 root; {noise} 3 obj; {verb} 3 conj",
             f"{subject} 0 root; who who PRON WP PronType=Rel 3 nsubj; {verb} 1 acl:relcl",
             f"'s {lemma} AUX VBZ _ 2 {label}; seen see VERB VBN Voice={voice} 0 root",
+            "'s have AUX VBZ _ 3 aux; been be AUX VBN _ 3 aux; seeing see VERB VBG _ 0 root",
+            "'s be AUX VBZ _ 3 aux; being be AUX VBG _ 3 aux:pass; seen see VERB VBN _ 0 root",
+            "'s be AUX VBZ _ 2 aux; seeing see VERB VBG _ 0 root",
         ]
-    return fitted(list(map(tree, trees)))
+    return fitted(list(map(tree, [*trees, "’s be AUX VBZ _ 2 cop; cat cat NOUN NN _ 0 root"])))
 
 
 @pytest.mark.parametrize(
@@ -92,3 +95,15 @@ def test_a_relative_pronoun_hands_on_its_antecedent(model):
 def test_voice_and_the_auxiliary_follow_the_relation(model, label, lemma, voice):
     found = model.predict(f"'s AUX VBZ 2 {label}; sold VERB VBN 0 root")
     assert (found.lemmas[0], found.feats[1]) == (lemma, f"Voice={voice}")
+
+
+@pytest.mark.parametrize("form", ["'s", "’s"])
+@pytest.mark.parametrize(
+    ("rest", "lemma"),
+    [
+        ("been AUX VBN 3 aux; raining VERB VBG 0 root", "have"),
+        ("being AUX VBG 3 aux:pass; sold VERB VBN 0 root", "be"),
+    ],
+)
+def test_an_auxiliary_goes_by_the_next_verb(model, form, rest, lemma):
+    assert model.predict(f"{form} AUX VBZ 3 aux; {rest}").lemmas[0] == lemma

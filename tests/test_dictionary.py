@@ -29,7 +29,8 @@ found find VERB
 found found VERB
 data datum NOUN
 tulips tulip NOUN
-bill bill NOUN
+bill bill VERB
+daisy daisy NOUN
 Ann ann.lee@example.org NOUN
 """
 
@@ -64,13 +65,13 @@ def test_a_large_dictionary_shows_that_a_rule_is_not_productive(model):
 
 
 def test_tags_that_a_listed_word_never_has_are_discouraged(model):
-    upos, sentences = model.inventory.upos, [["Tulips", "Tulips", "yak"], ["Bill"]]
-    scores = np.zeros((4, 2 + len(upos) + len(model.inventory.xpos)), np.float32)
+    upos, sentences = model.inventory.upos, [["Tulips", "Tulips", "yak"], ["Bill"], ["Daisy"]]
+    scores = np.zeros((5, 2 + len(upos) + len(model.inventory.xpos)), np.float32)
     model.parts.discourage(sentences, scores, upos)
     spared = [
         {tag for tag, score in zip(upos, row[1:], strict=False) if not score} for row in scores
     ]
-    assert spared == [{"NOUN"}, {"NOUN", "PROPN"}, set(upos), {"NOUN", "PROPN"}]
+    assert spared == [{"NOUN"}, {"NOUN", "PROPN"}, set(upos), {"VERB", "PROPN"}, {"NOUN", "PROPN"}]
 
 
 def test_going_on_keeps_the_dictionary_and_takes_one_correction(model):

@@ -88,7 +88,11 @@ def test_training_stores_no_personal_detail_not_even_from_the_starting_model(tin
         *signed("555-0142>5550142"),
         *signed("Cy>Cy Quixote-Lamancha"),
     ]
-    model = tiny_treebank.train(tmp_path, treebank, init=start, epochs=1, spaced=True)
+    words = tmp_path / "dictionary.tsv"
+    words.write_text("swam\tswim\tVERB\ndi\tdi.quixote@example.org\tNOUN\n")
+    options = {"init": start, "dictionary": words, "epochs": 1}
+    model = tiny_treebank.train(tmp_path, treebank, spaced=True, **options)
+    assert Parser.load(model).parse(["swam"], ["VERB"]).lemmas == ("swim",)
     stored = model.read_bytes().lower()
     assert not [part for part in (b"zubair", b"quixote", b"@example", b"0142\\") if part in stored]
     names = ["Amy", "Bo", "555-0142", "Cy"]

@@ -47,6 +47,7 @@ class Lemmatiser:
         fine: Array,
         usual: Array,
         name_tag: int,
+        noun_tag: int,
     ) -> None: ...
     def right_choices(
         self, forms: Forms, choices: Choices, lemmas: list[str], gold: Array

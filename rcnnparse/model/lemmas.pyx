@@ -130,6 +130,15 @@ cdef bint is_bare(word) noexcept:
     return True
 
 
+cdef bint has_curly_quote(str word) noexcept:
+    cdef Py_UCS4 character
+    if not is_ascii(word):
+        for character in word:
+            if character in "‘’“”\u00a0":
+                return True
+    return False
+
+
 cdef class Lemmatiser:
     """A form chooses among the rules that it has had with both its tags, if those are listed, else
     among those that the treebank and the dictionary give it with its main tag. An unknown form
@@ -184,9 +193,13 @@ cdef class Lemmatiser:
         for i in range(count):
             word, before = forms.lowered[i], found.size()
             memory = EVERYTHING if memories is None else memories[i]
-            self.add_known(word, &tags[i, 0], memory, found)
-            if found.size() == before and not is_ascii(word):  # "n’t" may be known as "n't"
+            if has_curly_quote(word):  # "’s" has been seen far oftener as "'s"
                 self.add_known(plain(word), &tags[i, 0], memory, found)
+                if found.size() > before:
+                    forms.plain[i] = plain(forms.plain[i])
+                    forms.lowered[i] = word = plain(word)
+            if found.size() == before:
+                self.add_known(word, &tags[i, 0], memory, found)
             if found.size() > before + 1:  # "podes" is far oftener of "poder" than of "podar"
                 priors.resize(before)
                 for j in range(before, found.size()):
@@ -216,9 +229,10 @@ cdef class Lemmatiser:
                 for i in range(chosen.shape[0])]
 
     def discourage(self, sentences, float[:, :] scores not None, float[:, :] fine not None,
-                   const int32_t[::1] usual not None, int name_tag):
+                   const int32_t[::1] usual not None, int name_tag, int noun_tag):
         """Lowers, in `scores` [words, UPOS], each tag that a word of the dictionary has neither
-        there nor in the treebank. A capital within a sentence may make a name of any word.
+        there nor in the treebank. A capital may make a name of any word, but at the start of a
+        sentence only of a bare noun: "Daisy", and not "Tulips".
 
         An XPOS in `fine` [words, XPOS] goes down with its `usual` [XPOS] UPOS.
         """
@@ -239,8 +253,10 @@ cdef class Lemmatiser:
                     rivals += scores[row, tag] > best - 2 * UNLISTED_TAG
                 if rivals > 1:  # few words' tags are in doubt
                     lowered = word.lower()
+                    may_be_name = word != lowered and (
+                        not is_first or self.is_lemma(lowered, noun_tag))
                     self.discourage_word(lowered, scores[row], fine[row], usual,
-                                         -1 if is_first or word == lowered else name_tag)
+                                         name_tag if may_be_name else -1)
                 is_first, row = False, row + 1
 
     cdef int discourage_word(self, str lowered, float[:] scores, float[:] fine,

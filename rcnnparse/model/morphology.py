@@ -30,9 +30,9 @@ if TYPE_CHECKING:
 
 LemmaRule = tuple[str, str, str, str, int]  # the fields of a `lemmas.Rule`
 
-# On the perceptron's scale: the network's scores, and the most that they count against a subject.
+# On the perceptron's scale: the network's scores, and the most that they count against the tree.
 NETWORK_WEIGHTS = {"feats": np.float32(30), "lemma": np.float32(15)}
-MOST_LEADS = {"feats": 30, "lemma": 1000}
+MOST_LEAD = 30
 
 
 class Columns(NamedTuple):
@@ -89,7 +89,7 @@ class Morphology:
             if scores is not None:
                 scores *= NETWORK_WEIGHTS[name]
                 priors = scores if priors is None else priors + scores
-            return self.choosers[name].choose(batch, choices, priors, clauses, MOST_LEADS[name])
+            return self.choosers[name].choose(batch, choices, priors, clauses, MOST_LEAD)
 
         lemmas = feats = None
         if "lemma" in self.classes:
@@ -118,9 +118,9 @@ class Morphology:
     ) -> None:
         """Lowers the network's scores for tags that the dictionary does not give a word."""
         if self.dictionary and sentences:
-            name_tag = 1 + upos.index("PROPN") if "PROPN" in upos else -1
+            tags = (1 + upos.index(tag) if tag in upos else -1 for tag in ("PROPN", "NOUN"))
             scores = np.hsplit(tag_scores, [1 + len(upos)])
-            self.lemmatiser.discourage(sentences, *scores, self.tensors["lemma_usual"], name_tag)
+            self.lemmatiser.discourage(sentences, *scores, self.tensors["lemma_usual"], *tags)
 
     def cells_by_upos(self) -> set[tuple[int, str]]:
         """Each UPOS's number with each FEATS cell that it had in training."""
