@@ -1,11 +1,14 @@
 #!/bin/sh
-# Rebuilds a bundled model: sh recipes/build_models.sh NAME TREEBANKS_FOLDER WORK_FOLDER [TEXT_FOLDER]
-# It needs the `transformers` extra, and all but `en-accurate` need the text. `pt` and `ko` need
-# `pip install wordfreq` too. docs/training.md explains the steps.
+# Rebuilds a bundled model: sh recipes/build_models.sh NAME TREEBANKS_FOLDER WORK_FOLDER TEXT_FOLDER
+# It needs the `transformers` extra, and `pt` and `ko` need `pip install wordfreq`. DICTIONARY names
+# the SOURCE of make_dictionary.py, which says what that needs.
 set -eu
-name=$1 treebanks=$2 work=$3
+name=$1 treebanks=$2 work=$3 text=$4
+language=${name%-accurate}
 recipes=$(dirname "$0")
+bundled=$recipes/../rcnnparse/model/bundled
 ewt="CC BY-SA 4.0. Trained on UD English-EWT (Silveira et al. 2014), annotations © Stanford University"
+english="$ewt; English-GUM (Zeldes 2017); and English-CHILDES (Yang et al. 2025)"
 bosque="CC BY-SA 4.0. Trained on UD Portuguese-Bosque (Rademaker et al. 2017)"
 gsd="CC BY-SA 4.0. Trained on UD Korean-GSD (McDonald et al. 2013; Chun et al. 2018)"
 taught="and on model-labelled text; see NOTICE.md."
@@ -16,45 +19,79 @@ train() {
     treebank=$treebanks/$1 model=$work/$2
     shift 2
     [ -e "$model" ] ||
-        rcnnparse train "$treebank/train.conllu" --dev "$treebank/dev.conllu" --resume -o "$model" "$@"
+        rcnnparse train "$treebank/train.conllu" --dev "$treebank/dev.conllu" --resume -o "$model" \
+            --language "$language" --dictionary "$work/$language.tsv" "$@"
 }
 
-# student TREEBANK CREDIT TEACHER_EPOCHS EPOCHS VECTOR_WORDS TEXT_FOLDER
+# on_all_english MODEL OPTION...
+on_all_english() {
+    train en_ewt "$@" "$treebanks/en_gum/train.conllu" "$treebanks/en_childes/train.conllu" \
+        --dev "$treebanks/en_childes/dev.conllu"
+}
+
+# finish TREEBANK MODEL TEXT...: the texts' words tell where a hyphen at a line end belongs.
+finish() {
+    treebank=$treebanks/$1 model=$work/$2
+    shift 2
+    python "$recipes/retrain_tokenizer.py" "$model" "$treebank/train.conllu" "$treebank/dev.conllu" \
+        "$bundled/$name.safetensors" "$@"
+}
+
+accurate() {
+    train en_ewt en-adapted --epochs 6 --adapt 4 --encoder FacebookAI/roberta-base
+    on_all_english en-accurate --init "$work/en-adapted" --epochs 3 --licence "$english."
+}
+
+# student TREEBANK CREDIT TEACHER_EPOCHS EPOCHS VECTOR_WORDS
 student() {
-    train "$1" "$name-teacher" --language "$name" --epochs "$3" \
-        --encoder FacebookAI/xlm-roberta-base --licence "$2."
+    train "$1" "$name-teacher" --epochs "$3" --encoder FacebookAI/xlm-roberta-base
     [ -e "$work/$name-vectors.txt" ] ||
         python "$recipes/make_isolated_vectors.py" "$name" "$work/$name-vectors.txt" --words "$5"
-    gzip -dc "$6/${name}_news_ntrex.txt.gz" | sed G > "$work/$name-text.txt"
-    train "$1" "$name-student" --language "$name" --epochs "$4" \
-        --embeddings "$work/$name-vectors.txt" --teacher "$work/$name-teacher" \
-        --unlabelled "$work/$name-text.txt" --licence "$2, $taught"
+    gzip -dc "$text/${name}_news_ntrex.txt.gz" | sed G > "$work/$name-text.txt"
+    train "$1" "$name-student" --epochs "$4" --embeddings "$work/$name-vectors.txt" \
+        --teacher "$work/$name-teacher" --unlabelled "$work/$name-text.txt" --licence "$2, $taught"
     python "$recipes/trim_model.py" "$work/$name-student" "$treebanks/$1/dev.conllu" "$work/$name" \
-        --megabytes 8
+        --megabytes 10
 }
 
 case $name in
-en)
-    train en_ewt teacher --language en --epochs 8 \
-        --encoder FacebookAI/roberta-base --licence "$ewt."
-    python "$recipes/make_vectors.py" "$work/vectors.txt"
-    python "$recipes/sample_text.py" "$4" "$work/sample.txt" --words 980000
-    train en_ewt en --language en --epochs 6 --embeddings "$work/vectors.txt" \
-        --teacher "$work/teacher" --unlabelled "$work/sample.txt" --licence "$ewt, $taught"
-    ;;
-en-accurate)
-    train en_ewt en-accurate --language en --epochs 6 --adapt 4 \
-        --encoder FacebookAI/roberta-base --licence "$ewt."
-    ;;
-pt)
-    student pt_bosque "$bosque" 6 20 40000 "$4"
-    ;;
-ko)
-    student ko_gsd "$gsd" 10 24 20000 "$4"
-    ;;
+en | en-accurate | pt | ko) ;;
 *)
     echo "$name: choose en, en-accurate, pt or ko." >&2
     exit 2
     ;;
 esac
-cp "$work/$name" "$recipes/../rcnnparse/model/bundled/$name.safetensors"
+[ -e "$work/$language.tsv" ] ||
+    python "$recipes/make_dictionary.py" "$language" "${DICTIONARY:-$text}" "$work/$language.tsv"
+python "$recipes/sample_text.py" "$language" "$text" "$bundled/$language.sample.txt.gz" \
+    --words 60000 --published
+
+case $name in
+en)
+    # First from a frozen teacher and one treebank; then from en-accurate and all three.
+    train en_ewt en-teacher --epochs 8 --encoder FacebookAI/roberta-base
+    python "$recipes/make_vectors.py" "$work/vectors.txt"
+    python "$recipes/sample_text.py" en "$text" "$work/less.txt" --words 980000
+    train en_ewt en-first --epochs 6 --embeddings "$work/vectors.txt" \
+        --teacher "$work/en-teacher" --unlabelled "$work/less.txt"
+    accurate
+    python "$recipes/sample_text.py" en "$text" "$work/more.txt" --words 1650000
+    [ -e "$work/taught.conllu" ] ||
+        rcnnparse parse "$work/more.txt" --text --model "$work/en-accurate" -o "$work/taught.conllu"
+    on_all_english en --init "$work/en-first" --epochs 5 --taught "$work/taught.conllu" \
+        --licence "$english, $taught"
+    finish en_ewt en "$text"/en_*.txt.gz
+    ;;
+en-accurate)
+    accurate
+    finish en_ewt en-accurate "$text"/en_*.txt.gz
+    ;;
+pt)
+    student pt_bosque "$bosque" 6 20 40000
+    finish pt_bosque pt "$text"/pt_*.txt.gz
+    ;;
+ko)
+    student ko_gsd "$gsd" 10 24 20000
+    finish ko_gsd ko
+    ;;
+esac

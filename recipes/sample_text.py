@@ -30,8 +30,8 @@ SHARES = {
         "movie_reviews": 12, "news_ntrex": 5,
     },
 }  # fmt: skip
-# What private people wrote about themselves is not passed on.
-UNPUBLISHED = ("forum", "reviews", "klue")
+# What private people wrote about their lives is not passed on.
+UNPUBLISHED = ("reviews", "klue")
 LONGEST_PUBLISHED = 80  # words of a paragraph, so that a small sample has many
 
 
@@ -49,7 +49,7 @@ def mixed_paragraphs(language: str, folder: Path, published: bool) -> list[str]:
         for paragraph in paragraphs:
             words = paragraph.split()
             if not published or not (
-                len(words) > LONGEST_PUBLISHED or any(map(is_personal, words))
+                len(words) > LONGEST_PUBLISHED or "@" in paragraph or any(map(is_personal, words))
             ):
                 count += len(words)
                 timed.append((count / share, paragraph))
