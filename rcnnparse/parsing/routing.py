@@ -136,4 +136,4 @@ class RoutedPipeline(Pipeline):
 
     def _tokenizer_of(self, language: str) -> Tokenizer | None:
         other = self._pipeline_of(language)
-        return other and other.model.tokenizer
+        return other.model.tokenizer if other else None

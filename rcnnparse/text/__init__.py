@@ -7,5 +7,6 @@
 - English is cut by rules: `english`, `patterns`, `lexicon` and `english_ends`.
 - Any language is cut by three `linear` classifiers: `segmenter`, `multiwords` and `ends`.
   `portuguese` corrects them for that language.
+- `routing` gives each passage the language that `identification` finds, and its cutter.
 - `learning` trains those, from `corpus`, with `conventions` and `fitting`.
 """
