@@ -26,6 +26,7 @@ Setting = tuple[bool, Lowering | None]
 _COLUMNS = int(Evidence.COLUMNS)
 _USUAL_LOWERING = Lowering(lifted=-1.0, plain=0.0)
 _LOWERINGS = [Lowering(*pair) for pair in product((-3.0, -2.0, -1.0, 0.0), (-0.5, 0, 0.5, 1, 2, 4))]
+_FALSE_CROSSING_COST = 0.3  # as a share of a wrong head
 # What the calibrations are before dev has a say: of the head, and of the label given the head.
 _USUAL_WEIGHTS = (
     {Evidence.SHARP: 0.1, Evidence.SOFT: 0.1, Evidence.HEAD_ODDS: 0.4, Evidence.MOVE_GAIN: 0.5},
@@ -53,7 +54,8 @@ def calibrate(model: Model, runs: Runs, dev: DevSet, start: Model | None = None)
 def _best_lowering(model: Model, runs: Runs, dev: DevSet, start: Model | None) -> Setting:
     """The setting with the most right heads, if its lead over the one expected is not luck.
 
-    A crossing arc that is found counts twice, but no setting may lose more heads than it gains.
+    A true crossing arc that is found counts twice, and any other arc that is made to cross has a
+    cost. No setting may lose more heads than it gains.
     """
     search = next(search for search in runs if search.mode == "rerank")
     finisher = Finisher(replace(model, lowers_arcs=False))
@@ -61,16 +63,19 @@ def _best_lowering(model: Model, runs: Runs, dev: DevSet, start: Model | None) -
     has_beliefs, free = analyses[0].beliefs is not None, np.zeros(len(dev.heads), np.uint8)
 
     built = np.array([each.lists.heads for each in analyses])
+    crosses = np.concatenate([np.not_equal(tree.heads, tree.true_heads) for tree in dev.gold_trees])
 
-    def changes(setting: Setting) -> Array:
-        """For each word, the share of the runs in which it gains its head, less that of losses."""
+    def changes(setting: Setting) -> tuple[Array, Array]:
+        """For each word, as a mean over the runs: the heads that it gains, and its merit."""
         lowers_arcs, lowering = setting
         lowered = [
             finisher.lowerer.lower(each.lists, each.classes, free, each.beliefs, lowering)
             for each in analyses
         ]
         heads = np.array(lowered) if lowers_arcs else built
-        return (heads == dev.heads).mean(axis=0) - (built == dev.heads).mean(axis=0)
+        gained = (heads == dev.heads).mean(axis=0) - (built == dev.heads).mean(axis=0)
+        worth = np.where(crosses & (heads == dev.heads), 1, -_FALSE_CROSSING_COST)
+        return gained, gained + (worth * (heads != built)).mean(axis=0)
 
     expected: Setting = (False, None)
     if start is not None:
@@ -79,8 +84,9 @@ def _best_lowering(model: Model, runs: Runs, dev: DevSet, start: Model | None) -
         expected = True, _USUAL_LOWERING if has_beliefs else None
     settings: list[Setting] = [expected, (False, None), (True, None)]
     settings += [(True, lowering) for lowering in _LOWERINGS if has_beliefs]
-    found = {setting: changes(setting) for setting in settings}
-    merits = {setting: each + np.maximum(each, 0) for setting, each in found.items()}
+    found, merits = {}, {}
+    for setting in settings:
+        found[setting], merits[setting] = changes(setting)
     harmless = [setting for setting in settings if found[setting].sum() >= 0]
     best = max(harmless, key=lambda setting: merits[setting].sum())
     standard_errors = 1 if start is None else 2
