@@ -142,14 +142,15 @@ cdef void add_tree(Features* f, const Scene* s, int row) noexcept nogil:
     cdef uint32_t tag = tag_at(s, row), form = form_at(s, row), label = word.label
     cdef uint32_t marker = form_at(s, clause.marker)
     cdef int first = clause.first_auxiliary
+    cdef int head = word.head if word.next_verb < 0 else word.next_verb
     cdef uint64_t children = clause.child_labels
     cdef int child, count = 0
     add2(f, tag, label)
     add2(f, form, label)
-    add3(f, tag, label, tag_at(s, word.head))
-    add3(f, form, label, tag_at(s, word.head if word.next_verb < 0 else word.next_verb))
-    add3(f, tag, label, class_at(s, word.head))
-    add3(f, tag, label, word_at(s, word.head)[<int>SUFFIX2])
+    add3(f, tag, label, tag_at(s, head))
+    add3(f, form, label, tag_at(s, head))
+    add3(f, tag, label, class_at(s, head))
+    add3(f, tag, label, word_at(s, head)[<int>SUFFIX2])
     add4(f, tag, clause.label, word.subject >= 0, (first >= 0) + (first == row))
     add4(f, s.tags[2 * row + 1], word.subject >= 0, word.shares_subject, 0 <= first != row)
     add3(f, tag, word.predicate == row, form_at(s, clause.last_auxiliary))
