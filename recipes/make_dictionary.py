@@ -144,7 +144,8 @@ def korean(folder: Path) -> Iterator[Entry]:
     """Each word of the text, with the analysis that Kiwi most often gives it there."""
     from kiwipiepy import Kiwi
 
-    kiwi, analyses = Kiwi(num_workers=1, load_multi_dict=False), defaultdict(Counter)
+    kiwi = Kiwi(num_workers=1, load_multi_dict=False)
+    analyses: defaultdict[str, Counter[Analysis]] = defaultdict(Counter)
     for file in sorted(folder.glob("ko_*.txt.gz")):
         room = KOREAN_WORDS
         for line in gzip.decompress(file.read_bytes()).decode().splitlines():
@@ -157,7 +158,7 @@ def korean(folder: Path) -> Iterator[Entry]:
                 if own and own[0].start == word.start() and own[-1].end == word.end():
                     analyses[word[0]][_korean_analysis([(t.form, t.tag) for t in own])] += 1
     for form, analysis in korean_paradigms(
-        kiwi, [max(each, key=each.get) for each in analyses.values()]
+        kiwi, [each.most_common(1)[0][0] for each in analyses.values()]
     ):
         analyses[form][analysis] += 1
     for form, found in analyses.items():
@@ -177,7 +178,7 @@ def korean_paradigms(kiwi: Any, analyses: list[Analysis]) -> Iterator[tuple[str,
         if tokens[0].tag == "NNG":
             yield stem, (stem, "NOUN")
         for endings in KOREAN_ENDINGS if tokens[0].tag.startswith(("VV", "VA")) else ():
-            morphemes = [(stem, tokens[0].tag), *(tuple(e.split("/")) for e in endings.split())]
+            morphemes = [(stem, tokens[0].tag), *re.findall(r"(\w+)/(\w+)", endings)]
             yield kiwi.join(morphemes), _korean_analysis(morphemes)
 
 

@@ -118,9 +118,10 @@ class Morphology:
     ) -> None:
         """Lowers the network's scores for tags that the dictionary does not give a word."""
         if self.dictionary and sentences:
-            tags = (1 + upos.index(tag) if tag in upos else -1 for tag in ("PROPN", "NOUN"))
-            scores = np.hsplit(tag_scores, [1 + len(upos)])
-            self.lemmatiser.discourage(sentences, *scores, self.tensors["lemma_usual"], *tags)
+            name, noun = (1 + upos.index(tag) if tag in upos else -1 for tag in ("PROPN", "NOUN"))
+            coarse, fine = tag_scores[:, : 1 + len(upos)], tag_scores[:, 1 + len(upos) :]
+            usual = self.tensors["lemma_usual"]
+            self.lemmatiser.discourage(sentences, coarse, fine, usual, name, noun)
 
     def cells_by_upos(self) -> set[tuple[int, str]]:
         """Each UPOS's number with each FEATS cell that it had in training."""
@@ -196,7 +197,7 @@ def spells_personal(rule: LemmaRule) -> bool:
 def _without_personal(rules: Sequence[Sequence[Any]]) -> list[LemmaRule]:
     """A stored model may have such rules. Each becomes one that fits no word, as the weights go by
     the rules' numbers, and the network's by which rules share an edit."""
-    kept: list[LemmaRule] = list(map(tuple, rules))  # type: ignore[arg-type]
+    kept: list[LemmaRule] = list(map(tuple, rules))
     edits: dict[tuple[str, ...], int] = {}
     for number, rule in enumerate(kept):
         if spells_personal(rule):
