@@ -53,8 +53,8 @@ class Budget:
 
     def epochs(self, examples: Examples, start: Weights | None) -> int:
         # Saved weights are scaled up to fill eight bits, so a tree must be seen more often.
-        most = self.most_epochs * (1 if start is None else max(4 / examples.repeats.max(), 1))
-        return int(np.clip(round(self.most_words_seen / examples.epoch_words), 1, most))
+        most = self.most_epochs * (1 if start is None else 4 / examples.repeats.max())
+        return int(np.clip(round(self.most_words_seen / examples.epoch_words), 1, max(most, 1)))
 
     def averaged(self, weights: Weights, examples: Examples, start: Weights | None) -> Weights:
         kept = 0 if start is None else int(np.count_nonzero(start.table))

@@ -6,7 +6,7 @@ It goes on learning its own parses of a sample of general text, beside the new t
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
@@ -14,9 +14,15 @@ from pathlib import Path
 from rcnnparse.model.model import Model
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.parsing.universal import relation_of
+from rcnnparse.rerank.arrays import restored
+from rcnnparse.rerank.networks import Network
+from rcnnparse.rerank.twins import twin_of
+from rcnnparse.rerank.twins.base import Twin
+from rcnnparse.rerank.twins.context import Dropout
 from rcnnparse.sentence import Sentence
 from rcnnparse.training.dev import wrong_arcs
 from rcnnparse.training.job import Start
+from rcnnparse.training.recipes import ContextRecipe, Recipe
 from rcnnparse.training.teaching import TextAndTeacher
 from rcnnparse.training.treebank import GoldTree
 
@@ -26,11 +32,17 @@ SELF_SUFFICIENT_WORDS = 100_000
 # Past this share of words with a relation that is new, the data is in another scheme altogether.
 OTHER_SCHEME = 0.2
 HELD_OUT_SENTENCES = 250
+# The weights end this far along the way that training took them, which is better on the old domain
+# and on the new (Wortsman et al. 2022).
+TRAINED_SHARE = 0.7
+NOISE_SHARE = 0.45
 
 
 @dataclass(frozen=True)
 class Rehearsal(TextAndTeacher):
     """The sample's first sentences are not learnt, and show how much was forgotten."""
+
+    most_gold_repeats = 32
 
     def sentences(self) -> Iterator[Sentence]:
         return islice(super().sentences(), HELD_OUT_SENTENCES, None)
@@ -44,6 +56,26 @@ class Rehearsal(TextAndTeacher):
         trees = Pipeline("", model, {}).parse_many(old.sentence.tokens for old in self.held_out)
         changed = sum(map(wrong_arcs, self.held_out, trees))
         return 100 - 100 * changed / sum(len(old.heads) for old in self.held_out)
+
+
+def gentler(recipe: Recipe) -> Recipe:
+    """With less noise: the network is to keep its knowledge, not to learn from scratch."""
+    if not isinstance(recipe, ContextRecipe):
+        return recipe
+    return replace(
+        recipe, dropout=Dropout(*(NOISE_SHARE * rate for rate in astuple(recipe.dropout)))
+    )
+
+
+def drawn_back(twin: Twin, trained: Network) -> Network:
+    """Between the network that `twin` was made from, and the `trained` one."""
+    before, after = twin.network.tensors, trained.tensors
+    mixed = {
+        name: (1 - TRAINED_SHARE) * restored(before, name) + TRAINED_SHARE * restored(after, name)
+        for name in twin.weights
+        if name in before
+    }
+    return twin_of(type(trained)({**twin.fixed, **mixed})).export()
 
 
 def rehearsal_for(

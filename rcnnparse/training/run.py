@@ -117,7 +117,7 @@ def train(
     from rcnnparse.training.job import Start, TrainingJob
     from rcnnparse.training.progress import FEWEST_TO_CHOOSE_BY
     from rcnnparse.training.recipes import ENCODER_RECIPE, RECIPES
-    from rcnnparse.training.rehearsal import rehearsal_for
+    from rcnnparse.training.rehearsal import gentler, rehearsal_for
     from rcnnparse.training.stages import train_and_save
     from rcnnparse.training.vectors import Embeddings
 
@@ -138,15 +138,16 @@ def train(
     trees, dev_trees = joined_treebanks(treebanks, dev_sets)
     if dev_paths:
         warn_of_overlap(trees, dev_trees)
+    recipe = ENCODER_RECIPE if has_encoder else RECIPES[network]
     if start and not lessons and (rehearsal := rehearsal_for(start, trees, language, device)):
-        lessons = (rehearsal,)
+        lessons, recipe = (rehearsal,), gentler(recipe)
     dev_is_small = sum(len(tree.heads) for tree in dev_trees) < FEWEST_TO_CHOOSE_BY
     if network != "context" and embeddings is None and start is None:
         note(f"Note: the {network} network gains little without word vectors; see --embeddings")
     job = TrainingJob(
         trees,
         dev_trees,
-        ENCODER_RECIPE if has_encoder else RECIPES[network],
+        recipe,
         embeddings=None if embeddings is None else Embeddings.read(os.fspath(embeddings)),
         encoder=None if encoder is None else os.fspath(encoder),
         lessons=lessons,

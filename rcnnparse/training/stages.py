@@ -47,7 +47,7 @@ from rcnnparse.training.loop import fit
 from rcnnparse.training.morphology import OutputClasses
 from rcnnparse.training.objectives import ThroughTheBeam
 from rcnnparse.training.recipes import Materials
-from rcnnparse.training.rehearsal import Rehearsal
+from rcnnparse.training.rehearsal import Rehearsal, drawn_back
 from rcnnparse.training.teaching import mixed, new_sentences, taught_examples
 from rcnnparse.training.treebank import GoldTree
 from rcnnparse.training.tuning import base_unit, tune
@@ -100,6 +100,7 @@ class Stages:
         self.encoder = None
         if isinstance(named, str | EncoderVectors):
             self.encoder = vectors.open_encoder(named, str(device))
+        self.rehearsal = next((each for each in job.lessons if isinstance(each, Rehearsal)), None)
         self.taught_sentences: list[Sentence] = []  # kept only for an encoder to read
 
     def _take(self, trees: list[GoldTree]) -> None:
@@ -143,7 +144,7 @@ class Stages:
             learnt = {name: getattr(again, name) for name in _LEARNT_PARTS}
             about = {**again.about, "dev_scores": model.about["dev_scores"]}
             model = replace(model, **learnt, about=about)
-        if job.lessons and isinstance(rehearsal := job.lessons[0], Rehearsal):
+        if rehearsal := self.rehearsal:
             note(
                 f"On general text, {rehearsal.agreement(model):.1f}% of the arcs "
                 f"are still those of {rehearsal.name}"
@@ -164,7 +165,7 @@ class Stages:
         note(
             f"Training on {counted(train.batch.size, 'sentence')}, {train.batch.word_count:,} words"
         )
-        train = mixed(train, taught) if taught else train
+        train = mixed(train, taught, job.lessons[0].most_gold_repeats) if taught else train
         tagger, tags = self._tagger(train)
         tagged = self._completed(train, tagger)
         linear, labeller = self._parser(tagged, tags), self._labeller(tagged, tags)
@@ -190,6 +191,8 @@ class Stages:
         judge = progress.EpochJudge(model, dev, job.recipe.judged_in, epochs)
         with torch.random.fork_rng([self.device] if self.device.type == "cuda" else []):
             network = fit(objective, epochs, job.seed, judge, self.checkpoints)
+            if self.rehearsal:
+                network = drawn_back(objective.twin, network)
             model = replace(model, network=network)
             if job.adapt:
                 assert isinstance(objective, ThroughTheBeam)

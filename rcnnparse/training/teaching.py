@@ -26,7 +26,7 @@ from rcnnparse.training.treebank import GoldTree
 CHECKPOINT_WORDS = 20_000
 LONGEST_TAUGHT = 100  # words; what is longer is mostly a list, or several sentences
 # Gold trees are repeated in an epoch until they make up about this share of it.
-GOLD_SHARE, MOST_GOLD_REPEATS = 0.25, 4
+GOLD_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Lessons(ABC):
     name: str
     files: list[Path]
     encoding: str | None
+
+    most_gold_repeats = 4
 
     @abstractmethod
     def sentences(self) -> Iterator[Sentence]: ...
@@ -159,10 +161,10 @@ def taught_examples(
     )
 
 
-def mixed(gold: Examples, taught: Examples) -> Examples:
+def mixed(gold: Examples, taught: Examples, most_repeats: int) -> Examples:
     """The gold examples, as often as they should come, and then the teacher's."""
     wanted = GOLD_SHARE / (1 - GOLD_SHARE) * taught.batch.word_count / gold.batch.word_count
-    repeats = int(np.clip(round(wanted), 1, MOST_GOLD_REPEATS))
+    repeats = int(np.clip(round(wanted), 1, most_repeats))
     note(
         f"With {taught.batch.word_count:,} model-labelled words, "
         f"each gold tree counts {counted(repeats, 'time')}"
