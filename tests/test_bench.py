@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 from xml.etree import ElementTree
@@ -11,13 +12,14 @@ import tiny_treebank
 from benchmarks import rows, run
 
 from rcnnparse import Parser, Tree, evaluate, read
-from rcnnparse.model.file import load_model
+from rcnnparse.model.file import load_model, model_to_bytes
 from rcnnparse.model.search import MODES
 from rcnnparse.parsing.engine import Engine
 from rcnnparse.parsing.finishing import Finisher
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.rerank import kernels
 from rcnnparse.sentence import Sentence
+from rcnnparse.text.tokenizer import ENGLISH_RULES
 
 # bench is not installed. The checkout goes last, so that an installed rcnnparse still wins.
 sys.path.append(str(Path(__file__).parents[1]))
@@ -53,7 +55,10 @@ def test_two_checkouts_are_timed_side_by_side(data, options, tiny_model):
     assert "not a checkout" in run(against, data, *options, status=1)
 
 
-def test_training_the_peers_and_running_beside_them(data, options, tiny_model):
+def test_training_the_peers_and_running_beside_them(data, tiny_model, tmp_path):
+    english = replace(load_model(tiny_model("context")), tokenizer=ENGLISH_RULES)
+    (tmp_path / "english").write_bytes(model_to_bytes(english))
+    options = data, "--model", tmp_path / "english", "--rounds", 1
     run(train_peers, data, "--spacy-steps", 1)
     assert "already exists" in run(train_peers, data, data / "peers", status=1)
     more = "--text-peer", data / "peers" / "spacy-en_ewt", "--kernel", "portable"

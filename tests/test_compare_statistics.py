@@ -20,6 +20,7 @@ TUNED = (
     Search("base", "beam", 4, 4, 0.0),
     Search("base", "dp", 4, 4, 0.0),
 )
+GUIDED = tuple(Search("rerank", decoder, 4, 4, 0.5, guided=True) for decoder in ("dp", "beam"))
 
 
 def difference(words, first, second, seed=0):
@@ -51,7 +52,8 @@ def test_the_seed_decides_the_interval():
 def verdict(folder, missed, seconds=lambda search: search.beam, sentences=40, guides=False):
     """`missed(search, number)` is a run's number of wrong heads in a sentence."""
     path = tiny_treebank.write(folder / "gold.conllu", tiny_treebank.sentences(sentences))
-    gold, plan = GoldArrays(list(rcnnparse.read(path)), True), Plan(TUNED, [2, 4], guides)
+    tuned = (*TUNED, *GUIDED) if guides else TUNED
+    gold, plan = GoldArrays(list(rcnnparse.read(path)), True), Plan(tuned, [2, 4], guides)
     tallies = {}
     for search in plan.searches:
         right = [words - missed(search, number) for number, words in enumerate(gold.words)]

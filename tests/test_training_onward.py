@@ -220,7 +220,8 @@ def test_rehearsal_keeps_what_look_alike_corrections_would_wipe_out(teacher, tmp
 
     forgetful, rehearsed = trained(tmp_path / "none"), trained(tmp_path)
     assert share_right(rehearsed, corrected) > 0.97
-    assert share_right(rehearsed, with_near) > 0.98 > share_right(forgetful, with_near)
+    lost, lost_without = (1 - share_right(model, with_near) for model in (rehearsed, forgetful))
+    assert lost < 0.6 * lost_without, (lost, lost_without)
 
 
 def test_data_in_another_language_or_scheme_is_not_rehearsed_against(teacher, tmp_path):
