@@ -56,6 +56,14 @@ def test_a_foreign_passage_is_marked_with_one_warning(default, language):
     assert rebuild([tree.sentence for tree in (english, first, second)]) == text
 
 
+@pytest.mark.filterwarnings("ignore:.*not English")
+def test_english_contractions_are_not_found_in_foreign_words(default):
+    text = "Die Kinder spielen heute nicht <b>im</b> Garten, und wie geht's dem kleinen Hund?"
+    [tree] = default.parse_text(text)
+    assert {"im", "geht's"} <= set(tree.tokens) and not tree.sentence.multiword
+    assert rebuild([tree.sentence]) == text
+
+
 def test_a_short_sentence_goes_with_its_passage(default):
     with pytest.warns(UserWarning):
         assert [t.language for t in default.parse_text(f"Ja, natürlich. {GERMAN}")] == ["de"] * 2

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from copy import copy
 from itertools import groupby, pairwise
@@ -11,8 +12,12 @@ from rcnnparse.text.identification import HOME, Identifier
 from rcnnparse.text.markup import html_edits, masked, may_have_markup
 from rcnnparse.text.tokenizer import Tokenizer
 from rcnnparse.text.tokens import Tokens
+from rcnnparse.text.user_words import UserWords
 
 TokenizerOf = Callable[[str], Tokenizer | None]
+
+# What the English rules may take for a contraction, as they do German "im".
+_ENGLISH_LOOKING = re.compile(r"\b[A-Za-z]{1,12}(?:['’][A-Za-z]{1,3})?\b")
 
 
 class RoutingCutter(Cutter):
@@ -43,8 +48,10 @@ class RoutingCutter(Cutter):
             places = [place for _, place in group]
             start, end = places[0][0], places[-1][1]
             tokenizer = None if language == HOME else self._tokenizer_of(language)
-            cutter = tokenizer.cutter if tokenizer else self._home
-            joined.extend(cutter.cut(written[start:end]), start, language)
+            part = (tokenizer.cutter if tokenizer else self._home).cut(written[start:end])
+            if language != HOME and not tokenizer:
+                UserWords(_ENGLISH_LOOKING.findall(part.text)).keep_whole(part)
+            joined.extend(part, start, language)
         return joined
 
 
