@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from rcnnparse.arrays import quantised_layer
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.rerank import kernels
-from rcnnparse.rerank.arrays import quantised_layer
 from rcnnparse.rerank.encoder import Dense
 from rcnnparse.rerank.networks import ContextNetwork
 from rcnnparse.sentence import Sentence

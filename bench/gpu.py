@@ -10,12 +10,12 @@ from pathlib import Path
 import click
 
 from rcnnparse import Tree, evaluate
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.devices import torch_device
 from rcnnparse.parsing.engine import CPU_BATCH_WORDS, GPU_BATCH_WORDS
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.pretrained.vectors import EncoderVectors
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.dag import Dag
 from rcnnparse.rerank.networks import Network
 from rcnnparse.rerank.twins.device import TorchNetwork

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from rcnnparse import Tree, evaluate
+from rcnnparse.arrays import Array
 from rcnnparse.comparison.calibration import reliability
 from rcnnparse.model.search import Search
 from rcnnparse.parsing.pipeline import Pipeline
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence
 
 from .harness import WARM_UP_SENTENCES, Row, cpu_race

@@ -20,7 +20,7 @@ cpdef enum:
 
 
 cdef class Batch:
-    # TokenTable s owns rows offsets[s] to offsets[s + 1] of each array, and is never empty.
+    # Sentence s owns rows offsets[s] to offsets[s + 1] of each array, and is never empty.
     cdef readonly object words, tags, offsets, required, vectors
     cdef const uint32_t[:, ::1] _words
     cdef const int32_t[:, ::1] _tags  # UPOS and XPOS, counted from 1; 0 is unknown

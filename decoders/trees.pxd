@@ -5,7 +5,7 @@ from rcnnparse.decoders.batch cimport Batch
 
 
 cdef class TreeLists:
-    # TokenTable s owns trees first[s] to first[s + 1], at least one. Every head is within range,
+    # Sentence s owns trees first[s] to first[s + 1], at least one. Every head is within range,
     # but a tree need not be well formed: `derive` finds that out.
     cdef readonly Batch batch
     cdef readonly object heads, first, base_scores, network_scores

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from rcnnparse.arrays import Array
 from rcnnparse.errors import InputError
 from rcnnparse.formats.wordlists import Lexicon
 from rcnnparse.limits import MAX_WORDS
@@ -17,7 +18,6 @@ from rcnnparse.model.search import checked_width
 from rcnnparse.parsing.arcs import checked_tree
 from rcnnparse.parsing.pipeline import Pipeline, Settings
 from rcnnparse.parsing.routing import chosen, foreign_remark, open_pipeline
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence, excerpt
 from rcnnparse.tree import Tree
 

@@ -1,5 +1,5 @@
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.subtrees import NetworkScorer
 
 class BinaryUnit:

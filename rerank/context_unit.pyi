@@ -1,7 +1,7 @@
 from typing import final
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.layout import RowLayout
 from rcnnparse.rerank.subtrees import NetworkScorer
 

@@ -1,5 +1,5 @@
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.trees import TreeLists
-from rcnnparse.rerank.arrays import Array
 
 class Dag:
     head: Array

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch
-from rcnnparse.rerank.arrays import Array
 
 LEAK: float
 

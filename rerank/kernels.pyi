@@ -1,6 +1,6 @@
 from numpy.typing import DTypeLike
 
-from rcnnparse.rerank.arrays import Array
+from rcnnparse.arrays import Array
 
 def instruction_sets() -> list[str]: ...
 def instruction_set() -> str: ...

@@ -1,5 +1,5 @@
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.trees import TreeLists
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.context_unit import ContextScorer
 from rcnnparse.rerank.layout import RowLayout
 

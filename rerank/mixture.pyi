@@ -1,7 +1,7 @@
 from enum import IntEnum
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.trees import TreeLists
-from rcnnparse.rerank.arrays import Array
 
 class Evidence(IntEnum):
     SHARP = 0

@@ -7,10 +7,10 @@ from typing import ClassVar, cast
 
 import numpy as np
 
+from rcnnparse.arrays import SCALES, Array, Tensors, restored
 from rcnnparse.decoders.batch import Batch, Column
 from rcnnparse.decoders.choices import Choices
 from rcnnparse.decoders.trees import TreeLists
-from rcnnparse.rerank.arrays import SCALES, Array, Tensors, restored
 from rcnnparse.rerank.binary_unit import BinaryScorer, BinaryUnit
 from rcnnparse.rerank.context_unit import ContextScorer, ContextUnit
 from rcnnparse.rerank.encoder import Dense, Encoder

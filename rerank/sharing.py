@@ -5,7 +5,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from rcnnparse.rerank.arrays import Array
+from rcnnparse.arrays import Array
 from rcnnparse.rerank.encoder import Dense
 
 _ARRAYS: WeakValueDictionary[object, Array] = WeakValueDictionary()

@@ -1,7 +1,7 @@
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.scorer import SubtreeScorer
 from rcnnparse.decoders.trees import TreeLists
-from rcnnparse.rerank.arrays import Array
 
 DISTANCES: int
 

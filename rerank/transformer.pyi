@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 
-from rcnnparse.rerank.arrays import Array
+from rcnnparse.arrays import Array
 
 SIZE_UNIT: int
 

@@ -1,4 +1,4 @@
-from rcnnparse.rerank.arrays import Array
+from rcnnparse.arrays import Array
 
 class Vocabulary:
     def __init__(self, keys: Array) -> None: ...

@@ -10,12 +10,12 @@ from test_training import accuracy, interrupt_after
 from tiny_treebank import sentences, train
 
 from rcnnparse import InputError, ModelError
+from rcnnparse.arrays import grouped
 from rcnnparse.model.file import load_model
 from rcnnparse.pretrained.hub import find
 from rcnnparse.pretrained.spacing import spaced_texts
 from rcnnparse.pretrained.transformer import TransformerVectors, on_torch
 from rcnnparse.pretrained.vectors import EncoderVectors
-from rcnnparse.rerank.arrays import grouped
 from rcnnparse.training.adapting import Adapters
 
 WORDS = [["The", "dog", "barked", "."], tiny_encoder.TEXT.split() * 3]

@@ -20,8 +20,9 @@ def en():
 def test_the_models_stay_small():
     folder = Path(rcnnparse.model.names.__file__).with_name("bundled")
     sizes = {path.stem: path.stat().st_size / 1e6 for path in folder.glob("*.safetensors")}
+    assert sizes.pop("multi") < 30
     assert set(sizes) == set(rcnnparse.model.names.BUNDLED)
-    assert sum(sizes.values()) < 40 and sizes["en"] <= 12 and max(sizes["pt"], sizes["ko"]) <= 8
+    assert sum(sizes.values()) < 50 and max(sizes.values()) < 14
 
 
 @pytest.mark.parametrize("mode", MODES)

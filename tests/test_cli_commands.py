@@ -42,7 +42,7 @@ def test_train_makes_a_model_that_info_describes(tmp_path):
         "Licence +CC0",
         "Language +nl",
         "Raw text +no, it needs tokens",
-        "Bundled models +en,.*",
+        "Bundled models +af,.*",
     ):
         assert re.search(f"^{line}$", shown, re.MULTILINE)
     assert "dev overlaps the training data" in result.stderr

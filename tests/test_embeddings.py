@@ -4,13 +4,13 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from rcnnparse.arrays import packed, restored, unpacked
 from rcnnparse.decoders.batch import Column
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.decoders.wordforms import hash_words
 from rcnnparse.errors import InputError
 from rcnnparse.model.inventory import batch_of
 from rcnnparse.pretrained.textfile import read_embeddings, reduce_width, write_embeddings
-from rcnnparse.rerank.arrays import packed, restored, unpacked
 from rcnnparse.rerank.twins.context import ContextTwin, Sizes, new_context_network
 from rcnnparse.training.vectors import Embeddings, compacted
 

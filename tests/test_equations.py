@@ -5,9 +5,9 @@ import pytest
 from numpy.testing import assert_allclose
 from random_models import UPOS, WORDS, lists_of, random_batch, random_network
 
+from rcnnparse.arrays import restored
 from rcnnparse.decoders.batch import Column
 from rcnnparse.model.inventory import batch_of
-from rcnnparse.rerank.arrays import restored
 from rcnnparse.rerank.labels import best_classes
 from rcnnparse.rerank.networks import feature_keys
 from rcnnparse.rerank.subtrees import DISTANCES, bucket_of

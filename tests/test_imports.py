@@ -10,6 +10,7 @@ PACKAGE = Path(__file__).parents[1] / "rcnnparse"
 LOWER_FOLDERS = ("decoders", "rerank")
 # Lowest first. Every folder and top-level module has its place, and imports nothing from above it.
 LAYERS = (
+    "arrays",
     *LOWER_FOLDERS,
     "errors limits extras streams devices personal phrases",
     "sentence",

@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from random_models import random_batch, random_linear, random_network
 
+from rcnnparse.arrays import quantised_layer, restored
 from rcnnparse.decoders.beam import BeamDecoder
-from rcnnparse.rerank.arrays import quantised_layer, restored
 from rcnnparse.rerank.encoder import Dense
 from rcnnparse.rerank.kernels import instruction_set, instruction_sets, padded, use_instruction_set
 from rcnnparse.rerank.networks import NETWORKS, ContextNetwork

@@ -12,9 +12,9 @@ from typing import Any
 import click
 
 from rcnnparse.cli import options
-from rcnnparse.model.collection import is_collection, summaries_in
+from rcnnparse.model.collection import GENERAL, is_collection, summaries_in
 from rcnnparse.model.file import model_from_bytes, read_model_file, read_whole
-from rcnnparse.model.names import BUNDLED, LANGUAGES
+from rcnnparse.model.names import ALL_NAMES, LANGUAGES, bundled_place
 from rcnnparse.model.search import Search
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
 
@@ -23,14 +23,17 @@ _MOST_LISTED = 100
 
 
 @click.command()
-@click.argument("model", default="en")
+@click.argument("model", required=False)
 @options.as_json
-def info(model: str, as_json: bool) -> None:
+def info(model: str | None, as_json: bool) -> None:
     """Check a model and show its settings and scores.
 
-    MODEL is a file or a bundled model, by default en. The bundled models are listed too.
+    MODEL is a file or a bundled model. With none, this shows en, and all the bundled languages.
     """
-    facts = _facts(*read_model_file(model))
+    facts = _facts(*read_model_file("en" if model is None else model))
+    if model is None:
+        path, _ = bundled_place(GENERAL)
+        facts["languages"] = summaries_in(path, read_whole(path))
     if as_json:
         click.echo(json.dumps(facts))
     else:
@@ -61,6 +64,7 @@ def _facts(path: str, data: bytes) -> dict[str, Any]:
         "base_tags": model.base_tags,
         "base_labels": model.base_labels,
         "tagger_weight": model.tagger_weight,
+        "labeller_weight": model.labeller_weight,
         "training": model.about.get("training", {}),
         "upos": model.inventory.upos,
         "xpos": model.inventory.xpos,
@@ -68,7 +72,7 @@ def _facts(path: str, data: bytes) -> dict[str, Any]:
         "settings": [asdict(search) for search in model.searches],
         "dev_scores": model.about.get("dev_scores", {}),
         "languages": summaries_in(path, whole) if is_collection(whole) else {},
-        "bundled": BUNDLED,
+        "bundled": ALL_NAMES,
     }
 
 
@@ -138,8 +142,8 @@ def _languages(facts: dict[str, Any]) -> Iterator[str]:
         return
     row = "{:<7}{:<13}{:>9}{:>8}{:>8}{:>8}{:>8}{:>8}".format
     yield ""
-    yield f"The languages of {os.path.basename(facts['path'])}, with the words trained on."
-    yield "Dev scores are with gold tokens, own tags and punctuation counted."
+    yield "The languages of the multilingual model, with the words trained on."
+    yield "Dev scores are from small samples, with gold tokens and punctuation counted."
     yield row("code", "language", "words", "UPOS", "UFeats", "Lemmas", "UAS", "LAS")
     for code, each in facts["languages"].items():
         scores = (each.get(name) for name in ("upos", "feats", "lemmas", "uas", "las"))

@@ -11,7 +11,7 @@ model = click.option(
     metavar="M",
     default="en",
     show_default=True,
-    help=f"A bundled model ({', '.join(BUNDLED)}) or a model file.",
+    help=f"A bundled model ({', '.join(BUNDLED)}, multi, or a language's code) or a model file.",
 )
 input_format = click.option(
     "--from",

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from rcnnparse.rerank.arrays import Array
+from rcnnparse.arrays import Array
 
 RESAMPLES = 2000
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.comparison.gold import percent
-from rcnnparse.rerank.arrays import Array
 
 BINS = 10
 

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.comparison.gold import GoldArrays
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.search import Search
 from rcnnparse.parsing.draft import Draft
 from rcnnparse.parsing.engine import Encoded, Engine
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import mixture
 from rcnnparse.tree import Tree
 

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.comparison.calibration import reliability
 from rcnnparse.comparison.gold import GoldArrays, heads_of, percent
 from rcnnparse.comparison.plan import run_name
 from rcnnparse.comparison.sweep import Sweep
 from rcnnparse.model.search import MODES
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence
 from rcnnparse.tree import Tree
 

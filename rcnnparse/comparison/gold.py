@@ -8,10 +8,10 @@ from itertools import chain
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import FREE
 from rcnnparse.evaluation import is_punctuation
 from rcnnparse.parsing.projective import lift
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence
 from rcnnparse.tree import Tree
 

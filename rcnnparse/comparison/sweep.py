@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from time import perf_counter
 
+from rcnnparse.arrays import Array
 from rcnnparse.comparison.candidates import Candidates
 from rcnnparse.comparison.gold import GoldArrays, heads_of
 from rcnnparse.comparison.paper import Experiments
@@ -14,7 +15,6 @@ from rcnnparse.comparison.plan import Plan, kind_of
 from rcnnparse.model.search import Search
 from rcnnparse.parsing.engine import Encoded, Engine
 from rcnnparse.parsing.request import Request
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.tree import Tree
 
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rcnnparse.arrays import Array, Tensors
 from rcnnparse.decoders.batch import Batch, Column
 from rcnnparse.decoders.choices import Choices, Chooser
 from rcnnparse.decoders.weights import Weights
-from rcnnparse.rerank.arrays import Array, Tensors
 from rcnnparse.rerank.vocabulary import Vocabulary
 
 _TAG_KEYS = np.array([0x9E3779B1, 0x85EBCA77], np.uint32)

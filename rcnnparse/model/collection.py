@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
+from rcnnparse.arrays import Array, grouped, within
 from rcnnparse.errors import ModelError
 from rcnnparse.model.container import listing_of, pack, unpack
 from rcnnparse.model.model import FORMAT_VERSION, Model
 from rcnnparse.model.sections import to_sections
-from rcnnparse.rerank.arrays import Array, grouped, within
 from rcnnparse.text.language import language_code
 
 GENERAL = "multi"  # stands for any language that the model was not trained on

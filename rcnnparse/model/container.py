@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
+from rcnnparse.arrays import Array, Tensors
 from rcnnparse.errors import ModelError
 from rcnnparse.model.model import FORMAT_VERSION
-from rcnnparse.rerank.arrays import Array, Tensors
 
 # One metadata entry holds everything: safetensors writes several in no fixed order.
 _ENTRY = "rcnnparse"

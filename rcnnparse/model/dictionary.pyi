@@ -1,4 +1,4 @@
-from rcnnparse.rerank.arrays import Tensors
+from rcnnparse.arrays import Tensors
 
 class Dictionary:
     rules: list[tuple[str, str, str, str, int]]

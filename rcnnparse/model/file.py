@@ -9,7 +9,7 @@ from rcnnparse.errors import ModelError
 from rcnnparse.model import collection
 from rcnnparse.model.container import START_BYTES, is_container, pack, starts_well, unpack
 from rcnnparse.model.model import Model
-from rcnnparse.model.names import BUNDLED, LANGUAGES, bundled_name, bundled_place
+from rcnnparse.model.names import ALL_NAMES, bundled_name, bundled_place
 from rcnnparse.model.sections import from_sections, to_sections
 
 
@@ -68,8 +68,8 @@ def read_whole(path: str) -> bytes:
             return start + file.read()
     except FileNotFoundError:
         raise ModelError(
-            f"{path}: no such model file; the bundled models are "
-            f"{', '.join(dict.fromkeys([*BUNDLED, *LANGUAGES]))}"
+            f"{path}: no such model file; the bundled models are {', '.join(ALL_NAMES)} "
+            "(the last is for any other language)"
         ) from None
     except (OSError, ValueError) as error:
         raise ModelError(f"{path}: {getattr(error, 'strerror', error)}") from None

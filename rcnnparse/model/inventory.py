@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.wordforms import hash_words
-from rcnnparse.rerank.arrays import Array
 
 Tags = Sequence[str | None]
 

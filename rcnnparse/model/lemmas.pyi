@@ -1,9 +1,9 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
+from rcnnparse.arrays import Array, Tensors
 from rcnnparse.decoders.choices import Choices
 from rcnnparse.model.dictionary import Dictionary
-from rcnnparse.rerank.arrays import Array, Tensors
 
 class Case(IntEnum):
     KEEP = 0

@@ -9,10 +9,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.choices import Choices
 from rcnnparse.extras import require
 from rcnnparse.model.lemmas import Forms, Lemmatiser
-from rcnnparse.rerank.arrays import Array
 
 # On the perceptron's scale, for a rule that makes the library's lemma, and one that it has at all.
 SUGGESTED, LISTED = 300, 100

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rcnnparse.rerank.arrays import Array, Tensors, grouped, within
+from rcnnparse.arrays import Array, Tensors, grouped, within
 from rcnnparse.rerank.mixture import Evidence
 from rcnnparse.text.tokenizer import ENGLISH_RULES
 

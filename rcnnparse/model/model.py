@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.labeller import Labeller
 from rcnnparse.decoders.linear import LinearModel
 from rcnnparse.decoders.tagger import Tagger
@@ -15,7 +16,6 @@ from rcnnparse.model.inventory import Inventory
 from rcnnparse.model.morphology import NO_MORPHOLOGY, Morphology
 from rcnnparse.model.search import Search
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.networks import Network
 from rcnnparse.text.tokenizer import Tokenizer
 
@@ -53,4 +53,5 @@ class Model:
     base_tags: bool = False  # lemmas and features go with the tags
     base_labels: bool = False
     tagger_weight: float = 0.0  # of the perceptron's scores, added to the network's for tags
+    labeller_weight: float = 0.0  # and for labels
     format_version: int = FORMAT_VERSION  # of the file that it came from

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from rcnnparse.arrays import Array, Tensors
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.choices import Choices, Chooser
 from rcnnparse.decoders.clauses import Clauses
@@ -22,7 +23,6 @@ from rcnnparse.model.lemmas import Forms, Lemmatiser
 from rcnnparse.model.library import Library
 from rcnnparse.model.speller import Speller
 from rcnnparse.personal import is_personal
-from rcnnparse.rerank.arrays import Array, Tensors
 from rcnnparse.rerank.networks import Network
 
 if TYPE_CHECKING:
@@ -33,6 +33,8 @@ LemmaRule = tuple[str, str, str, str, int]  # the fields of a `lemmas.Rule`
 # On the perceptron's scale: the network's scores, and the most that they count against the tree.
 NETWORK_WEIGHTS = {"feats": np.float32(30), "lemma": np.float32(15)}
 MOST_LEAD = 30
+# For a network that has learnt from far more than the perceptrons: a factor, and the most.
+TRUSTED = 1.5, 1000
 
 
 class Columns(NamedTuple):
@@ -48,7 +50,8 @@ class Morphology:
 
     A tensor's name starts with its reader: `feats_` (`CellLists`), `lemma_`, `dictionary_` or
     `speller_`. `roles` is for `Clauses`; without it, the choosers were trained without trees.
-    `library` spells the code of the `Library` that is asked about unknown words.
+    `library` spells the code of the `Library` that is asked about unknown words. With
+    `trusts_network`, the network's scores count as TRUSTED says.
     """
 
     lexicon: Lexicon | None = None
@@ -82,14 +85,16 @@ class Morphology:
         the `classes` of their relations. `rows` are the network's, or None in base mode."""
         clauses = None if heads is None or classes is None else self.clauses(batch, heads, classes)
 
+        trust, most_lead = TRUSTED if "trusts_network" in self.tensors else (1, MOST_LEAD)
+
         def choose(name: str, choices: Choices, priors: Array | None) -> Array:
             if len(choices.classes) == choices.word_count:  # no word has a choice to make
                 return choices.classes
             scores = None if rows is None else _network_scores(network, name, rows, choices)
             if scores is not None:
-                scores *= NETWORK_WEIGHTS[name]
+                scores *= NETWORK_WEIGHTS[name] * trust
                 priors = scores if priors is None else priors + scores
-            return self.choosers[name].choose(batch, choices, priors, clauses, MOST_LEAD)
+            return self.choosers[name].choose(batch, choices, priors, clauses, most_lead)
 
         lemmas = feats = None
         if "lemma" in self.classes:

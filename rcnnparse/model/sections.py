@@ -6,6 +6,7 @@ from dataclasses import asdict, fields
 
 import numpy as np
 
+from rcnnparse.arrays import Array, Tensors, grouped, within
 from rcnnparse.decoders.choices import Chooser
 from rcnnparse.decoders.labeller import Labeller
 from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
@@ -20,7 +21,6 @@ from rcnnparse.model.model import FORMAT_VERSION, Lowering, Model
 from rcnnparse.model.morphology import Morphology
 from rcnnparse.model.search import Search, check_searches
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
-from rcnnparse.rerank.arrays import Array, Tensors, grouped, within
 from rcnnparse.rerank.kernels import require_shape
 from rcnnparse.rerank.mixture import Evidence
 from rcnnparse.rerank.networks import NETWORKS
@@ -65,6 +65,7 @@ def to_sections(model: Model) -> tuple[Header, Tensors]:
         "base_tags": model.base_tags,
         "base_labels": model.base_labels,
         "tagger_weight": model.tagger_weight,
+        "labeller_weight": model.labeller_weight,
     }
     if isinstance(vectors, EncoderVectors):
         header["encoder"] = {name: getattr(vectors, name) for name in _ENCODER_SETTINGS}
@@ -129,6 +130,7 @@ def _assemble(header: Header, tensors: Tensors) -> Model:
         base_tags=header["base_tags"],
         base_labels=header["base_labels"],
         tagger_weight=header["tagger_weight"],
+        labeller_weight=header.get("labeller_weight", 0.0),
         format_version=header["format_version"],
     )
 
@@ -142,8 +144,8 @@ def _check_settings(model: Model) -> None:
     switches = model.lowers_arcs, model.plain_marks, model.base_tags, model.base_labels
     if set(map(type, switches)) != {bool} or not isinstance(model.about, dict):
         raise ValueError("a switch or `about` has the wrong type")
-    if not 0 <= model.tagger_weight <= 1:
-        raise ValueError("the tagger's weight is out of range")
+    if not (0 <= model.tagger_weight <= 1 and 0 <= model.labeller_weight <= 1):
+        raise ValueError("the tagger's or the labeller's weight is out of range")
     if not 0 < model.linear.unit < _MAX_MAGNITUDE:
         raise ValueError("base_unit is out of range")
     check_searches(model.searches, model.network.can_guide)

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
+from rcnnparse.arrays import Tensors
 from rcnnparse.decoders.weights import Weights
-from rcnnparse.rerank.arrays import Tensors
 
 JOINER: str
 

@@ -8,13 +8,13 @@ from functools import lru_cache
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.wordforms import plain
 from rcnnparse.model.grammar import Grammar
 from rcnnparse.model.inventory import Inventory
 from rcnnparse.parsing import universal
 from rcnnparse.parsing.marks import cell_marks
 from rcnnparse.parsing.rules import Fault, Mark, Rules, Trait
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.text.plain import plain_spelling
 
 _TAG_NUMBERS = {tag: number for number, tag in enumerate(universal.TAGS, 1)}

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.model import Model
 from rcnnparse.parsing.draft import Draft
 from rcnnparse.parsing.labelling import class_of
 from rcnnparse.parsing.request import Request
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import Evidence, add_label_evidence, arc_evidence, confidence
 
 # Where nothing speaks for any other head, each is taken to have a tenth of the doubt.

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.search import Search
 from rcnnparse.parsing.encoded import Encoded
 from rcnnparse.parsing.request import Request
-from rcnnparse.rerank.arrays import Array
 
 _UNSET = np.empty(0)
 

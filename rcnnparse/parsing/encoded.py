@@ -8,11 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.model import Model
 from rcnnparse.parsing.steering import Steering
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import mixture
 from rcnnparse.rerank.networks import Network
 from rcnnparse.rerank.subtrees import NetworkScorer

@@ -8,6 +8,7 @@ from itertools import chain
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import FREE, Batch
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.decoders.dp import DpDecoder
@@ -28,7 +29,6 @@ from rcnnparse.parsing.projective import lift
 from rcnnparse.parsing.request import Request
 from rcnnparse.parsing.steering import Steering, Wishes
 from rcnnparse.pretrained.vectors import EncoderVectors, OpenEncoder, StaticVectors
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence
 from rcnnparse.text.plain import plain_words
 from rcnnparse.tree import Tree

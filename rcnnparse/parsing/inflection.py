@@ -7,10 +7,10 @@ from itertools import chain
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.model.model import Model
 from rcnnparse.model.morphology import Columns
 from rcnnparse.parsing.draft import Draft
-from rcnnparse.rerank.arrays import Array
 
 
 def inflected(model: Model, draft: Draft) -> Draft:

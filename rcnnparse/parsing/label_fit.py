@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.decoders.rehang import Rehanger
 from rcnnparse.decoders.search import BONUS_COLUMNS, REACH
 from rcnnparse.model.model import Model
 from rcnnparse.parsing.encoded import Encoded
 from rcnnparse.parsing.steering import columns
-from rcnnparse.rerank.arrays import Array
 
 PERCEPTRON_UNIT = 1 / 16  # makes the labeller's scores roughly log-probabilities
 # Both learnt on right arcs alone, and are too sure of wrong ones. Full weights did worse on dev.

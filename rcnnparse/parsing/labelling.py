@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import FREE
 from rcnnparse.model.model import Model
 from rcnnparse.parsing.draft import Draft
 from rcnnparse.parsing.lowering import Lowerer
 from rcnnparse.parsing.projective import with_required
 from rcnnparse.parsing.universal import relation_of
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.labels import best_classes
 
 # Makes the perceptron's scores roughly log-probabilities.
@@ -23,6 +23,8 @@ def labelled(model: Model, draft: Draft) -> Draft:
     scores, beliefs = (scorer and model.network.label(scorer, lists)) or (None, None)
     if scores is None or model.base_labels:
         scores = np.multiply(model.labeller.scores(lists), _LABEL_UNIT, dtype=np.float32)
+    elif weight := model.labeller_weight:
+        scores += np.multiply(model.labeller.scores(lists), weight, dtype=np.float32)
     classes, heads = best_classes(scores, lists.heads), lists.heads
     if constrained := list(draft.constrained()):
         heads = heads.copy()

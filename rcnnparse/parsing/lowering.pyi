@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.trees import TreeLists
-from rcnnparse.rerank.arrays import Array
 
 class Lowerer:
     def __init__(

@@ -1,8 +1,8 @@
 from collections.abc import Callable
 
+from rcnnparse.arrays import Array
 from rcnnparse.parsing.checker import ClosedClass
 from rcnnparse.parsing.request import Request
-from rcnnparse.rerank.arrays import Array
 
 def cell_marks(
     lemmas: list[str], feats: list[str], by_lemma: dict[str, int], of_feats: Callable[[str], int]

@@ -1,8 +1,8 @@
 from typing import final
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.parsing.rules import Rules
-from rcnnparse.rerank.arrays import Array
 
 @final
 class Repair:

@@ -1,7 +1,7 @@
+from rcnnparse.arrays import Array
 from rcnnparse.enhanced.markers import Markers
 from rcnnparse.model.inventory import Inventory
 from rcnnparse.parsing.draft import Draft
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.tree import Tree
 
 def build_trees(

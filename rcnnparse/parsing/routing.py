@@ -12,6 +12,7 @@ from functools import cached_property
 from threading import Lock
 
 from rcnnparse.formats.wordlists import Lexicon
+from rcnnparse.model.collection import GENERAL
 from rcnnparse.model.file import ModelSource, load_model
 from rcnnparse.model.names import bundled_name
 from rcnnparse.parsing.foreign import foreign_tree
@@ -24,7 +25,6 @@ from rcnnparse.text.tokenizer import Tokenizer
 from rcnnparse.tree import Tree
 
 AUTO = "auto"
-_GENERAL = "multi"
 _START = 1000  # words of an input that show its language
 
 Model = str | os.PathLike[str]
@@ -45,7 +45,7 @@ def open_pipeline(
 
 
 def model_for(language: str) -> str:
-    return bundled_name(language) or _GENERAL
+    return bundled_name(language) or GENERAL
 
 
 def foreign_remark(trees: Sequence[Tree], naming: str) -> str | None:
@@ -126,9 +126,9 @@ class RoutedPipeline(Pipeline):
         return [[foreign_tree(request, language, self.search.mode)] for request in requests]
 
     def _pipeline_of(self, language: str) -> Pipeline | None:
-        name = self._identifier.guessing and bundled_name(model_for(language))
-        if not name:
+        if not self._identifier.guessing:
             return None
+        name = model_for(language)
         with self._loading:
             if name not in self._others:
                 self._others[name] = Pipeline(name, load_model(name), self.settings, self.lexicon)

@@ -2,8 +2,8 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import final
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.trees import TreeLists
-from rcnnparse.rerank.arrays import Array
 
 class Fault(IntEnum):
     TAG = 1

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.search import BONUS_COLUMNS, REACH
 from rcnnparse.decoders.trees import TreeLists
@@ -18,7 +19,6 @@ from rcnnparse.model.inventory import Inventory
 from rcnnparse.parsing.arcs import relaxed
 from rcnnparse.parsing.projective import projective_form
 from rcnnparse.parsing.request import Request
-from rcnnparse.rerank.arrays import Array
 
 # A crossing arc leads its word to its head, or else to where lifting could take it.
 _LIFTED, _ELSEWHERE = -1.0, -4.0

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.model import Model
 from rcnnparse.parsing import universal
@@ -16,7 +17,6 @@ from rcnnparse.parsing.inflection import predicted_for
 from rcnnparse.parsing.marks import add_freedoms
 from rcnnparse.parsing.repair import Repair
 from rcnnparse.parsing.rules import Fault, Mark
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.labels import LOG_CHANCE
 
 # What the label of a word counts for if its head is surely wrong.

@@ -10,9 +10,9 @@ import hashlib
 
 import numpy as np
 
+from rcnnparse.arrays import Array, Tensors, restored
 from rcnnparse.errors import ModelError
 from rcnnparse.pretrained.weights import weight_digest
-from rcnnparse.rerank.arrays import Array, Tensors, restored
 
 
 def adapter_name(weights: Array) -> str:

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from safetensors import safe_open
 
+from rcnnparse.arrays import Array
 from rcnnparse.pretrained.hub import Files
 from rcnnparse.pretrained.weights import floats
-from rcnnparse.rerank.arrays import Array
 
 _MODEL_TYPES = "bert", "roberta", "xlm-roberta", "camembert"
 _SIZES = (

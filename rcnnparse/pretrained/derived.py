@@ -14,9 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.errors import InputError
 from rcnnparse.formats.atomic import replace_on_success
-from rcnnparse.rerank.arrays import Array
 
 MAX_FILES = 8  # Each adapted model has its own. Those used longest ago make way.
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
+from rcnnparse.arrays import Array, Tensors
 from rcnnparse.pretrained import derived
 from rcnnparse.pretrained.adapters import Merger, adapters_digest, changed_encoder
 from rcnnparse.pretrained.checkpoint import Checkpoint, is_bert_like
 from rcnnparse.pretrained.hub import Files
 from rcnnparse.pretrained.subwords import STATES_EPSILON, Subwords, Window, layer_groups
 from rcnnparse.pretrained.weights import fingerprint, floats
-from rcnnparse.rerank.arrays import Array, Tensors
 from rcnnparse.rerank.kernels import aligned_zeros
 from rcnnparse.rerank.transformer import (
     SIZE_UNIT,

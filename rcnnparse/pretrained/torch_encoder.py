@@ -13,12 +13,12 @@ import torch
 import transformers
 from torch import Tensor
 
+from rcnnparse.arrays import Array, Tensors
 from rcnnparse.devices import device_errors, torch_device
 from rcnnparse.pretrained.adapters import Merger, adapter_name, changed_encoder
 from rcnnparse.pretrained.hub import Files
 from rcnnparse.pretrained.subwords import NOBODY, STATES_EPSILON, Subwords, Window, layer_groups
 from rcnnparse.pretrained.weights import fingerprint
-from rcnnparse.rerank.arrays import Array, Tensors
 
 BATCH_SUBWORDS = {"cpu": 1024, "cuda": 16384}
 

@@ -17,12 +17,12 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from rcnnparse.arrays import Tensors
 from rcnnparse.errors import InputError, ModelError
 from rcnnparse.formats.atomic import replace_on_success
 from rcnnparse.pretrained import eight_bit, hub
 from rcnnparse.pretrained.adapters import adapters_digest
 from rcnnparse.pretrained.spacing import Spaces, spaced_texts
-from rcnnparse.rerank.arrays import Tensors
 
 if TYPE_CHECKING:
     from rcnnparse.pretrained.torch_encoder import TorchEncoder

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from rcnnparse.arrays import SCALES, Array, Tensors, unpacked, within
 from rcnnparse.decoders.batch import Column
 from rcnnparse.errors import ModelError
 from rcnnparse.pretrained.adapters import changed_encoder, check_adapters
 from rcnnparse.pretrained.spacing import Spaces
-from rcnnparse.rerank.arrays import SCALES, Array, Tensors, unpacked, within
 from rcnnparse.rerank.kernels import require_shape
 from rcnnparse.rerank.vocabulary import Vocabulary, scaled_rows
 

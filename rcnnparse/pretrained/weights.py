@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from rcnnparse.rerank.arrays import Array
+from rcnnparse.arrays import Array
 
 _ROWS_AT_ONCE = 4096
 

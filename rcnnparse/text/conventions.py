@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.personal import is_personal
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.text import segmenter, whole_tokens
 from rcnnparse.text.corpus import Passage, Written
 from rcnnparse.text.linear import Evidence

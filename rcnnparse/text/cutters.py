@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from rcnnparse.rerank.arrays import Array, Tensors, within
+from rcnnparse.arrays import Array, Tensors, within
 from rcnnparse.text import ends, segmenter
 from rcnnparse.text.hyphenation import Hyphenation
 from rcnnparse.text.layout import Cues

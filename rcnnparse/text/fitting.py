@@ -10,8 +10,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.weights import gap_coded
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.text.linear import Evidence, Examples, Table
 from rcnnparse.text.tokens import Tokens
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import numpy as np
 
-from rcnnparse.rerank.arrays import Array
+from rcnnparse.arrays import Array
 from rcnnparse.text.ends import word_key
 from rcnnparse.text.markup import Edit
 from rcnnparse.text.plain import plain_spelling

@@ -12,7 +12,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from rcnnparse.rerank.arrays import Array, Tensors
+from rcnnparse.arrays import Array, Tensors
 from rcnnparse.text.ends import is_familiar, word_key
 from rcnnparse.text.hyphenation import Hyphenation
 from rcnnparse.text.language import language_code

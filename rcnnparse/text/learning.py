@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from rcnnparse.rerank.arrays import Array, grouped
+from rcnnparse.arrays import Array, grouped
 from rcnnparse.sentence import Sentence
 from rcnnparse.text import conventions, ends, multiwords, segmenter
 from rcnnparse.text.corpus import Passage, Spacing, Written, passages, retyped

@@ -3,7 +3,7 @@ from typing import final
 
 from numpy.random import Generator
 
-from rcnnparse.rerank.arrays import Array, Tensors
+from rcnnparse.arrays import Array, Tensors
 
 @final
 class Table:

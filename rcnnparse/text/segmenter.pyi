@@ -1,6 +1,6 @@
 from collections.abc import Container, Sequence
 
-from rcnnparse.rerank.arrays import Array
+from rcnnparse.arrays import Array
 from rcnnparse.text.linear import Classifier, Evidence, Examples, Table
 from rcnnparse.text.tokens import Tokens
 

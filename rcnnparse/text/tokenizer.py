@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+from rcnnparse.arrays import Tensors
 from rcnnparse.limits import MAX_WORDS
-from rcnnparse.rerank.arrays import Tensors
 from rcnnparse.sentence import Sentence
 from rcnnparse.text.cutters import Cutter, EnglishCutter, SentenceModel, TrainedCutter
 from rcnnparse.text.hyphenation import Hyphenation

@@ -15,12 +15,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from rcnnparse.arrays import Array, Tensors, grouped, quantised, restored
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.pretrained.hub import find
 from rcnnparse.pretrained.spacing import spaced_texts
 from rcnnparse.pretrained.transformer import on_torch
 from rcnnparse.pretrained.vectors import EncoderVectors
-from rcnnparse.rerank.arrays import Array, Tensors, grouped, quantised, restored
 from rcnnparse.sentence import Sentence
 from rcnnparse.text.plain import plain_words
 from rcnnparse.training.objectives import ThroughTheBeam

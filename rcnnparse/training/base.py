@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from tqdm import tqdm
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch, Column
 from rcnnparse.decoders.dp import DpDecoder
 from rcnnparse.decoders.labeller import Labeller
@@ -16,7 +17,6 @@ from rcnnparse.decoders.perceptron import ParserTrainer
 from rcnnparse.decoders.tagger import Tagger
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.decoders.weights import Weights
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.training.examples import Examples
 
 FOLDS = 4

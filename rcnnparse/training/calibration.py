@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.model import Lowering, Model
 from rcnnparse.model.search import Search
@@ -14,7 +15,6 @@ from rcnnparse.parsing.confidence import evidence_for
 from rcnnparse.parsing.encoded import Encoded
 from rcnnparse.parsing.engine import Engine
 from rcnnparse.parsing.finishing import Finisher, chosen
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import Evidence
 from rcnnparse.training.dev import DevSet
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 
+from rcnnparse.arrays import Array, Tensors
 from rcnnparse.errors import InputError
 from rcnnparse.formats.atomic import write_file
 from rcnnparse.formats.locks import locked
-from rcnnparse.rerank.arrays import Array, Tensors
 
 _MARK, _LOCK = "fingerprint", "lock"
 # Stages, and an encoder's cached vectors. Nothing else in the folder is ever deleted.

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from rcnnparse.arrays import Array, Tensors
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.model.cells import word_keys
 from rcnnparse.model.dictionary import Dictionary
 from rcnnparse.model.keys import key_of
 from rcnnparse.model.lemmas import fine_tag, main_tag
 from rcnnparse.model.morphology import LemmaRule
-from rcnnparse.rerank.arrays import Array, Tensors
 from rcnnparse.training.lemma_rules import leaves_a_stem
 from rcnnparse.training.trusted_lemmas import Use
 

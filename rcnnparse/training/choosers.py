@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch, Column
 from rcnnparse.decoders.choices import Choices, Chooser
 from rcnnparse.decoders.clauses import Clauses, Role
@@ -16,7 +17,6 @@ from rcnnparse.model.inventory import Inventory
 from rcnnparse.model.lemmas import Forms, Memory
 from rcnnparse.model.library import library_code
 from rcnnparse.model.morphology import NO_MORPHOLOGY, Morphology, speller_of
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence
 from rcnnparse.training import base
 from rcnnparse.training.choice_tables import feats_tables, lemma_tables
@@ -89,6 +89,8 @@ def fit_morphology(
         tensors["library"] = np.frombuffer(code.encode(), np.uint8)
     elif "library" in start.tensors:
         tensors["library"] = start.tensors["library"]
+    if "trusts_network" in start.tensors:
+        tensors["trusts_network"] = start.tensors["trusts_network"]
     return Morphology(classes, tensors, choosers)
 
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.evaluation import evaluate
 from rcnnparse.model.search import Search
 from rcnnparse.parsing.engine import Encoded, Engine
 from rcnnparse.parsing.request import Request
 from rcnnparse.parsing.universal import relation_of
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.training.base import untagged
 from rcnnparse.training.examples import Examples
 from rcnnparse.training.treebank import GoldTree

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.formats.wordlists import Entry
 from rcnnparse.model.inventory import Inventory
 from rcnnparse.model.keys import key_of
 from rcnnparse.model.morphology import LemmaRule, Morphology
 from rcnnparse.personal import is_personal
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.training.lemma_rules import best_rules, may_be_stored
 
 Reading = tuple[int, LemmaRule]  # with a UPOS

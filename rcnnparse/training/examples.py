@@ -8,10 +8,10 @@ from itertools import chain
 
 import numpy as np
 
+from rcnnparse.arrays import Array, Tensors, grouped, within
 from rcnnparse.decoders.batch import Batch, Column
 from rcnnparse.decoders.wordforms import hash_words
 from rcnnparse.model.inventory import Inventory, Relation, batch_of
-from rcnnparse.rerank.arrays import Array, Tensors, grouped, within
 from rcnnparse.text.plain import plain_words
 from rcnnparse.training.morphology import OutputClasses
 from rcnnparse.training.treebank import GoldTree

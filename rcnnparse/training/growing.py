@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from rcnnparse.arrays import SCALES, Array, Tensors, restored
 from rcnnparse.decoders.tagger import Tagger
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.decoders.weights import Weights
-from rcnnparse.rerank.arrays import SCALES, Array, Tensors, restored
 from rcnnparse.rerank.layout import RowLayout
 from rcnnparse.rerank.networks import ContextNetwork, Network, WordNetwork
 

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.model.inventory import Inventory, Relation
 from rcnnparse.parsing.universal import relation_of
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.training.treebank import GoldTree
 
 Name = TypeVar("Name", bound=Any)

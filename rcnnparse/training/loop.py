@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
+from rcnnparse.arrays import Array, Tensors, grouped, within
 from rcnnparse.errors import ModelError
-from rcnnparse.rerank.arrays import Array, Tensors, grouped, within
 from rcnnparse.rerank.networks import Network
 from rcnnparse.training.checkpoints import Checkpoints
 from rcnnparse.training.objectives import Objective

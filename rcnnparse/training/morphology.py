@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.model.morphology import NO_MORPHOLOGY, LemmaRule, Morphology
 from rcnnparse.personal import is_personal
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence
 from rcnnparse.training.inventories import MEANT_BLANKS, extended
 from rcnnparse.training.lemma_rules import (

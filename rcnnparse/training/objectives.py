@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
@@ -21,7 +22,6 @@ from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.decoders.weights import Weights
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.dag import Dag
 from rcnnparse.rerank.subtrees import bucket_of
 from rcnnparse.rerank.twins.base import Twin

@@ -8,13 +8,13 @@ from dataclasses import astuple, dataclass, field, replace
 import numpy as np
 import torch
 
+from rcnnparse.arrays import Array, Tensors
 from rcnnparse.decoders.batch import Column
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.model.inventory import Inventory
 from rcnnparse.model.model import Model
 from rcnnparse.model.search import Search
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
-from rcnnparse.rerank.arrays import Array, Tensors
 from rcnnparse.rerank.networks import ContextNetwork, Network, WordNetwork, feature_keys
 from rcnnparse.rerank.twins import binary, paper, twin_of
 from rcnnparse.rerank.twins.context import ContextTwin, Dropout, Sizes, new_context_network

@@ -11,10 +11,10 @@ from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
 
+from rcnnparse.arrays import restored
 from rcnnparse.model.model import Model
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.parsing.universal import relation_of
-from rcnnparse.rerank.arrays import restored
 from rcnnparse.rerank.networks import Network
 from rcnnparse.rerank.twins import twin_of
 from rcnnparse.rerank.twins.base import Twin

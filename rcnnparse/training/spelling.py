@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.weights import Weights, gap_coded
 from rcnnparse.model.keys import key_of
 from rcnnparse.model.morphology import Morphology
 from rcnnparse.model.speller import JOINER, Speller
 from rcnnparse.personal import is_personal
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.training.dictionary import json_tensor
 
 EPOCHS = 8

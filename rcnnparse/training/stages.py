@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.labeller import Labeller
 from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
 from rcnnparse.decoders.tagger import Tagger
@@ -27,7 +28,6 @@ from rcnnparse.model.model import Model
 from rcnnparse.model.morphology import NO_MORPHOLOGY, Morphology
 from rcnnparse.model.sections import dense, sparse
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.networks import ContextNetwork, Network
 from rcnnparse.sentence import Sentence
 from rcnnparse.text.language import language_code
@@ -182,6 +182,7 @@ class Stages:
             self.inventory, self.tagset, tagger, linear, labeller, objective.twin.network, source,
             job.recipe.searches, morphology=self._morphology(tagger),
             about=self._about(train, epochs),
+            labeller_weight=start.labeller_weight if start else 0.0,
         )  # fmt: skip
         old_grammar = start.grammar if start else None
         grammar = learn_grammar(self.whole_sentences, self.inventory, old_grammar)

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from rcnnparse.arrays import Tensors
 from rcnnparse.errors import InputError
 from rcnnparse.formats.reader import read
 from rcnnparse.parsing.pipeline import Pipeline
-from rcnnparse.rerank.arrays import Tensors
 from rcnnparse.sentence import Sentence
 from rcnnparse.streams import batched
 from rcnnparse.training.checkpoints import Checkpoints

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.model import Model
@@ -13,7 +14,6 @@ from rcnnparse.model.search import Search
 from rcnnparse.parsing.encoded import Encoded
 from rcnnparse.parsing.engine import Engine
 from rcnnparse.parsing.finishing import Finisher, chosen
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import mixture
 from rcnnparse.training.dev import DevSet
 

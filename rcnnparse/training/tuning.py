@@ -12,6 +12,7 @@ from functools import cache
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.dp import DpDecoder
 from rcnnparse.decoders.linear import LinearModel
 from rcnnparse.decoders.trees import TreeLists
@@ -21,7 +22,6 @@ from rcnnparse.model.search import Search
 from rcnnparse.parsing.encoded import Encoded
 from rcnnparse.parsing.engine import Engine
 from rcnnparse.pretrained.vectors import EncoderVectors
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.mixture import mixture
 from rcnnparse.training.base import untagged
 from rcnnparse.training.calibration import calibrate

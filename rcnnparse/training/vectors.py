@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rcnnparse.arrays import Array, packed, quantised, restored
 from rcnnparse.decoders.batch import Batch, Column
 from rcnnparse.decoders.wordforms import hash_words
 from rcnnparse.errors import InputError
@@ -18,7 +19,6 @@ from rcnnparse.model.names import BUNDLED
 from rcnnparse.pretrained.textfile import read_embeddings, reduce_width
 from rcnnparse.pretrained.transformer import TransformerVectors, depth_of
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
-from rcnnparse.rerank.arrays import Array, packed, quantised, restored
 from rcnnparse.rerank.networks import ContextNetwork
 from rcnnparse.sentence import Sentence
 from rcnnparse.text.plain import plain_words

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from rcnnparse.arrays import SCALES, Array, quantised, quantised_layer, restored
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.trees import TreeLists
-from rcnnparse.rerank.arrays import SCALES, Array, quantised, quantised_layer, restored
 from rcnnparse.rerank.dag import Dag
 from rcnnparse.rerank.networks import Network
 

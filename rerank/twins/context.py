@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from rcnnparse.arrays import Array, Tensors
 from rcnnparse.decoders.batch import Batch, Column
 from rcnnparse.decoders.tagset import Tagset
-from rcnnparse.rerank.arrays import Array, Tensors
 from rcnnparse.rerank.context_unit import WINDOW
 from rcnnparse.rerank.dag import Dag
 from rcnnparse.rerank.encoder import LEAK

@@ -6,10 +6,10 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.choices import Choices
 from rcnnparse.decoders.trees import TreeLists
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.dag import Dag
 from rcnnparse.rerank.networks import Network
 from rcnnparse.rerank.subtrees import NetworkScorer

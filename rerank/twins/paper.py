@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.dag import Dag
 from rcnnparse.rerank.networks import PaperNetwork
 from rcnnparse.rerank.subtrees import DISTANCES

@@ -8,17 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.labeller import Labeller
 from rcnnparse.decoders.linear import LinearModel
 from rcnnparse.decoders.tagger import Tagger
 from rcnnparse.enhanced import Basic, learn_markers
 from rcnnparse.model.collection import GENERAL
 from rcnnparse.model.model import Model
+from rcnnparse.model.morphology import Morphology
 from rcnnparse.model.search import Search
 from rcnnparse.parsing.engine import Engine
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.sentence import Sentence, digest_of
-from rcnnparse.text.learning import SMALL, train_tokenizer
+from rcnnparse.text.learning import FULL, SMALL, train_tokenizer
 from rcnnparse.training import base
 from rcnnparse.training.calibration import calibrate
 from rcnnparse.training.choosers import fit_morphology
@@ -30,10 +31,13 @@ from rcnnparse.training.trials import Trials
 from rcnnparse.training.tuning import base_unit, with_alpha
 
 # The network decides nearly everything, so the perceptrons are small enough to have many.
-PARSER = base.Budget(32, 20, 5, 60_000, 6, 1_000_000)
-CLASSIFIER = base.Budget(16, 19, 2, 20_000, 5, 500_000)
+PARSER = base.Budget(48, 21, 10, 140_000, 10, 1_000_000)
+CLASSIFIER = base.Budget(16, 19, 2, 30_000, 8, 500_000)
+CHOOSER = base.Budget(16, 18, 1, 25_000, 8, 4_000_000)
+# The perceptrons know one language's words well, so they join the network for tags and labels.
+BLEND = 0.013
 GENERAL_WORDS = 50_000  # that the general language's perceptrons learn from
-TUNING_LANGUAGES = 8
+TUNING_LANGUAGES = 13
 
 
 class Untuned(NamedTuple):
@@ -46,6 +50,7 @@ def model_of(
 ) -> Untuned:
     language, inventory, tagset = pupil.language, pupil.inventory, trunk.tagset
     is_general = language.code == GENERAL
+    code = None if is_general else language.code
     trees = sample(language.train, language.train, GENERAL_WORDS) if is_general else language.train
     gold, dev = pupil.examples(trees), pupil.dev_set(trunk.source)
     tagger = Tagger(base.train_tagger(gold, tagset, seed, budget=CLASSIFIER), tagset)
@@ -55,14 +60,23 @@ def model_of(
     classes = len(inventory.relations)
     labeller = Labeller(base.train_labeller(gold, tags, classes, seed, budget=CLASSIFIER))
     sentences = [tree.sentence for tree in trees]
-    morphology = fit_morphology(sentences, gold, pupil.outputs, inventory, seed=seed)
+    morphology = fit_morphology(
+        sentences, gold, pupil.outputs, inventory, seed=seed, budget=CHOOSER, library=code
+    )
+    if morphology.classes:
+        tensors = {**morphology.tensors, "trusts_network": np.ones(1, np.int32)}
+        morphology = Morphology(morphology.classes, tensors, morphology.choosers)
     whole = [tree.sentence for tree in trees if tree.is_whole] or sentences
+    grammar = learn_grammar(whole, inventory, None)
+    if grammar and is_general:  # a new language has none of the others' bad habits
+        grammar = replace(grammar, exemptions={})
     graphs = ((Basic.of_gold(sentence), sentence.deps) for sentence in whole if sentence.deps)
     written, held_out = sentences, dev.sentences
     if is_general:
         written, held_out = _plainly_written(written), _plainly_written(held_out)
-    code = None if is_general else language.code
-    tokenizer, splitting = train_tokenizer(written, held_out, code, seed, language.words, SMALL)
+    # Where words must be listed to be found, there is more to learn.
+    budget = FULL._replace(words=0) if language.words else SMALL
+    tokenizer, splitting = train_tokenizer(written, held_out, code, seed, language.words, budget)
     training = {
         "treebanks": None if is_general else " ".join(each.name for each in language.treebanks),
         "sentences": len(language.train),
@@ -73,8 +87,8 @@ def model_of(
     model = Model(
         inventory, tagset, tagger, LinearModel(weights, base_unit(weights, dev.examples)), labeller,
         trunk.network_of(pupil), trunk.source, searches, language=code, tokenizer=tokenizer,
-        morphology=morphology, grammar=learn_grammar(whole, inventory, None),
-        markers=learn_markers(graphs, {}),
+        morphology=morphology, grammar=grammar,
+        markers=learn_markers(graphs, {}), tagger_weight=BLEND, labeller_weight=BLEND,
         about=about | {"training": training, "tokenizer": splitting, "any_language": is_general},
     )  # fmt: skip
     return Untuned(model, dev)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
 from rcnnparse.decoders.tagset import Tagset
@@ -19,7 +20,6 @@ from rcnnparse.decoders.weights import Weights
 from rcnnparse.model.inventory import Inventory
 from rcnnparse.pretrained.transformer import TransformerVectors
 from rcnnparse.pretrained.vectors import EncoderVectors
-from rcnnparse.rerank.arrays import Array
 from rcnnparse.rerank.networks import ContextNetwork, Network
 from rcnnparse.rerank.twins.context import Dropout
 from rcnnparse.training.base import untagged

@@ -11,10 +11,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from rcnnparse.arrays import Array, Tensors
 from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.pretrained.vectors import EncoderVectors
-from rcnnparse.rerank.arrays import Array, Tensors
 from rcnnparse.rerank.twins.context import Parts
 from rcnnparse.training.examples import Examples, joined
 from rcnnparse.training.multilingual.trunk import OUTPUT_WIDTHS, TrunkTwin

@@ -14,11 +14,11 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
+from rcnnparse.arrays import SCALES, Array, Tensors, quantised, restored
 from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.model.inventory import Relation
 from rcnnparse.model.morphology import LemmaRule
 from rcnnparse.parsing.universal import relation_of
-from rcnnparse.rerank.arrays import SCALES, Array, Tensors, quantised, restored
 from rcnnparse.rerank.networks import ContextNetwork
 from rcnnparse.rerank.twins.context import ContextTwin, Sizes, new_context_network
 

@@ -1,0 +1,50 @@
+"""The bundled multilingual model. Base mode needs no encoder, so nothing is downloaded."""
+
+import json
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from rcnnparse import ModelError, Parser
+from rcnnparse.cli.info import info
+from rcnnparse.model.file import load_model, read_model_file
+from rcnnparse.model.names import LANGUAGES, bundled_name
+
+
+@pytest.mark.parametrize(
+    ("given", "name"),
+    [
+        *((name, name) for name in ("de", "multi", "pt", "ko-accurate", "en-accurate")),
+        *(("de_AT", "de"), ("deu", "de"), ("es-419", "es"), ("zh-Hans-CN", "zh"), ("nb", "no")),
+        *(("pt-BR", "pt"), ("pt_BR-accurate", "pt-accurate"), ("de-accurate", "de")),
+        *((name, None) for name in ("eu", "de_gsd", "de.safetensors", "./de", Path("de"))),
+    ],
+)
+def test_names(given, name):
+    assert bundled_name(given) == name
+
+
+def test_a_users_model_of_the_same_name_goes_first(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("de").write_bytes(read_model_file("pt")[1])
+    Path("fr").write_text("Du texte.")
+    assert [load_model(name).language for name in ("de", "fr")] == ["pt", "fr"]
+
+
+def test_an_unknown_language_is_pointed_to_multi():
+    with pytest.raises(ModelError, match=r"multi \(the last is for any other language"):
+        load_model("eu")
+
+
+def test_every_language_is_in_one_file():
+    languages = json.loads(CliRunner().invoke(info, ["--json"]).output)["languages"]
+    assert set(languages) == {*LANGUAGES, "multi"}
+    assert load_model("pt-accurate").vectors.name == "FacebookAI/xlm-roberta-base"
+
+
+def test_german_from_raw_text():
+    [tree] = Parser.load("de_AT", mode="base").parse_text("Die Kinder spielen im Garten.")
+    assert tree.tokens == ("Die", "Kinder", "spielen", "in", "dem", "Garten", ".")
+    assert tree.lemmas[:3] == ("der", "Kind", "spielen")
+    assert tree.heads == (2, 3, 0, 6, 6, 3, 3) and "Number=Plur" in tree.feats[1]
