@@ -1,7 +1,7 @@
-"""What the recursive terms, the base score and pretrained vectors are worth on dev.
+"""What the recursive terms, the base score, vectors and a teacher's preferences are worth on dev.
 
 TREEBANK holds train.conllu and dev.conllu. Each variant is trained once for each seed, with no
-teacher, and all share one base parser. The models stay in WORK_FOLDER, so a run that is stopped
+taught text, and all share one base parser. The models stay in WORK_FOLDER, so a run that is stopped
 loses only the one in hand.
 """
 
@@ -26,11 +26,13 @@ from rcnnparse.training.treebank import read_gold
 from rcnnparse.training.vectors import Embeddings
 
 from .harness import benchmark, print_table
+from .preferences import PreferenceRecipe, Teacher
 
 VARIANTS = {
     "whole": "Whole",
     "flat": "Without the recursive terms",
     "no-vectors": "Without pretrained vectors",
+    "preferences": "With a teacher's preferences",
 }
 _SEARCHES: dict[str, dict[str, Any]] = {
     "`rerank`": {},
@@ -43,6 +45,7 @@ _SEARCHES: dict[str, dict[str, Any]] = {
 @click.argument("treebank", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("work_folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--embeddings", default="en", help="As for `rcnnparse train`.")
+@click.option("--teacher", default="en-accurate", help="For the variant `preferences`.")
 @click.option("--epochs", type=click.IntRange(1), default=8)
 @click.option("--seeds", type=click.IntRange(1), default=2)
 @click.option(
@@ -58,6 +61,7 @@ def main(
     treebank: Path,
     work_folder: Path,
     embeddings: str,
+    teacher: str,
     epochs: int,
     seeds: int,
     variants: tuple[str, ...],
@@ -70,6 +74,7 @@ def main(
         "whole": whole,
         "flat": replace(whole, recipe=replace(recipe, recursive=False)),
         "no-vectors": replace(whole, embeddings=None),
+        "preferences": replace(whole, recipe=PreferenceRecipe(teacher=Teacher(teacher, train))),
     }
     shared = work_folder / f"{treebank.resolve().name}-perceptrons"
     shared.mkdir(parents=True, exist_ok=True)

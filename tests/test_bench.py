@@ -187,7 +187,7 @@ def test_the_ablation_trains_each_variant_once(data, tiny_model):
     with mock.patch.object(ablation, "_train", train):
         run(ablation, treebank, data / "work", "--variant", "flat", "--seeds", 1)
         output = run(ablation, treebank, data / "work")
-    variants = (True, True), (False, True), (True, False)
+    variants = (True, True), (False, True), (True, False), (True, True)
     assert sorted(trained) == sorted((*variant, seed) for variant in variants for seed in (0, 1))
     gold = list(read(treebank / "dev.conllu"))
     scores = evaluate(gold, Parser.load(tiny_model("context")).parse_many(s.tokens for s in gold))
@@ -211,3 +211,11 @@ def test_scaling_reports_each_ratio(data, tiny_model):
         )
     assert output.count("Peak memory") == 2
     assert output.count("Time a word, 50 words against 5") == 3
+
+
+def test_a_teachers_preferences_change_the_network(data, tiny_model):
+    options = "--variant", "whole", "--variant", "preferences", "--seeds", 1, "--epochs", 3
+    teacher = "--teacher", tiny_model("paper")  # the tiny context network has no doubts at all
+    run(ablation, data / "treebanks" / "en_ewt", data / "work", *options, *teacher)
+    taught, whole = map(load_model, sorted((data / "work").glob("*.safetensors")))
+    assert (taught.network.tensors["score"] != whole.network.tensors["score"]).any()

@@ -159,7 +159,7 @@ def _without(trees: list[GoldTree], unknown: dict[str, list[bool]]) -> Iterator[
         if not any(hidden.values()):
             yield tree
             continue
-        changes = {
+        changes: dict[str, Any] = {
             column: _blanked(getattr(sentence, column), hidden.get(column), blank)
             for column, blank in _UNKNOWN_CELLS.items()
         }
@@ -168,8 +168,8 @@ def _without(trees: list[GoldTree], unknown: dict[str, list[bool]]) -> Iterator[
             relation_of(label) if word in vague else label
             for word, label in enumerate(sentence.label_cells)
         ]
-        labels = _blanked(labels, hidden.get("relation"), "_")
-        tree = GoldTree.of(replace(sentence, **changes), tree.true_heads, labels)
+        known = _blanked(labels, hidden.get("relation"), "_")
+        tree = GoldTree.of(replace(sentence, **changes), tree.true_heads, known)
         yield replace(tree, vague=frozenset(vague), is_whole=False)
 
 

@@ -228,6 +228,12 @@ class ThroughTheBeam(Objective):
         return built.sum() + self.TRUE_HEAD_SHARE * (true - self.twin.rows_at(built, lifted)).sum()
 
     def _list_loss(self, lists: TreeLists, scores: Tensor, gold_heads: Array) -> Tensor:
+        places, margins = self._contest(lists, gold_heads)
+        table = scores[self.twin.put(places)] + self.twin.put(margins)
+        return -table.log_softmax(1)[:, 0].sum()
+
+    def _contest(self, lists: TreeLists, gold_heads: Array) -> tuple[Array, Array]:
+        """Each sentence's trees, and their margins, which rule out those that are padding."""
         errors = lists.errors(gold_heads)
         places = lists.first[:-1, None] + np.arange(self.BEAM + 1)
         inside = places < lists.first[1:, None]
@@ -235,8 +241,7 @@ class ThroughTheBeam(Objective):
         # The gold tree is first; where the beam found it too, it must not count twice.
         margins = np.where(inside & (errors[places] > 0), self.MARGIN * errors[places], -1e4)
         margins[:, 0] = 0
-        table = scores[self.twin.put(places)] + self.twin.put(margins)
-        return -table.log_softmax(1)[:, 0].sum()
+        return places, margins
 
     def _label_loss(self, scores: Tensor, examples: Examples) -> Tensor:
         return self._class_loss(scores, examples.classes, examples.vague, self.kin)

@@ -186,7 +186,7 @@ def _languages(
 
 
 def _paths(name: str, paths: object) -> list[StrPath]:
-    listed = list(paths) if isinstance(paths, list | tuple) else [paths]
+    listed: list[Any] = list(paths) if isinstance(paths, list | tuple) else [paths]
     if not listed or not all(isinstance(path, str | os.PathLike) for path in listed):
         raise InputError(f"{name} must be a path or a list of paths, not {paths!r}")
     return listed

@@ -1,0 +1,46 @@
+"""The classification benchmark, on sentences whose class one word gives away."""
+
+import gzip
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from benchmarks import rows, run
+
+from rcnnparse import Parser
+from rcnnparse.model.file import load_model
+from rcnnparse.parsing.projective import lift
+from rcnnparse.rerank.twins import twin_of
+from rcnnparse.training.vectors import with_static_vectors
+
+sys.path.append(str(Path(__file__).parents[1]))
+
+from bench import classification
+
+
+def test_random_trees_are_projective_and_of_every_kind():
+    rng = np.random.default_rng(0)
+    trees = {tuple(classification.random_heads(4, rng)) for _ in range(500)}
+    assert all(heads.count(0) == 1 and lift(list(heads)) == list(heads) for heads in trees)
+    assert len(trees) == 14
+
+
+@pytest.mark.parametrize("kind", ["context", "paper"])
+def test_the_root_vector_is_the_parsers(kind, tiny_model):
+    model, parser = load_model(tiny_model(kind)), Parser.load(tiny_model(kind))
+    trees = [parser.parse(text.split()) for text in ("the dog sees a cat", "a cat sleeps")]
+    batch = with_static_vectors(classification._batch(model, trees), model.vectors)
+    heads = np.concatenate([tree.heads for tree in trees], dtype=np.int32)
+    found = classification.root_vectors(twin_of(model.network).eval(), batch, heads)
+    for tree, vector in zip(trees, found.detach().numpy(), strict=True):
+        vectors = parser.embed(tree)
+        assert vector == pytest.approx(vectors[tree.heads.index(0)], abs=0.05)
+
+
+def test_a_plain_sign_is_learnt(tmp_path):
+    for name, word in (("pos", "wonderful"), ("neg", "awful")):
+        lines = [f"the {noun} is {word} ." for noun in ("film", "plot", "cast")] * 40
+        (tmp_path / f"{name}.txt.gz").write_bytes(gzip.compress("\n".join(lines).encode()))
+    table = {row[0]: row[1] for row in rows(run(classification, tmp_path, "--seeds", 1))}
+    assert table["Mean of the word vectors"] == table["Root vector, trained"] == "100.0"
