@@ -55,7 +55,7 @@ _OUTPUT = click.Path(dir_okay=False, path_type=Path)
     metavar="PIPELINE",
     help="spaCy's en_core_web_sm, by that name or as a folder, to time beside ours on raw text.",
 )
-@click.option("--accurate", is_flag=True, help='Add one pass of the slow model "en-accurate".')
+@click.option("--accurate", is_flag=True, help='Add one pass of "en-accurate".')
 @click.option("--json", "json_file", type=_OUTPUT, help="Write the figures here too.")
 @click.option("--plot", type=_OUTPUT, help="Draw accuracy against speed here (.svg or .png).")
 @benchmark

@@ -8,6 +8,7 @@ others as nouns. Here each verb's clauses lend themselves. The trees stay model-
 
 import random
 import re
+from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -77,13 +78,17 @@ def is_active(word: Word) -> bool:
     return word.upos == "VERB" and not word.feats.get("Voice") and not child(word, "aux:pass")
 
 
-class Recaster:
+class Recaster(ABC):
     def __init__(self, words: Iterable[Word]) -> None:
         self.rng = random.Random(0)
         self._forms: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
         for word in words:
             if word.upos == "VERB":
                 self._forms[word.lemma, row(word).feats][word.form.lower()] += 1
+
+    @abstractmethod
+    def kinds(self) -> list[Callable[[Word], list[Row] | None]]:
+        """Each makes a sentence of its kind around a word, if it can."""
 
     def inflected(self, lemma: str, feats: str) -> str | None:
         forms = self._forms.get((lemma, feats))
@@ -251,6 +256,7 @@ def words_in(path: Path) -> Iterator[Word]:
     return (word for tree in read_trees(path) for word in tree)
 
 
+RECASTERS: dict[str, Callable[[Iterable[Word]], Recaster]]
 RECASTERS = {"en": English, "pt": Portuguese}
 
 

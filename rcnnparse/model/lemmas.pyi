@@ -1,9 +1,13 @@
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 
 from rcnnparse.arrays import Array, Tensors
 from rcnnparse.decoders.choices import Choices
 from rcnnparse.model.dictionary import Dictionary
+
+ADDRESS: Callable[[str], re.Match[str] | None]
+GROUPED: Callable[[str], re.Match[str] | None]
 
 class Case(IntEnum):
     KEEP = 0

@@ -2,6 +2,7 @@ from rcnnparse.arrays import Array
 from rcnnparse.enhanced.markers import Markers
 from rcnnparse.model.inventory import Inventory
 from rcnnparse.parsing.draft import Draft
+from rcnnparse.sentence import COLUMN_OF as COLUMN_OF
 from rcnnparse.tree import Tree
 
 def build_trees(

@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from html.entities import html5 as html5
 
 ENTITY: str
 
