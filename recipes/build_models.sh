@@ -1,8 +1,7 @@
 #!/bin/sh
 # Rebuilds a bundled model: sh recipes/build_models.sh NAME TREEBANKS_FOLDER WORK_FOLDER TEXT_FOLDER
 # It needs the `transformers` extra, and `pt` and `ko` need `pip install wordfreq`. DICTIONARY names
-# the SOURCE of make_dictionary.py, which says what that needs. `pt` and `ko` learn from the
-# bundled multilingual model.
+# the SOURCE of make_dictionary.py, which says what that needs.
 set -eu
 name=$1 treebanks=$2 work=$3 text=$4
 language=${name%-accurate}
@@ -43,29 +42,16 @@ accurate() {
     on_all_english en-accurate --init "$work/en-adapted" --epochs 3 --licence "$english."
 }
 
-# teach TEACHER WORDS: the teacher's trees go into a folder of that size's name.
-teach() {
-    mkdir -p "$work/$language-$2"
-    python "$recipes/sample_text.py" "$language" "$text" "$work/text.txt" --words "$2"
-    [ -e "$work/$language-$2/text.conllu" ] ||
-        rcnnparse parse "$work/text.txt" --text --model "$1" -o "$work/$language-$2/text.conllu"
-}
-
-recast() {
-    python "$recipes/recast_trees.py" "$language" "$@"
-}
-
-# student TREEBANK CREDIT TAUGHT_FOLDER OPTION...
+# student TREEBANK CREDIT TEACHER_EPOCHS EPOCHS VECTOR_WORDS
 student() {
-    own=$1 credit=$2 lessons=$3
-    shift 3
+    train "$1" "$name-teacher" --epochs "$3" --encoder FacebookAI/xlm-roberta-base
     [ -e "$work/$name-vectors.txt" ] ||
-        python "$recipes/make_isolated_vectors.py" "$name" "$work/$name-vectors.txt" \
-            --words 40000 --taught "$lessons/text.conllu"
-    train "$own" "$name-student" --epochs 6 --embeddings "$work/$name-vectors.txt" \
-        --taught "$lessons" --licence "$credit, $taught" "$@"
-    python "$recipes/trim_model.py" "$work/$name-student" "$treebanks/$own/dev.conllu" "$work/$name" \
-        --megabytes 13
+        python "$recipes/make_isolated_vectors.py" "$name" "$work/$name-vectors.txt" --words "$5"
+    gzip -dc "$text/${name}_news_ntrex.txt.gz" | sed G > "$work/$name-text.txt"
+    train "$1" "$name-student" --epochs "$4" --embeddings "$work/$name-vectors.txt" \
+        --teacher "$work/$name-teacher" --unlabelled "$work/$name-text.txt" --licence "$2, $taught"
+    python "$recipes/trim_model.py" "$work/$name-student" "$treebanks/$1/dev.conllu" "$work/$name" \
+        --megabytes 10
 }
 
 case $name in
@@ -82,19 +68,18 @@ python "$recipes/sample_text.py" "$language" "$text" "$bundled/$language.sample.
 
 case $name in
 en)
-    # First from a frozen teacher and one treebank; then twice from en-accurate and all three.
+    # First from a frozen teacher and one treebank; then from en-accurate and all three.
     train en_ewt en-teacher --epochs 8 --encoder FacebookAI/roberta-base
     python "$recipes/make_vectors.py" "$work/vectors.txt"
     python "$recipes/sample_text.py" en "$text" "$work/less.txt" --words 980000
     train en_ewt en-first --epochs 6 --embeddings "$work/vectors.txt" \
         --teacher "$work/en-teacher" --unlabelled "$work/less.txt"
     accurate
-    teach "$work/en-accurate" 1650000
-    on_all_english en-second --init "$work/en-first" --epochs 5 --taught "$work/en-1650000" \
+    python "$recipes/sample_text.py" en "$text" "$work/more.txt" --words 1650000
+    [ -e "$work/taught.conllu" ] ||
+        rcnnparse parse "$work/more.txt" --text --model "$work/en-accurate" -o "$work/taught.conllu"
+    on_all_english en --init "$work/en-first" --epochs 5 --taught "$work/taught.conllu" \
         --licence "$english, $taught"
-    teach "$work/en-accurate" 3000000
-    recast "$work/en-3000000/text.conllu" "$work/en-3000000/recast.conllu"
-    on_all_english en --init "$work/en-second" --epochs 3 --taught "$work/en-3000000"
     finish en_ewt en "$text"/en_*.txt.gz
     ;;
 en-accurate)
@@ -102,15 +87,11 @@ en-accurate)
     finish en_ewt en-accurate "$text"/en_*.txt.gz
     ;;
 pt)
-    teach pt-accurate 1600000
-    recast "$work/pt-1600000/text.conllu" "$work/pt-1600000/recast.conllu"
-    recast "$treebanks/pt_bosque/train.conllu" "$work/pt-recast.conllu"
-    student pt_bosque "$bosque" "$work/pt-1600000" "$work/pt-recast.conllu"
+    student pt_bosque "$bosque" 6 20 40000
     finish pt_bosque pt "$text"/pt_*.txt.gz
     ;;
 ko)
-    teach ko-accurate 1100000
-    student ko_gsd "$gsd" "$work/ko-1100000"
+    student ko_gsd "$gsd" 10 24 20000
     finish ko_gsd ko
     ;;
 esac

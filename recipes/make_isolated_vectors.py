@@ -1,6 +1,6 @@
 """Make word vectors for a language by running its commonest words, each alone, through XLM-R.
 
-    python recipes/make_isolated_vectors.py LANGUAGE OUTPUT --words N [--taught FILE]
+    python recipes/make_isolated_vectors.py LANGUAGE OUTPUT --words N
 
 The encoder is xlm-roberta-base (MIT), and the words are wordfreq's (CC BY-SA 4.0); no treebank is
 read. OUTPUT is a word2vec text file for `rcnnparse train --embeddings`. It needs the `transformers`
@@ -8,7 +8,6 @@ extra and `pip install wordfreq`.
 """
 
 import string
-from collections import Counter
 from pathlib import Path
 
 import click
@@ -17,7 +16,6 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 from wordfreq import top_n_list
 
-from rcnnparse import read
 from rcnnparse.pretrained.subwords import LAYER_GROUPS
 from rcnnparse.pretrained.textfile import reduce_width, write_embeddings
 from rcnnparse.pretrained.transformer import TransformerVectors
@@ -38,12 +36,9 @@ def usual_spelling(word: str, tokenizer: Tokenizer) -> str:
 @click.argument("language")
 @click.argument("output", type=click.Path(dir_okay=False, path_type=Path))
 @click.option("--words", "count", type=click.IntRange(1), required=True)
-@click.option("--taught", help="Add as many of this file's words: wordfreq splits Korean ones.")
-def main(language: str, output: Path, count: int, taught: str | None) -> None:
+def main(language: str, output: Path, count: int) -> None:
     tokenizer = Tokenizer.from_file(hf_hub_download(ENCODER, "tokenizer.json"))
-    seen = Counter(word.lower() for s in (read(taught) if taught else ()) for word in s.tokens)
-    common = (word for word, _ in seen.most_common(count) if word.isalpha())
-    words = list(dict.fromkeys([*MARKS, *top_n_list(language, count), *common]))
+    words = list(dict.fromkeys([*MARKS, *top_n_list(language, count)]))
     encoder = TransformerVectors(ENCODER, layers=LAYERS)
     groups = encoder([[usual_spelling(word, tokenizer)] for word in words])
     vectors = np.mean(np.split(groups, LAYER_GROUPS, axis=1), axis=0)
