@@ -7,7 +7,7 @@ work=$1
 shift
 recipes=$(dirname "$0")
 python "$recipes/make_word_lists.py" "$work/words"
-rcnnparse train "$@" "$work/words" --encoder FacebookAI/xlm-roberta-base --epochs "${EPOCHS:-7}" \
+rcnnparse train "$@" "$work/words" --encoder FacebookAI/xlm-roberta-base --epochs "${EPOCHS:-5}" \
     --licence "CC BY-SA 4.0. Trained on Universal Dependencies treebanks; see NOTICE.md." \
     --resume -o "$work/multi"
 cp "$work/multi" "$recipes/../rcnnparse/model/bundled/multi.safetensors"
