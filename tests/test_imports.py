@@ -80,7 +80,8 @@ def g():
 
 def test_no_layer_imports_anything_from_above(graph):
     steps = {(height(importer), height(module)) for importer, module in graph.edges}
-    assert {(0, 0), (1, 0), (7, 0), (7, 6)} <= steps
+    decoders, rerank, parsing, parser = map(height, ["decoders", "rerank", "parsing", "parser"])
+    assert {(decoders,) * 2, (rerank, decoders), (parser, decoders), (parser, parsing)} <= steps
     assert [edge for edge in graph.edges if height(edge[0]) < height(edge[1])] == []
 
 
