@@ -136,6 +136,25 @@ def test_a_list_of_words_finds_those_that_the_treebank_lacks():
     assert helped["words"] > plain["words"] + 5
 
 
+@pytest.mark.parametrize(("known", "found"), [("Sr.", "pág."), ("Sr+ .", "pág .")])
+def test_a_title_that_the_treebank_lacks_ends_no_sentence(known, found):
+    generator = random.Random(0)
+
+    def made():
+        first, *others = generator.choices(STEMS, k=5)
+        name = [*known.split(), first.title()] * (generator.random() < 0.1)
+        return sentence([others[0].title(), *name, *others[1:], others[0] + "+", "."])
+
+    gold = [made() for _ in range(200)]
+    text = "Bala cato pág. Pera vito. Gala rema 20 pág. Fila muro teta."
+    named, nameless = (train_tokenizer(gold, [], code, 0)[0].split(text) for code in ("es", None))
+    assert [" ".join(each) for each in words(named)] == [
+        f"Bala cato {found} Pera vito .", "Gala rema 20 pág .", "Fila muro teta .",
+    ]  # fmt: skip
+    assert len(nameless) == 4
+    assert rebuild(named) == text
+
+
 def test_no_address_is_kept():
     private = sentence(["Bala", "jo@example.org's=jo@example.org='s", "jo@ab.cd.", "bala+", "."])
     tokenizer, _ = train_tokenizer([*treebank(romance, 20), *[private] * 9], [], None, 0)

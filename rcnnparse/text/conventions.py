@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -132,3 +133,13 @@ def line_cues(sentences: Sequence[Written]) -> dict[str, Any]:
         "dangling": [word for word in dangling if not word.istitle()][:_MOST_CUES],
         "is_punctuated": 4 * sum(sentence.ends_in_mark for sentence in sentences) > len(sentences),
     }
+
+
+def has_stops(sentences: Sequence[Written]) -> bool:
+    """Whether an abbreviation within a sentence and its full stop are mostly one token."""
+    votes = 0
+    for sentence in sentences:
+        for token, following in pairwise(sentence.tokens[:-2]):
+            votes += token.form[-1] == "." and token.form[:-1].isalpha()
+            votes -= following.form == "." and token.form.isalpha() and not token.spaced
+    return votes >= 0

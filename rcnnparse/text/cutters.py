@@ -13,6 +13,7 @@ from rcnnparse.text.layout import Cues
 from rcnnparse.text.linear import Classifier
 from rcnnparse.text.multiwords import Expander
 from rcnnparse.text.rewriting import Rewritten
+from rcnnparse.text.titles import Titles
 from rcnnparse.text.tokens import Tokens, reads_as_written
 from rcnnparse.text.user_words import UserWords
 
@@ -125,6 +126,10 @@ class TrainedCutter(Cutter):
             self._mend = portuguese.mend
             self.hyphenation = Hyphenation(keys, portuguese.LEADING, portuguese.TRAILING | clitics)
             self._add_abbreviations(portuguese.ABBREVIATIONS, portuguese.TITLES)
+        elif listed := settings.get("listed_titles"):
+            self._mend = Titles(listed, settings["titles_have_stop"]).mend
+            lowered = frozenset(title.lower() for title in listed)
+            self._add_abbreviations(lowered, lowered)
 
     def cut_plain(self, text: str) -> Tokens:
         tokens = segmenter.segment(self._atomiser.atoms(text), self._joins)

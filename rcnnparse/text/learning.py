@@ -19,6 +19,7 @@ from rcnnparse.text.hyphenation import word_list
 from rcnnparse.text.language import language_code
 from rcnnparse.text.linear import Classifier
 from rcnnparse.text.multiwords import Expander
+from rcnnparse.text.titles import titles_of
 from rcnnparse.text.tokenizer import ENGLISH_RULES, Tokenizer
 from rcnnparse.text.tokens import Tokens
 
@@ -80,6 +81,8 @@ def train_tokenizer(
     settings, tensors = _fit_all(texts, written, held_out, more_words, budget, seed)
     if code == "pt" and "do" in (settings["multiwords"] or {}).get("listed", ()):
         settings["rules"] = code
+    elif titles := titles_of(code):
+        settings |= {"listed_titles": titles, "titles_have_stop": conventions.has_stops(written)}
     candidates.append(_tuned(settings, tensors | words, held_out))
     if not held_out:
         return candidates[0], {}
