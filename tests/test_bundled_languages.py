@@ -48,3 +48,17 @@ def test_german_from_raw_text():
     assert tree.tokens == ("Die", "Kinder", "spielen", "in", "dem", "Garten", ".")
     assert tree.lemmas[:3] == ("der", "Kind", "spielen")
     assert tree.heads == (2, 3, 0, 6, 6, 3, 3) and "Number=Plur" in tree.feats[1]
+
+
+@pytest.mark.parametrize(
+    ("code", "sentences"),
+    [
+        ("de", ["„Wie geht es dir?“, fragte Prof. Bauer.", "„Mir geht es gut.“", "Er lachte."]),
+        ("fr", ["« Va-t'en ! » dit M. Dupont.", "« Je reste ici. »", "Il est parti."]),
+        ("es", ["El Sr. García llegó con la Dra. Ruiz.", "¿Dónde está la estación?"]),
+        ("pl", ["J. Kowalski mieszka przy ul. Długiej.", "Gdzie byłeś wczoraj?"]),
+    ],
+)
+def test_titles_and_quotes_stay_in_their_sentences(code, sentences):
+    trees = Parser.load(code, mode="base").parse_text(" ".join(sentences))
+    assert [tree.text for tree in trees] == sentences

@@ -155,6 +155,21 @@ def test_a_title_that_the_treebank_lacks_ends_no_sentence(known, found):
     assert rebuild(named) == text
 
 
+def test_an_initial_ends_no_sentence_but_a_letter_may():
+    gold = [sentence(["Ela", stem + "+", "."]) for stem in STEMS[:100]]
+    tokenizer, _ = train_tokenizer(gold, [], "es", 0)
+    found = tokenizer.split("Ela J. Bala vito C. Ela Pio X. Gala 20 °C. Fila.")
+    assert [each.tokens[-2] for each in found] == ["C", "X", "C", "Fila"]
+
+
+@pytest.mark.parametrize(
+    "first", ["„Bala cato?“, rema vito.", "« Bala cato. »", "„Bala cato.“", "(Bala cato. )"]
+)
+def test_no_sentence_starts_with_a_closing_mark(tokenizers, first):
+    found = tokenizers[romance][0].split(f"{first} Gala muro.")
+    assert "".join(found[0].tokens).startswith(first.replace(" ", ""))
+
+
 def test_no_address_is_kept():
     private = sentence(["Bala", "jo@example.org's=jo@example.org='s", "jo@ab.cd.", "bala+", "."])
     tokenizer, _ = train_tokenizer([*treebank(romance, 20), *[private] * 9], [], None, 0)

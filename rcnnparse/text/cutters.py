@@ -127,7 +127,7 @@ class TrainedCutter(Cutter):
             self.hyphenation = Hyphenation(keys, portuguese.LEADING, portuguese.TRAILING | clitics)
             self._add_abbreviations(portuguese.ABBREVIATIONS, portuguese.TITLES)
         elif listed := settings.get("listed_titles"):
-            self._mend = Titles(listed, settings["titles_have_stop"]).mend
+            self._mend = Titles(listed, settings["titles_have_stop"], starters).mend
             lowered = frozenset(title.lower() for title in listed)
             self._add_abbreviations(lowered, lowered)
 

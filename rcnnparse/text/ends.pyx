@@ -6,8 +6,8 @@ from rcnnparse.decoders.weights cimport MAX_FEATURES, Features, add1, add2, add3
 from rcnnparse.text.linear cimport Classifier, Evidence, Examples, Table, look_up
 from rcnnparse.text.tokens cimport (
     ABBREVIATION, ALWAYS, CAPITAL, CASELESS, CLOSING, DASH, DIGIT, EDGE, ELLIPSIS, LOWER, NEVER,
-    NO_CASE, OPENING, QUOTE, STOP, SYMBOL, Token, Tokens, at, character, count, hash_of, is_closer,
-    is_just, length, mix,
+    NO_CASE, OPENING, QUOTE, STOP, SYMBOL, TITLE, Token, Tokens, at, character, count, hash_of,
+    is_closer, is_just, length, mix,
 )
 
 cdef enum:
@@ -32,12 +32,27 @@ cdef enum:
 cdef Py_ssize_t final_mark(Tokens tokens, Py_ssize_t i) noexcept:
     """The last token up to `i` that is no closing quote or bracket."""
     cdef Py_ssize_t mark = i
-    while mark > 0 and mark > i - 4 and (
-        is_closer(at(tokens, mark))
-        or (at(tokens, mark).category == OPENING and at(tokens, mark).spaced)  # as in German
-    ):
+    while mark > 0 and mark > i - 4 and is_closer(at(tokens, mark)):
         mark -= 1
     return mark
+
+
+cdef bint ends_chunk(Tokens tokens, Py_ssize_t i) noexcept:
+    cdef Token* following = at(tokens, i + 1)
+    return at(tokens, i).spaced or following.kind in (STOP, EDGE) or is_just(following, ",")
+
+
+cdef void orient_quotes(Tokens tokens) noexcept:
+    """One language's opening quote is another's closing one, so the spacing decides."""
+    cdef Py_ssize_t i
+    cdef Token* token
+    cdef bint starts_chunk
+    for i in range(count(tokens)):
+        token, starts_chunk = at(tokens, i), i == 0 or at(tokens, i - 1).spaced
+        if token.category == OPENING and not starts_chunk and ends_chunk(tokens, i):
+            token.category = CLOSING
+        elif token.category == CLOSING and starts_chunk and at(tokens, i + 1).casing != NO_CASE:
+            token.category = CLOSING if token.spaced else OPENING
 
 
 def suggest(Tokens tokens not None):
@@ -46,14 +61,18 @@ def suggest(Tokens tokens not None):
     cdef Token* token
     cdef Token* mark
     cdef Token* following
-    cdef bint goes_on
+    cdef bint goes_on, is_quoted
+    orient_quotes(tokens)
     for i in range(count(tokens) - 1):
         token, following = at(tokens, i), at(tokens, i + 1)
         mark = at(tokens, final_mark(tokens, i))
         goes_on = following.casing == LOWER or following.category == CLOSING
+        is_quoted = mark != token and mark.kind == STOP and token.spaced and token.last != c")"
         if is_just(following, ",") or (not token.spaced and following.kind == STOP):
             token.verdict = NEVER
-        elif not token.spaced and is_closer(following) and following.spaced:
+        elif is_closer(following) and ends_chunk(tokens, i + 1) and (
+            not token.spaced or following.category == CLOSING  # French sets it apart
+        ):
             token.verdict = NEVER
         elif is_just(token, ",") and token.spaced:
             token.verdict = NEVER
@@ -61,6 +80,10 @@ def suggest(Tokens tokens not None):
             mark.kind == ELLIPSIS or (mark.kind == STOP and mark.last != c".")
         ):  # the speaker of a line of dialogue
             token.verdict = NEVER
+        elif is_quoted and following.casing == LOWER and mark.last != c".":
+            token.verdict = NEVER
+        elif is_quoted and following.casing == TITLE and mark.last == c".":
+            token.verdict = ALWAYS
         elif mark.kind == STOP:
             token.verdict = 2 * (AFTER_STOP if mark == token else AFTER_CLOSED_STOP) + (not goes_on)
         elif mark.kind == ELLIPSIS or mark.kind == ABBREVIATION:

@@ -40,7 +40,8 @@ _LISTS = {
     "uk": "вул проф акад напр св просп ім див",
     "vi": "TS ThS GS PGS BS TP Tp",
 }
-_STOP = re.compile(r"\.\s+(?=\S)")
+_STOP = re.compile(r"\.\s+(?=(\w+|\S))")
+_ROMAN = "IVX"
 
 
 def titles_of(language: str | None) -> list[str]:
@@ -48,22 +49,28 @@ def titles_of(language: str | None) -> list[str]:
 
 
 class Titles:
-    """One in lower case also stands for itself with a capital."""
+    """One in lower case also stands for itself with a capital. An initial counts as one too."""
 
-    def __init__(self, titles: Iterable[str], has_stop: bool) -> None:
+    def __init__(self, titles: Iterable[str], has_stop: bool, starters: frozenset[str]) -> None:
         """`has_stop` tells whether an abbreviation and its full stop are one token."""
         forms = {form for title in titles for form in (title, title[0].upper() + title[1:])}
-        self._longest, self._has_stop = max(map(len, forms)), has_stop
+        self._longest, self._has_stop, self._starters = max(map(len, forms)), has_stop, starters
+        listed = "|".join(map(re.escape, forms))
         # After a number it may be a unit.
-        self._title = re.compile(rf"(?<![\w.'’-])(?<!\d )(?:{'|'.join(map(re.escape, forms))})\Z")
+        self._title = re.compile(rf"(?<![\w.'’°/&-])(?<!\d )(?:({listed})|\w)\Z")
 
     def mend(self, tokens: Tokens) -> None:
         text, wholes = tokens.text, []
         for stop in _STOP.finditer(text):
             end = stop.start()
-            if title := self._title.search(text, max(0, end - self._longest), end):
+            title = self._title.search(text, max(0, end - self._longest), end)
+            if title and (title[1] or self._is_initial(title[0], stop[1])):
                 tokens.keep_together(title.start() + 1, stop.end() + 1)
                 if self._has_stop and " " not in title[0] and tokens.starts_token(title.start()):
                     wholes.append((title.start(), end + 1))
         if wholes:
             tokens.make_whole(wholes)
+
+    def _is_initial(self, letter: str, following: str) -> bool:
+        is_name = following[0].isupper() and following not in self._starters
+        return is_name and letter.isupper() and letter not in _ROMAN
