@@ -92,6 +92,19 @@ def test_noun_chunks_follow_ud(nlp):
         list(nlp.make_doc(TEXT).noun_chunks)
 
 
+@pytest.mark.parametrize(
+    ("code", "text", "chunks"),
+    [
+        ("de", "Der Hund sieht den alten Mann.", ["Der Hund", "den alten Mann"]),
+        ("ru", "Старый человек читает новую книгу.", ["Старый человек", "новую книгу"]),
+    ],
+)
+def test_noun_chunks_where_spacy_has_no_rule_for_ud(code, text, chunks):
+    nlp = spacy.blank(code)
+    nlp.add_pipe("rcnnparse", config={"model": code, "mode": "base"})
+    assert [chunk.text for chunk in nlp(text).noun_chunks] == chunks
+
+
 def test_stored_docs_get_their_chunks_back_without_the_component(nlp):
     doc = nlp("In the morning she gave the old baker a letter from Maria.")
     data, expected = DocBin(docs=[doc]).to_bytes(), [chunk.text for chunk in doc.noun_chunks]
@@ -244,7 +257,7 @@ def test_english_boundaries_know_abbreviations_and_paragraphs(nlp):
 
 
 def test_other_languages_split_at_punctuation_and_keep_their_chunker(toy):
-    nlp = pipeline("de", model=str(toy))
+    nlp = pipeline("es", model=str(toy))
     assert sentences(nlp(f"{TOY_TEXT}\n{TOY_TEXT}\n")) == [f"{TOY_TEXT}\n"] * 2
     assert nlp.vocab.get_noun_chunks is nlp.Defaults.syntax_iterators["noun_chunks"]
 

@@ -1,4 +1,4 @@
-"""`doc.noun_chunks` for English trees in UD."""
+"""`doc.noun_chunks` for trees in UD."""
 
 from collections.abc import Iterator
 
@@ -14,8 +14,8 @@ def with_ud_chunks(vocab: Vocab) -> Vocab:
 
     A `DocBin` stores trees and not chunks, so read it with such a vocab.
     """
-    # spaCy's English rules look for "dobj" and "pobj"; its other languages' know UD.
-    if vocab.lang in ("en", "", None):
+    # spaCy's English and German rules look for other labels; any others that it has know UD.
+    if vocab.lang in ("en", "de", "", None) or vocab.get_noun_chunks is None:
         vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
     return vocab
 
