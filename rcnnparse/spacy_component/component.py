@@ -169,7 +169,7 @@ class Component(Pipe):
         trees = iter(list(self.parser.parse_many(sentences, self._threads)))
         for doc, of_doc in zip(docs, found, strict=True):
             annotate(doc, [(aligned, next(trees)) for aligned in of_doc], model, self._retag)
-            if doc.lang_ in ("en", "de") or doc.noun_chunks_iterator is None:
+            if doc.lang_ in ("en", "de") or doc.noun_chunks_iterator is None:  # type: ignore[attr-defined]
                 # It may be older than the component, or another pipeline's.
                 doc.noun_chunks_iterator = noun_chunks  # type: ignore[attr-defined]
 
