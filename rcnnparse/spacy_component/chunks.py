@@ -8,14 +8,16 @@ from spacy.vocab import Vocab
 from rcnnparse.errors import InputError
 from rcnnparse.phrases import base_noun_phrases
 
+# spaCy's rules for these languages look for other labels; any others that it has know UD.
+NOT_FOR_UD = "en", "de"
+
 
 def with_ud_chunks(vocab: Vocab) -> Vocab:
     """The same vocab, whose Docs from now on find their noun chunks in a UD tree.
 
     A `DocBin` stores trees and not chunks, so read it with such a vocab.
     """
-    # spaCy's English and German rules look for other labels; any others that it has know UD.
-    if vocab.lang in ("en", "de", "", None) or vocab.get_noun_chunks is None:
+    if vocab.lang in (*NOT_FOR_UD, "", None) or vocab.get_noun_chunks is None:
         vocab.get_noun_chunks = noun_chunks  # type: ignore[assignment]
     return vocab
 

@@ -23,7 +23,7 @@ from rcnnparse.model.names import BUNDLED, bundled_name
 from rcnnparse.model.search import checked_width
 from rcnnparse.parser import Parser, pipeline_of
 from rcnnparse.parsing.pipeline import Settings
-from rcnnparse.spacy_component.chunks import noun_chunks, with_ud_chunks
+from rcnnparse.spacy_component.chunks import NOT_FOR_UD, noun_chunks, with_ud_chunks
 from rcnnparse.spacy_component.docs import annotate, sentences_of
 
 _SAVED_MODEL = "model.safetensors"
@@ -169,7 +169,7 @@ class Component(Pipe):
         trees = iter(list(self.parser.parse_many(sentences, self._threads)))
         for doc, of_doc in zip(docs, found, strict=True):
             annotate(doc, [(aligned, next(trees)) for aligned in of_doc], model, self._retag)
-            if doc.lang_ in ("en", "de") or doc.noun_chunks_iterator is None:  # type: ignore[attr-defined]
+            if doc.lang_ in NOT_FOR_UD or doc.noun_chunks_iterator is None:  # type: ignore[attr-defined]
                 # It may be older than the component, or another pipeline's.
                 doc.noun_chunks_iterator = noun_chunks  # type: ignore[attr-defined]
 
