@@ -13,6 +13,7 @@ import click
 
 _PUD = "pud", re.compile(r"^# sent_id = [nw]\d{8}$", re.M)
 _OTHERS = {"ru": ("taiga", re.compile(r"^# sent_id = (?!dev-s)", re.M))}
+_RENAMED = {"pl": ("obl:cmpr", "obl:cmp")}  # the validator knows only the new name
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
@@ -29,7 +30,8 @@ def main(joined: Path, first: Path, second: Path) -> None:
     for path in [*joined.glob("*/train.conllu"), *joined.glob("*/dev.conllu")]:
         code = path.parent.name
         name, pattern = _OTHERS.get(code, _PUD)
-        sentences = path.read_text(encoding="utf-8").strip("\n").split("\n\n")
+        text = path.read_text(encoding="utf-8").replace(*_RENAMED.get(code, ("", "")))
+        sentences = text.strip("\n").split("\n\n")
         own = [each for each in sentences if not pattern.search(each)] or sentences
         save(own, first / code / path.name)
         if len(own) < len(sentences) and path.stem == "train":

@@ -208,6 +208,14 @@ def test_a_rule_that_the_treebank_breaks_is_not_enforced():
     assert "conj" in LABELS and "conj" not in leftward(random_model().grammar)
 
 
+def test_slips_below_the_given_share_loosen_no_rule():
+    rightward = sentence("cat/cat/NOUN/0/root rain/rain/NOUN/1/conj")
+    leftward = sentence("cat/cat/NOUN/2/conj rain/rain/NOUN/0/root")
+    treebank = [rightward] * 19 + [leftward]
+    assert learn_grammar(treebank, INVENTORY, None).exemptions == {"direction": ["conj"]}
+    assert learn_grammar(treebank, INVENTORY, None, slips=0.1).exemptions == {}
+
+
 def test_a_small_treebank_does_not_close_the_auxiliaries_but_adds_to_an_old_list():
     few = [sentence("may/may/AUX/2/aux wait/wait/VERB/0/root")] * 3
     assert learn_grammar(few, INVENTORY, None).auxiliaries == {}

@@ -27,9 +27,13 @@ Lists = Mapping[str, Sequence[str]]
 
 
 def learn_grammar(
-    sentences: Sequence[Sentence], inventory: Inventory, start: Grammar | None
-) -> Grammar | None:
-    """None unless the gold `sentences` are in UD version 2. What `start` allowed stays allowed."""
+    sentences: Sequence[Sentence], inventory: Inventory, start: Grammar | None,
+    slips: float = TOLERANCE,
+) -> Grammar | None:  # fmt: skip
+    """None unless the gold `sentences` are in UD version 2. What `start` allowed stays allowed.
+
+    A rule of UD holds unless more than the share `slips` of its cases break it.
+    """
     labels = Counter(label for sentence in sentences for label in sentence.label_cells)
     foreign = sum(n for label, n in labels.items() if relation_of(label) not in universal.RELATIONS)
     if not labels["root"] or foreign > TOLERANCE * labels.total() / 10:
@@ -58,17 +62,19 @@ def learn_grammar(
     marks_typos = unmarked <= TOLERANCE * len(above_goeswith)
     grammar = Grammar(
         {},
-        _closed_class(auxiliaries, before.auxiliaries),
-        _closed_class(copulas, before.copulas),
+        _closed_class(auxiliaries, before.auxiliaries, slips),
+        _closed_class(copulas, before.copulas, slips),
         _joined(_grouped(external), before.external_tags),
         before.loose_external_tags or on_fixed < 0.9 * len(external),
         sorted({*typo_tags, *before.typo_tags}) if marks_typos else [],
     )
-    exemptions = _joined(_exemptions(sentences, inventory, grammar), before.exemptions)
+    exemptions = _joined(_exemptions(sentences, inventory, grammar, slips), before.exemptions)
     return replace(grammar, exemptions=exemptions)
 
 
-def _exemptions(sentences: Sequence[Sentence], inventory: Inventory, grammar: Grammar) -> Lists:
+def _exemptions(
+    sentences: Sequence[Sentence], inventory: Inventory, grammar: Grammar, slips: float
+) -> Lists:
     """For each rule, the relations with which the treebank breaks it as a matter of course."""
     checker = Checker(inventory, grammar)
 
@@ -95,7 +101,7 @@ def _exemptions(sentences: Sequence[Sentence], inventory: Inventory, grammar: Gr
         for relation, count in Counter(
             (above if fault == Fault.CHILD else relations)[faults & fault > 0].tolist()
         ).items()
-        if count > TOLERANCE * totals[relation]
+        if count > slips * totals[relation]
     )
 
 
@@ -113,7 +119,7 @@ def _feats_above(sentences: Sequence[Sentence], relation: str) -> list[str]:
     ]
 
 
-def _closed_class(uses: list[tuple[str, str]], known: Lists) -> Lists:
+def _closed_class(uses: list[tuple[str, str]], known: Lists, slips: float) -> Lists:
     """Lemmas with their forms, or nothing if further text would often bring a new lemma.
 
     The share of lemmas seen just once estimates how often (Good 1953).
@@ -123,7 +129,7 @@ def _closed_class(uses: list[tuple[str, str]], known: Lists) -> Lists:
         return known
     counts = Counter(lemma for lemma, _ in uses)
     new = sum(count == 1 and lemma not in known for lemma, count in counts.items())
-    is_closed = new + (not known) <= 2 * TOLERANCE * len(uses)
+    is_closed = new + (not known) <= 2 * slips * len(uses)
     return _joined(_grouped(uses), known) if is_closed else {}
 
 

@@ -38,6 +38,8 @@ CHOOSER = base.Budget(16, 18, 1, 25_000, 8, 4_000_000)
 BLEND = 0.013
 GENERAL_WORDS = 50_000  # that the general language's perceptrons learn from
 TUNING_LANGUAGES = 13
+# UD's own treebanks mean to keep its rules, and a model would spread their slips to more sentences.
+SLIPS = 0.1
 
 
 class Untuned(NamedTuple):
@@ -67,7 +69,7 @@ def model_of(
         tensors = {**morphology.tensors, "trusts_network": np.ones(1, np.int32)}
         morphology = Morphology(morphology.classes, tensors, morphology.choosers)
     whole = [tree.sentence for tree in trees if tree.is_whole] or sentences
-    grammar = learn_grammar(whole, inventory, None)
+    grammar = learn_grammar(whole, inventory, None, SLIPS)
     if grammar and is_general:  # a new language has none of the others' bad habits
         grammar = replace(grammar, exemptions={})
     graphs = ((Basic.of_gold(sentence), sentence.deps) for sentence in whole if sentence.deps)
