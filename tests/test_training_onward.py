@@ -14,7 +14,7 @@ from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.model.file import load_model, model_to_bytes
 from rcnnparse.model.inventory import Relation, batch_of
 from rcnnparse.text.tokenizer import ENGLISH_RULES
-from rcnnparse.training import progress, rehearsal, teaching
+from rcnnparse.training import loop, progress, rehearsal, stages, teaching
 from rcnnparse.training.growing import grown_context_network, grown_tagger
 from rcnnparse.training.job import Start
 from rcnnparse.training.treebank import Treebank, read_gold, split_off_dev
@@ -163,6 +163,25 @@ def test_a_student_learns_from_trees_that_were_parsed_before(teacher, tmp_path):
     assert load_model(student).about["training"]["taught_words"] == sum(map(len, new))
     with_of = [words for words in sentences(30, 9) if "of" in column(words, "form")]
     assert share_right(student, with_of) > 0.95
+
+
+@pytest.mark.parametrize("learnt, is_refined", [(10**6, True), (10, False)])
+def test_a_model_that_knows_more_than_its_lessons_ends_half_way(
+    teacher, tmp_path, monkeypatch, learnt, is_refined
+):
+    monkeypatch.setattr(rehearsal, "FULL_RATE_WORDS", 100)
+    start, fitted = load_model(teacher), []
+    about = {**start.about, "training": {"words": 10, "taught_words": learnt}}
+    (tmp_path / "start").write_bytes(model_to_bytes(replace(start, about=about)))
+    forms = [column(words, "form") for words in sentences(40, 8)]
+    write(Parser.load(teacher).parse_many(forms), tmp_path / "taught.conllu")
+    monkeypatch.setattr(stages, "fit", lambda *a: fitted.append(loop.fit(*a)) or fitted[0])
+    options = {"init": tmp_path / "start", "taught": tmp_path / "taught.conllu", "epochs": 2}
+    model = load_model(train(tmp_path / "onward", sentences(20, 3), sentences(10, 1), **options))
+
+    old, new, saved = (n.tensors["score"] for n in (start.network, fitted[0], model.network))
+    assert np.abs(new - old).max() > 1e-3
+    assert saved == pytest.approx((old + new) / 2 if is_refined else new, abs=1e-6)
 
 
 def test_taught_files_must_have_trees(tmp_path):

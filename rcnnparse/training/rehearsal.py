@@ -22,7 +22,7 @@ from rcnnparse.rerank.twins.context import Dropout
 from rcnnparse.sentence import Sentence
 from rcnnparse.training.dev import wrong_arcs
 from rcnnparse.training.job import Start
-from rcnnparse.training.recipes import ContextRecipe, Recipe
+from rcnnparse.training.recipes import FULL_RATE_WORDS, ContextRecipe, Recipe
 from rcnnparse.training.teaching import TextAndTeacher
 from rcnnparse.training.treebank import GoldTree
 
@@ -36,6 +36,8 @@ HELD_OUT_SENTENCES = 250
 # and on the new (Wortsman et al. 2022).
 TRAINED_SHARE = 0.7
 NOISE_SHARE = 0.45
+# A model that has learnt from more words than it now gets would lose by the full rate.
+REFINING_RATE, REFINED_SHARE = 0.35, 0.5
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,21 @@ def gentler(recipe: Recipe) -> Recipe:
     )
 
 
-def drawn_back(twin: Twin, trained: Network) -> Network:
+def refining(recipe: Recipe, start: Model, words: int) -> Recipe | None:
+    """A slower recipe, if so many words get the full rate though `start` has learnt from more."""
+    facts = start.about.get("training", {})
+    learnt = sum(facts.get(name) or 0 for name in ("words", "taught_words"))
+    if not isinstance(recipe, ContextRecipe) or not FULL_RATE_WORDS <= words <= learnt:
+        return None
+    training = replace(recipe.training, rate=REFINING_RATE * recipe.training.rate)
+    return replace(recipe, training=training)
+
+
+def drawn_back(twin: Twin, trained: Network, share: float = TRAINED_SHARE) -> Network:
     """Between the network that `twin` was made from, and the `trained` one."""
     before, after = twin.network.tensors, trained.tensors
     mixed = {
-        name: (1 - TRAINED_SHARE) * restored(before, name) + TRAINED_SHARE * restored(after, name)
+        name: (1 - share) * restored(before, name) + share * restored(after, name)
         for name in twin.weights
         if name in before
     }

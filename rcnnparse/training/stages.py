@@ -47,7 +47,7 @@ from rcnnparse.training.loop import fit
 from rcnnparse.training.morphology import OutputClasses
 from rcnnparse.training.objectives import ThroughTheBeam
 from rcnnparse.training.recipes import Materials
-from rcnnparse.training.rehearsal import Rehearsal, drawn_back
+from rcnnparse.training.rehearsal import REFINED_SHARE, Rehearsal, drawn_back, refining
 from rcnnparse.training.teaching import mixed, new_sentences, taught_examples
 from rcnnparse.training.treebank import GoldTree
 from rcnnparse.training.tuning import base_unit, tune
@@ -170,7 +170,8 @@ class Stages:
         tagged = self._completed(train, tagger)
         linear, labeller = self._parser(tagged, tags), self._labeller(tagged, tags)
         source, train, dev = self._vectors(train)
-        objective = job.recipe.objective(
+        slower = refining(job.recipe, start, train.batch.word_count) if start and taught else None
+        objective = (slower or job.recipe).objective(
             Materials(
                 train, self.tagset, self.inventory, self.outputs.members(), job.embeddings, source,
                 tags, partial(self._lists, train, tags), start, self.device,
@@ -194,6 +195,8 @@ class Stages:
             network = fit(objective, epochs, job.seed, judge, self.checkpoints)
             if self.rehearsal:
                 network = drawn_back(objective.twin, network)
+            elif slower:
+                network = drawn_back(objective.twin, network, REFINED_SHARE)
             model = replace(model, network=network)
             if job.adapt:
                 assert isinstance(objective, ThroughTheBeam)
