@@ -14,7 +14,7 @@ from rcnnparse.decoders.tagset import Tagset
 from rcnnparse.model.file import load_model, model_to_bytes
 from rcnnparse.model.inventory import Relation, batch_of
 from rcnnparse.text.tokenizer import ENGLISH_RULES
-from rcnnparse.training import loop, progress, rehearsal, stages, teaching
+from rcnnparse.training import loop, progress, recipes, rehearsal, stages, teaching
 from rcnnparse.training.growing import grown_context_network, grown_tagger
 from rcnnparse.training.job import Start
 from rcnnparse.training.treebank import Treebank, read_gold, split_off_dev
@@ -165,23 +165,36 @@ def test_a_student_learns_from_trees_that_were_parsed_before(teacher, tmp_path):
     assert share_right(student, with_of) > 0.95
 
 
-@pytest.mark.parametrize("learnt, is_refined", [(10**6, True), (10, False)])
-def test_a_model_that_knows_more_than_its_lessons_ends_half_way(
-    teacher, tmp_path, monkeypatch, learnt, is_refined
-):
-    monkeypatch.setattr(rehearsal, "FULL_RATE_WORDS", 100)
-    start, fitted = load_model(teacher), []
-    about = {**start.about, "training": {"words": 10, "taught_words": learnt}}
-    (tmp_path / "start").write_bytes(model_to_bytes(replace(start, about=about)))
-    forms = [column(words, "form") for words in sentences(40, 8)]
+@pytest.mark.parametrize("share", [1, 0.5])
+def test_lessons_move_a_model_as_far_as_dev_likes(teacher, tmp_path, monkeypatch, share):
+    forms, fitted = [column(words, "form") for words in sentences(40, 8)], []
     write(Parser.load(teacher).parse_many(forms), tmp_path / "taught.conllu")
     monkeypatch.setattr(stages, "fit", lambda *a: fitted.append(loop.fit(*a)) or fitted[0])
-    options = {"init": tmp_path / "start", "taught": tmp_path / "taught.conllu", "epochs": 2}
+    monkeypatch.setattr(progress, "FEWEST_TO_CHOOSE_BY", 10)
+    monkeypatch.setattr(progress.EpochJudge, "merit", lambda *a: a[-1].startswith(f"{share:.0%}"))
+    options = {"init": teacher, "taught": tmp_path / "taught.conllu", "epochs": 2}
     model = load_model(train(tmp_path / "onward", sentences(20, 3), sentences(10, 1), **options))
 
+    start = load_model(teacher)
     old, new, saved = (n.tensors["score"] for n in (start.network, fitted[0], model.network))
     assert np.abs(new - old).max() > 1e-3
-    assert saved == pytest.approx((old + new) / 2 if is_refined else new, abs=1e-6)
+    assert saved == pytest.approx(old + share * (new - old), abs=1e-6)
+
+
+def test_only_a_model_that_has_learnt_from_more_words_is_slowed(teacher):
+    about = {"training": {"words": 500_000, "taught_words": 1_500_000}}
+    start, recipe = replace(load_model(teacher), about=about), recipes.ContextRecipe()
+    assert rehearsal.refining(recipe, start, 1_800_000).training.rate < recipe.training.rate
+    assert not rehearsal.refining(recipe, start, 2_100_000)
+    assert not rehearsal.refining(recipe, start, 200_000)  # which gets a low rate anyway
+
+
+def test_a_kept_tokenizer_keeps_its_scores(teacher, tmp_path):
+    start, scores = load_model(teacher), {"words": 99.0, "sentences": 90.0}
+    start = replace(start, about={**start.about, "tokenizer": scores})
+    (tmp_path / "start").write_bytes(model_to_bytes(start))
+    model = train(tmp_path / "onward", sentences(20, 3), init=tmp_path / "start", epochs=1)
+    assert load_model(model).about["tokenizer"] == scores
 
 
 def test_taught_files_must_have_trees(tmp_path):

@@ -36,6 +36,15 @@ class EpochJudge:
     epochs: int
 
     def __call__(self, network: Network, epoch: int) -> float:
+        merit = self.merit(network, f"Epoch {epoch}/{self.epochs}")
+        # The falling rate makes the context network's last epoch its likely best.
+        return epoch if self.is_unsure and self.mode == "in-beam" else merit
+
+    @property
+    def is_unsure(self) -> bool:
+        return len(self.dev.heads) < FEWEST_TO_CHOOSE_BY
+
+    def merit(self, network: Network, title: str) -> float:
         dev, engine = self.dev, Engine(replace(self.model, network=network), uses_network=False)
         search = choose_search(self.model.searches, self.mode)
         encodings = dev.encodings(engine, search.mode)
@@ -46,10 +55,7 @@ class EpochJudge:
             dev.scores(dev.trees(engine, *run, search))
             for run in zip(encodings, lists, strict=True)
         )
-        note(f"Epoch {epoch}/{self.epochs}: {_both(self.model, gold, own)}")
-        # The falling rate makes the context network's last epoch its likely best.
-        if len(dev.heads) < FEWEST_TO_CHOOSE_BY and self.mode == "in-beam":
-            return epoch
+        note(f"{title}: {_both(self.model, gold, own)}")
         return sum(scores[name] or 0 for scores in (gold, own) for name in ("uas", "las"))
 
 

@@ -22,6 +22,7 @@ from rcnnparse.rerank.twins.context import Dropout
 from rcnnparse.sentence import Sentence
 from rcnnparse.training.dev import wrong_arcs
 from rcnnparse.training.job import Start
+from rcnnparse.training.progress import EpochJudge
 from rcnnparse.training.recipes import FULL_RATE_WORDS, ContextRecipe, Recipe
 from rcnnparse.training.teaching import TextAndTeacher
 from rcnnparse.training.treebank import GoldTree
@@ -35,9 +36,10 @@ HELD_OUT_SENTENCES = 250
 # The weights end this far along the way that training took them, which is better on the old domain
 # and on the new (Wortsman et al. 2022).
 TRAINED_SHARE = 0.7
+TRIED_SHARES = 1, TRAINED_SHARE, 0.5  # after a teacher's lessons, where dev can tell
 NOISE_SHARE = 0.45
 # A model that has learnt from more words than it now gets would lose by the full rate.
-REFINING_RATE, REFINED_SHARE = 0.35, 0.5
+REFINING_RATE = 0.35
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,12 @@ def drawn_back(twin: Twin, trained: Network, share: float = TRAINED_SHARE) -> Ne
         if name in before
     }
     return twin_of(type(trained)({**twin.fixed, **mixed})).export()
+
+
+def best_on_the_way(twin: Twin, trained: Network, judge: EpochJudge) -> Network:
+    networks = {share: drawn_back(twin, trained, share) for share in TRIED_SHARES}
+    best = max(networks, key=lambda share: judge.merit(networks[share], f"{share:.0%} of the way"))
+    return networks[best]
 
 
 def rehearsal_for(

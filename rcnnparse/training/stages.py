@@ -47,7 +47,7 @@ from rcnnparse.training.loop import fit
 from rcnnparse.training.morphology import OutputClasses
 from rcnnparse.training.objectives import ThroughTheBeam
 from rcnnparse.training.recipes import Materials
-from rcnnparse.training.rehearsal import REFINED_SHARE, Rehearsal, drawn_back, refining
+from rcnnparse.training.rehearsal import Rehearsal, best_on_the_way, drawn_back, refining
 from rcnnparse.training.teaching import mixed, new_sentences, taught_examples
 from rcnnparse.training.treebank import GoldTree
 from rcnnparse.training.tuning import base_unit, tune
@@ -195,8 +195,8 @@ class Stages:
             network = fit(objective, epochs, job.seed, judge, self.checkpoints)
             if self.rehearsal:
                 network = drawn_back(objective.twin, network)
-            elif slower:
-                network = drawn_back(objective.twin, network, REFINED_SHARE)
+            elif start and taught and not judge.is_unsure:
+                network = best_on_the_way(objective.twin, network, judge)
             model = replace(model, network=network)
             if job.adapt:
                 assert isinstance(objective, ThroughTheBeam)
@@ -306,7 +306,8 @@ class Stages:
         language = job.language or (start.language if start else None)
         codes = {language_code(each) for each in (language, start and start.language) if each}
         if start and start.tokenizer and len(codes) < 2 and not self._outgrows(start):
-            return replace(model, language=language, tokenizer=start.tokenizer)
+            about = {**model.about, "tokenizer": start.about.get("tokenizer", {})}
+            return replace(model, language=language, tokenizer=start.tokenizer, about=about)
         dev = [tree.sentence for tree in job.dev if tree.is_whole]
         words = sorted({entry.form.lower() for entry in self.dictionary}, key=lambda w: (len(w), w))
         tokenizer, scores = train_tokenizer(self.whole_sentences, dev, language, job.seed, words)
