@@ -17,6 +17,7 @@ from setuptools import Extension, find_packages, setup
 # No -march: kernels choose their instructions at run time. No contraction into fused
 # multiply-adds: every instruction set then gives the same bits.
 FLAGS = ["-std=c++17", "-O3", "-g0", "-fno-trapping-math", "-fno-math-errno", "-ffp-contract=off"]
+FLAGS += ["-fwrapv"]  # Python's own flags have it, but a user's CFLAGS would replace them
 # For `make sanitize`. CFLAGS would come before the flags above, and lose to them.
 EXTRA_FLAGS = os.environ.get("EXTRA_FLAGS", "").split()
 DIRECTIVES = {

@@ -50,12 +50,15 @@ KERNEL inline float round_block(const float* x, const float* factors, int8_t* __
 KERNEL inline void pack_block(const float* x, const float* factors, int lane, Patch* patch) {
     int8_t rounded[BLOCK_INPUTS];
     patch->scales[lane] = round_block(x, factors, rounded) / 8;
-    int16_t sums[4] = {};
-    for (Index k = 0; k < BLOCK_INPUTS / 4; k++)
-        for (Index i = 0; i < 4; i++)
-            sums[i] -= patch->weights[k][lane][i] = rounded[4 * k + i] - ZERO;
-    patch->half_sums[lane][0] = sums[0] + sums[1];
-    patch->half_sums[lane][1] = sums[2] + sums[3];
+    for (int8_t& weight : rounded) weight -= ZERO;
+    // GCC 12 vectorises this wrongly if the sums are taken by subtracting, in sixteen bits.
+    int32_t sums[4] = {};
+    for (Index k = 0; k < BLOCK_INPUTS / 4; k++) {
+        std::memcpy(patch->weights[k][lane], rounded + 4 * k, 4);
+        for (Index i = 0; i < 4; i++) sums[i] += rounded[4 * k + i];
+    }
+    patch->half_sums[lane][0] = -(sums[0] + sums[1]);
+    patch->half_sums[lane][1] = -(sums[2] + sums[3]);
 }
 
 // Adds one block's products to a tile, from output `lane` of the first patch on.

@@ -28,7 +28,7 @@ def restore_instruction_set():
 def test_each_kernel_against_plain_loops(tmp_path):
     program = tmp_path / "kernel_check"
     compiler = shlex.split(os.environ.get("CXX", "c++"))
-    flags = ["-std=c++17", "-O1", "-ffp-contract=off", "-I", TESTS.parent / "rerank"]
+    flags = ["-std=c++17", "-O3", "-ffp-contract=off", "-I", TESTS.parent / "rerank"]
     subprocess.run([*compiler, *flags, TESTS / "kernel_check.cpp", "-o", program], check=True)
     result = subprocess.run([program], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
