@@ -36,7 +36,7 @@ HELD_OUT_SENTENCES = 250
 # The weights end this far along the way that training took them, which is better on the old domain
 # and on the new (Wortsman et al. 2022).
 TRAINED_SHARE = 0.7
-TRIED_SHARES = 1, TRAINED_SHARE, 0.5  # after a teacher's lessons, where dev can tell
+TRIED_SHARES = 1, TRAINED_SHARE, 0.5  # without rehearsal, where dev can tell
 NOISE_SHARE = 0.45
 # A model that has learnt from more words than it now gets would lose by the full rate.
 REFINING_RATE = 0.35

@@ -195,7 +195,7 @@ class Stages:
             network = fit(objective, epochs, job.seed, judge, self.checkpoints)
             if self.rehearsal:
                 network = drawn_back(objective.twin, network)
-            elif start and taught and not judge.is_unsure:
+            elif start and not judge.is_unsure:
                 network = best_on_the_way(objective.twin, network, judge)
             model = replace(model, network=network)
             if job.adapt:
