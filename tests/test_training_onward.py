@@ -165,14 +165,18 @@ def test_a_student_learns_from_trees_that_were_parsed_before(teacher, tmp_path):
     assert share_right(student, with_of) > 0.95
 
 
-@pytest.mark.parametrize("share", [1, 0.5])
-def test_lessons_move_a_model_as_far_as_dev_likes(teacher, tmp_path, monkeypatch, share):
+@pytest.mark.parametrize(("share", "taught"), [(1, True), (0.5, True), (0.7, False)])
+def test_a_model_moves_as_far_as_dev_likes(teacher, tmp_path, monkeypatch, share, taught):
     forms, fitted = [column(words, "form") for words in sentences(40, 8)], []
     write(Parser.load(teacher).parse_many(forms), tmp_path / "taught.conllu")
     monkeypatch.setattr(stages, "fit", lambda *a: fitted.append(loop.fit(*a)) or fitted[0])
     monkeypatch.setattr(progress, "FEWEST_TO_CHOOSE_BY", 10)
     monkeypatch.setattr(progress.EpochJudge, "merit", lambda *a: a[-1].startswith(f"{share:.0%}"))
-    options = {"init": teacher, "taught": tmp_path / "taught.conllu", "epochs": 2}
+    options = {
+        "init": teacher,
+        "epochs": 2,
+        "taught": tmp_path / "taught.conllu" if taught else None,
+    }
     model = load_model(train(tmp_path / "onward", sentences(20, 3), sentences(10, 1), **options))
 
     start = load_model(teacher)
@@ -183,10 +187,11 @@ def test_lessons_move_a_model_as_far_as_dev_likes(teacher, tmp_path, monkeypatch
 
 def test_only_a_model_that_has_learnt_from_more_words_is_slowed(teacher):
     about = {"training": {"words": 500_000, "taught_words": 1_500_000}}
-    start, recipe = replace(load_model(teacher), about=about), recipes.ContextRecipe()
-    assert rehearsal.refining(recipe, start, 1_800_000).training.rate < recipe.training.rate
-    assert not rehearsal.refining(recipe, start, 2_100_000)
-    assert not rehearsal.refining(recipe, start, 200_000)  # which gets a low rate anyway
+    start = replace(load_model(teacher), about=about)
+    few, fewer_than_before, more = (
+        recipes.onward_share(start, words) for words in (200_000, 1_800_000, 2_100_000)
+    )
+    assert few < fewer_than_before < more == 1
 
 
 def test_a_kept_tokenizer_keeps_its_scores(teacher, tmp_path):

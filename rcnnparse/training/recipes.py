@@ -32,6 +32,8 @@ NOISE_TUNED_ON_WORDS = 205_000
 EMBEDDING_SCALE = 0.4  # the root mean square of the paper's and the binary network's word vectors
 # Going on from a trained model takes far fewer steps, and smaller ones unless the data is large.
 ONWARD_RATE, ONWARD_WORDS_TO_SEE, FULL_RATE_WORDS = 0.3, 300_000, 1_000_000
+# A model that has learnt from more words than it now gets would lose by the full rate.
+REFINING_RATE = 0.35
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ class ContextRecipe:
             for name in ("from_child", "from_head"):
                 twin.weights[name].requires_grad_(False).zero_()
         if materials.start:
-            share = float(np.clip(words / FULL_RATE_WORDS, ONWARD_RATE, 1))
+            share = onward_share(materials.start, words)
             training = replace(training, rate=share * training.rate, rotated=share > ONWARD_RATE)
         # A small treebank needs smaller batches to get enough steps.
         batch_words = (
@@ -179,6 +181,15 @@ RECIPES: dict[str, Recipe] = {
     "paper": PaperRecipe(),
     "binary": BinaryRecipe(),
 }
+
+
+def onward_share(start: Model, words: int) -> float:
+    """The share of the full rate at which `start` goes on, with so many new words."""
+    facts = start.about.get("training", {})
+    learnt = sum(facts.get(name) or 0 for name in ("words", "taught_words"))
+    if FULL_RATE_WORDS <= words <= learnt:
+        return REFINING_RATE
+    return float(np.clip(words / FULL_RATE_WORDS, ONWARD_RATE, 1))
 
 
 def _frequent(keys: Array, least: int) -> Array:

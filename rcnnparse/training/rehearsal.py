@@ -23,7 +23,7 @@ from rcnnparse.sentence import Sentence
 from rcnnparse.training.dev import wrong_arcs
 from rcnnparse.training.job import Start
 from rcnnparse.training.progress import EpochJudge
-from rcnnparse.training.recipes import FULL_RATE_WORDS, ContextRecipe, Recipe
+from rcnnparse.training.recipes import ContextRecipe, Recipe
 from rcnnparse.training.teaching import TextAndTeacher
 from rcnnparse.training.treebank import GoldTree
 
@@ -38,8 +38,6 @@ HELD_OUT_SENTENCES = 250
 TRAINED_SHARE = 0.7
 TRIED_SHARES = 1, TRAINED_SHARE, 0.5  # without rehearsal, where dev can tell
 NOISE_SHARE = 0.45
-# A model that has learnt from more words than it now gets would lose by the full rate.
-REFINING_RATE = 0.35
 
 
 @dataclass(frozen=True)
@@ -69,16 +67,6 @@ def gentler(recipe: Recipe) -> Recipe:
     return replace(
         recipe, dropout=Dropout(*(NOISE_SHARE * rate for rate in astuple(recipe.dropout)))
     )
-
-
-def refining(recipe: Recipe, start: Model, words: int) -> Recipe | None:
-    """A slower recipe, if so many words get the full rate though `start` has learnt from more."""
-    facts = start.about.get("training", {})
-    learnt = sum(facts.get(name) or 0 for name in ("words", "taught_words"))
-    if not isinstance(recipe, ContextRecipe) or not FULL_RATE_WORDS <= words <= learnt:
-        return None
-    training = replace(recipe.training, rate=REFINING_RATE * recipe.training.rate)
-    return replace(recipe, training=training)
 
 
 def drawn_back(twin: Twin, trained: Network, share: float = TRAINED_SHARE) -> Network:

@@ -47,7 +47,7 @@ from rcnnparse.training.loop import fit
 from rcnnparse.training.morphology import OutputClasses
 from rcnnparse.training.objectives import ThroughTheBeam
 from rcnnparse.training.recipes import Materials
-from rcnnparse.training.rehearsal import Rehearsal, best_on_the_way, drawn_back, refining
+from rcnnparse.training.rehearsal import Rehearsal, best_on_the_way, drawn_back
 from rcnnparse.training.teaching import mixed, new_sentences, taught_examples
 from rcnnparse.training.treebank import GoldTree
 from rcnnparse.training.tuning import base_unit, tune
@@ -170,8 +170,7 @@ class Stages:
         tagged = self._completed(train, tagger)
         linear, labeller = self._parser(tagged, tags), self._labeller(tagged, tags)
         source, train, dev = self._vectors(train)
-        slower = refining(job.recipe, start, train.batch.word_count) if start and taught else None
-        objective = (slower or job.recipe).objective(
+        objective = job.recipe.objective(
             Materials(
                 train, self.tagset, self.inventory, self.outputs.members(), job.embeddings, source,
                 tags, partial(self._lists, train, tags), start, self.device,
