@@ -6,6 +6,7 @@ test, and the line before it dev. `en` parses them all, and each of the MODELS l
 
 import gzip
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,10 +34,17 @@ from rcnnparse.tree import Tree
 from .harness import benchmark, limit_option, print_table
 
 BATCH_SENTENCES = 32
-FROZEN_EPOCHS, FROZEN_RATE = 12, 3e-3
-TRAINED_RATES = {"context": 2e-3, "paper": 1e-2, "binary": 3e-3}
 
 Features = Callable[[Array], Tensor]  # of the sentences with these numbers
+
+
+class Schedule(NamedTuple):
+    epochs: int
+    rate: float
+
+
+FROZEN, RESTARTED = Schedule(12, 3e-3), Schedule(6, 3e-3)
+TRAINED = {"context": Schedule(3, 2e-3), "paper": Schedule(6, 1e-2), "binary": Schedule(6, 3e-3)}
 
 
 class Data(NamedTuple):
@@ -51,13 +59,10 @@ class Data(NamedTuple):
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("models", nargs=-1)
 @click.option("--seeds", type=click.IntRange(1), default=3)
-@click.option("--epochs", type=click.IntRange(1), default=3, help="Of training a network.")
 @click.option("--split", type=click.Choice(["dev", "test"]), default="test")
 @limit_option
 @benchmark
-def main(
-    folder: Path, models: tuple[str, ...], seeds: int, epochs: int, split: str, limit: int | None
-) -> None:
+def main(folder: Path, models: tuple[str, ...], seeds: int, split: str, limit: int | None) -> None:
     lines = [_lines(folder / f"{name}.txt.gz")[:limit] for name in ("neg", "pos")]
     trees = list(Parser.load("en").parse_many(line.split() for own in lines for line in own))
     classes = torch.tensor([number for number, own in enumerate(lines) for _ in own])
@@ -68,14 +73,11 @@ def main(
     for name in models or ["en"]:
         model = load_model(name)
         data = Data(_batch(model, trees), classes, *parts)
-        runs = [dict(_hits(model, data, trees, epochs, seed)) for seed in range(seeds)]
-        hits = {way: np.array([run[way] for run in runs], float) for way in runs[0]}
-        *_, true, random = hits.values()
-        hits["The true tree's gain"] = true - random
+        runs = [dict(_hits(model, data, trees, seed)) for seed in range(seeds)]
         print_table(
-            f"{name}: {split} accuracy, the mean of {seeds} seeds; intervals are over sentences:",
-            ["The sentence as", "Accuracy", "95% interval", "By seed"],
-            [[way, *_cells(100 * each)] for way, each in hits.items()],
+            f"{name}: {split} accuracy over {seeds} seeds, with 95% intervals over sentences:",
+            ["The sentence as", "Accuracy", "By seed", "Random tree", "The parse's gain"],
+            [[way, *_cells(100 * np.stack([run[way] for run in runs], 1))] for way in runs[0]],
         )
 
 
@@ -105,6 +107,19 @@ def root_vectors(twin: Twin, batch: Batch, heads: Array) -> Tensor:
     return own.addmm(x, twin.weights["from_child"]).tanh()
 
 
+def restart(twin: Twin, shared: bool) -> Twin:
+    """The paper's network, with each W set to pass on the child's phrase and half the head's word.
+
+    `shared` leaves one W for all pairs of tags, since a random tree has many rare pairs.
+    """
+    matrices = twin.weights["composition"].data
+    size = matrices.shape[2]
+    matrices.zero_()[:, : 2 * size] = torch.cat([torch.eye(size) / 2, torch.eye(size)])
+    if shared:
+        twin.fixed["pairs"] = np.zeros_like(twin.fixed["pairs"])
+    return twin
+
+
 def _lines(path: Path) -> list[str]:
     with gzip.open(path, "rt", encoding="utf-8") as file:
         return file.read().splitlines()
@@ -118,10 +133,11 @@ def _batch(model: Model, trees: list[Tree]) -> Batch:
     return batch_of([tree.tokens for tree in trees], upos, xpos)
 
 
-def _hits(
-    model: Model, data: Data, trees: list[Tree], epochs: int, seed: int
-) -> Iterator[tuple[str, Array]]:
-    """For each way to represent a sentence, which test sentences it gets right."""
+def _hits(model: Model, data: Data, trees: list[Tree], seed: int) -> Iterator[tuple[str, Array]]:
+    """For each way to represent a sentence, which test sentences it gets right.
+
+    The first row is with the parses, and any second one with random trees.
+    """
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
     true = np.concatenate([lift(list(tree.heads)) for tree in trees], dtype=np.int32)
@@ -145,11 +161,11 @@ def _hits(
         with torch.no_grad():
             table = torch.cat(list(map(features, _batches(np.arange(data.batch.size)))))
         table = (table - table.mean(0)) / (table.std(0) + 1e-3)
-        return _classified(table.__getitem__, nn.Identity(), data, FROZEN_EPOCHS, FROZEN_RATE, rng)
+        return _classified(table.__getitem__, nn.Identity(), data, FROZEN, rng)[None]
 
-    def trained(heads: Array) -> Array:
-        twin, rate = twin_of(model.network), TRAINED_RATES[model.network.kind]
-        return _classified(root_of(twin, heads), twin, data, epochs, rate, rng)
+    def trained(schedule: Schedule, prepare: Callable[[Twin], Twin] = lambda twin: twin) -> Array:
+        twins = [(prepare(twin_of(model.network)), heads) for heads in (true, random)]
+        return np.stack([_classified(root_of(t, h), t, data, schedule, rng) for t, h in twins])
 
     if model.vectors:
         yield "Mean of the word vectors", frozen(mean_of(lambda batch: batch.vectors))
@@ -157,8 +173,10 @@ def _hits(
     rows = "the encoder's rows" if model.network.kind == "context" else "the word vectors"
     yield f"Mean of {rows}", frozen(mean_of(lambda batch: model.network.encode(batch)[:-1]))
     yield "Root vector, frozen", frozen(root_of(twin_of(model.network).eval(), true))
-    yield "Root vector, trained", trained(true)
-    yield "Root vector, trained, random tree", trained(random)
+    yield "Root vector, trained", trained(TRAINED[model.network.kind])
+    if model.network.kind == "paper":
+        yield "With restarted matrices", trained(RESTARTED, partial(restart, shared=False))
+        yield "With one restarted matrix", trained(RESTARTED, partial(restart, shared=True))
 
 
 def _batches(sentences: Array) -> list[Array]:
@@ -166,10 +184,10 @@ def _batches(sentences: Array) -> list[Array]:
 
 
 def _classified(
-    features: Features, below: nn.Module, data: Data, epochs: int, rate: float,
-    rng: np.random.Generator,
-) -> Array:  # fmt: skip
+    features: Features, below: nn.Module, data: Data, schedule: Schedule, rng: np.random.Generator
+) -> Array:
     """Trains a softmax, and what is `below` it. The test hits are those of dev's best epoch."""
+    epochs, rate = schedule
     top = nn.Linear(features(data.dev[:1]).shape[1], 2)
     optimiser = torch.optim.AdamW([*top.parameters(), *below.parameters()], rate, fused=True)
 
@@ -193,10 +211,16 @@ def _classified(
 
 
 def _cells(hits: Array) -> list[str]:
-    """`hits` is [seeds, sentences]."""
-    mean, margin = hits.mean(), 1.96 * hits.mean(0).std() / hits.shape[1] ** 0.5
-    by_seed = ", ".join(f"{each:.1f}" for each in hits.mean(1))
-    return [f"{mean:.1f}", f"[{mean - margin:.1f}, {mean + margin:.1f}]", by_seed]
+    """`hits` is [kind of tree, seed, sentence]."""
+    true, *random = hits
+    cells = [_with_interval(true), ", ".join(f"{each:.1f}" for each in true.mean(1))]
+    if not random:
+        return [*cells, "", ""]
+    return [*cells, _with_interval(random[0]), _with_interval(true - random[0])]
+
+
+def _with_interval(hits: Array) -> str:
+    return f"{hits.mean():.1f} ± {1.96 * hits.mean(0).std() / hits.shape[1] ** 0.5:.1f}"
 
 
 if __name__ == "__main__":

@@ -38,9 +38,27 @@ def test_the_root_vector_is_the_parsers(kind, tiny_model):
         assert vector == pytest.approx(vectors[tree.heads.index(0)], abs=0.05)
 
 
-def test_a_plain_sign_is_learnt(tmp_path):
-    for name, word in (("pos", "wonderful"), ("neg", "awful")):
-        lines = [f"the {noun} is {word} ." for noun in ("film", "plot", "cast")] * 40
+def test_restarted_matrices_carry_a_deep_word_to_the_root(tiny_model):
+    model, parser = load_model(tiny_model("paper")), Parser.load(tiny_model("paper"))
+    batch = classification._batch(model, [parser.parse(["dog", "saw", "cat"])])
+    twin = classification.restart(twin_of(model.network), shared=True)
+    first, second, third = twin.encode(batch).detach().numpy()[:3]
+    [found] = classification.root_vectors(twin, batch, np.array([2, 3, 0], np.int32)).detach()
+    assert found.numpy() == pytest.approx(
+        np.tanh(third / 2 + np.tanh(second / 2 + first)), abs=1e-6
+    )
+    assert not twin.fixed["pairs"].any() and model.network.tensors["pairs"].any()
+
+
+@pytest.mark.parametrize(
+    ("kind", "way"), [("context", "Root vector, trained"), ("paper", "With one restarted matrix")]
+)
+def test_a_plain_sign_is_learnt(tmp_path, tiny_model, kind, way):
+    for name, word in (("pos", "dog"), ("neg", "cat")):
+        lines = [f"{article} {word} saw it" for article in ("a", "the")] * 150
         (tmp_path / f"{name}.txt.gz").write_bytes(gzip.compress("\n".join(lines).encode()))
-    table = {row[0]: row[1] for row in rows(run(classification, tmp_path, "--seeds", 1))}
-    assert table["Mean of the word vectors"] == table["Root vector, trained"] == "100.0"
+    model = "en" if kind == "context" else tiny_model(kind)
+    table = {row[0]: row[1:] for row in rows(run(classification, tmp_path, model, "--seeds", 1))}
+    assert table["Mean of the word vectors"] == ["100.0 ± 0.0", "100.0", "", ""]
+    true, _, random, gain = (float(cell.split()[0]) for cell in table[way])
+    assert true == 100 and gain == pytest.approx(true - random, abs=0.1)
