@@ -89,7 +89,7 @@ class WordNetwork(Network):
 
     def embedding_rows(self, batch: Batch) -> Array:
         root = len(self.tensors["keys"]) + 1
-        return np.append(self.vocabulary.rows(batch.words[:, Column.FORM]), root)
+        return np.append(self.vocabulary.rows(batch.words[:, Column.FORM]), np.int32(root))
 
     def encode(self, batch: Batch) -> Array:
         return self.table[self.embedding_rows(batch)]

@@ -42,7 +42,7 @@ class Examples:
 
     @classmethod
     def from_tensors(cls, tensors: Tensors) -> Examples:
-        offsets = np.cumsum(np.append(0, tensors["lengths"]), dtype=np.int32)
+        offsets = np.cumsum(np.append(np.int32(0), tensors["lengths"]), dtype=np.int32)
         return cls(
             Batch(tensors["words"], tensors["tags"], offsets),
             tensors["heads"],

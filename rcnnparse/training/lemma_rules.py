@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from difflib import SequenceMatcher
-from itertools import islice
-from os.path import commonprefix
+from itertools import islice, takewhile
+from operator import eq
 
 from rcnnparse.model.lemmas import Case, Rule
 from rcnnparse.model.morphology import LemmaRule, spells_personal
@@ -30,7 +30,7 @@ def rules_for(form: str, lemma: str) -> list[LemmaRule]:
     if form != lemma == Rule(*_UNGROUP).apply(form, form):
         return [_UNGROUP]
     lowered, target = form.lower(), lemma.lower()
-    stem = len(commonprefix([lowered, target]))  # noqa: RUF071 (these are no paths)
+    stem = sum(takewhile(bool, map(eq, lowered, target)))
     edits = [("", "", lowered[stem:], target[stem:])]
     if 2 * stem < min(len(lowered), len(target)):
         at, to, size = SequenceMatcher(None, lowered, target, False).find_longest_match()
