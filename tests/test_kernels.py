@@ -29,7 +29,12 @@ def test_each_kernel_against_plain_loops(tmp_path):
     program = tmp_path / "kernel_check"
     compiler = shlex.split(os.environ.get("CXX", "c++"))
     flags = ["-std=c++17", "-O3", "-ffp-contract=off", "-I", TESTS.parent / "rerank"]
-    subprocess.run([*compiler, *flags, TESTS / "kernel_check.cpp", "-o", program], check=True)
+    command = [*compiler, *flags, TESTS / "kernel_check.cpp", "-o", program]
+    # Every kernel is tried first, so that the build cannot leave out one that it could have had.
+    if subprocess.run(command).returncode:
+        unused = {"avx-vnni", "avx512-vnni", "arm-dot"} - set(instruction_sets())
+        without = [f"-DRCNN_WITHOUT_{name.upper().replace('-', '_')}" for name in unused]
+        subprocess.run([*command, *without], check=True)
     result = subprocess.run([program], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
     digests = dict(line.split() for line in result.stdout.splitlines())
