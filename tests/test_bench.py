@@ -1,9 +1,7 @@
 """The benchmarks end to end on a toy treebank, and their arithmetic on worked examples."""
 
 import json
-import sys
 from dataclasses import replace
-from pathlib import Path
 from unittest import mock
 from xml.etree import ElementTree
 
@@ -11,6 +9,10 @@ import pytest
 import tiny_treebank
 from benchmarks import rows, run
 
+# bench is not installed. The checkout goes last, so that an installed rcnnparse still wins.
+from bench import __main__ as side_by_side
+from bench import ablation, against, gpu, harness, profile, scaling, train_peers
+from bench.measures import calibration
 from rcnnparse import Parser, Tree, evaluate, read
 from rcnnparse.model.file import load_model, model_to_bytes
 from rcnnparse.model.search import MODES
@@ -20,13 +22,6 @@ from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.rerank import kernels
 from rcnnparse.sentence import Sentence
 from rcnnparse.text.tokenizer import ENGLISH_RULES
-
-# bench is not installed. The checkout goes last, so that an installed rcnnparse still wins.
-sys.path.append(str(Path(__file__).parents[1]))
-
-from bench import __main__ as side_by_side
-from bench import ablation, against, gpu, harness, profile, scaling, train_peers
-from bench.measures import calibration
 
 
 @pytest.fixture

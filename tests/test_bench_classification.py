@@ -1,22 +1,17 @@
 """The classification benchmark, on sentences whose class one word gives away."""
 
 import gzip
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from benchmarks import rows, run
 
+from bench import classification
 from rcnnparse import Parser
 from rcnnparse.model.file import load_model
 from rcnnparse.parsing.projective import lift
 from rcnnparse.rerank.twins import twin_of
 from rcnnparse.training.vectors import with_static_vectors
-
-sys.path.append(str(Path(__file__).parents[1]))
-
-from bench import classification
 
 
 def test_random_trees_are_projective_and_of_every_kind():

@@ -1,17 +1,12 @@
 """The commands that measure validity, crossing arcs and letter case, on worked examples."""
 
-import sys
-from pathlib import Path
 from unittest import mock
 
 from benchmarks import rows, run
 
+from bench import casing, crossing, validity
 from rcnnparse import Parser, Tree
 from rcnnparse.sentence import Sentence
-
-sys.path.append(str(Path(__file__).parents[1]))
-
-from bench import casing, crossing, validity
 
 # "about" takes "What" as its head, across the root word.
 QUESTION = """\

@@ -2,16 +2,12 @@
 
 import itertools
 import random
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
 # bench is not installed. The checkout goes last, so that an installed rcnnparse still wins.
-sys.path.append(str(Path(__file__).parents[1]))
-
 from bench.ladder.batches import UNKNOWN, WIDTH, Vocabulary, batched
 from bench.ladder.brackets import Bracketed, binarise, bracket_f1, right_branching
 from bench.ladder.network import Network
