@@ -1,18 +1,14 @@
 """The simulated reviewer."""
 
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from commands import INPUTS
 from reviews import pipeline
 
 import rcnnparse
-from rcnnparse.review.correction import Corrector
-
-sys.path.append(str(Path(__file__).parents[1]))  # bench is not installed
 from bench import correction
+from rcnnparse.review.correction import Corrector
 
 
 def test_the_simulation_checks_the_least_confident_word_first():
