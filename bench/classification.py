@@ -44,7 +44,7 @@ class Schedule(NamedTuple):
 
 
 FROZEN, RESTARTED = Schedule(12, 3e-3), Schedule(6, 3e-3)
-TRAINED = {"context": Schedule(3, 2e-3), "paper": Schedule(6, 1e-2), "binary": Schedule(6, 3e-3)}
+TRAINED = {"context": Schedule(5, 2e-3), "paper": Schedule(6, 1e-2), "binary": Schedule(6, 3e-3)}
 
 
 class Data(NamedTuple):
