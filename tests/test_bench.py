@@ -9,7 +9,6 @@ import pytest
 import tiny_treebank
 from benchmarks import rows, run
 
-# bench is not installed. The checkout goes last, so that an installed rcnnparse still wins.
 from bench import __main__ as side_by_side
 from bench import ablation, against, gpu, harness, profile, scaling, train_peers
 from bench.measures import calibration

@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 import torch
 
-# bench is not installed. The checkout goes last, so that an installed rcnnparse still wins.
 from bench.ladder.batches import UNKNOWN, WIDTH, Vocabulary, batched
 from bench.ladder.brackets import Bracketed, binarise, bracket_f1, right_branching
 from bench.ladder.network import Network
