@@ -12,9 +12,9 @@ Tensors = Mapping[str, Array]
 SCALES = "_scales"
 
 
-def quantised(name: str, matrix: Array) -> dict[str, Array]:
-    """The matrix as eight-bit rows under `name`, with a scale for each row."""
-    scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12).astype(np.float32) / 127
+def quantised(name: str, matrix: Array, bits: int = 8) -> dict[str, Array]:
+    """The matrix as rows of bytes under `name`, with a scale for each row."""
+    scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12).astype(np.float32) / (2**bits // 2 - 1)
     return {name: np.rint(matrix / scales[:, None]).astype(np.int8), name + SCALES: scales}
 
 

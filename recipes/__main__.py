@@ -4,6 +4,7 @@ Each step is kept in WORK/NAME by the content of its inputs. So a stopped run go
 file or setting redoes just what depends on it. It needs the `recipes` extra.
 """
 
+import os
 import sys
 from pathlib import Path
 
@@ -31,6 +32,7 @@ def _write_notice(context: click.Context, _: click.Parameter, is_wanted: bool) -
 @click.option("--work", type=click.Path(resolve_path=True, path_type=Path), default="build/models")
 @click.option("--change", type=_FILE, help="A TOML file that overrides parts of the recipe.")
 @click.option("--device", default="cpu", help="cpu or cuda.")
+@click.option("--threads", type=click.IntRange(1), default=os.cpu_count(), help="Cores to use.")
 @click.option("--bundle", is_flag=True, help="Put the model in the package.")
 @click.option(
     "--notice", is_flag=True, is_eager=True, expose_value=False, callback=_write_notice,
@@ -38,11 +40,11 @@ def _write_notice(context: click.Context, _: click.Parameter, is_wanted: bool) -
 )  # fmt: skip
 def main(
     name: str, treebanks: Path, text: Path | None, work: Path, change: Path | None, device: str,
-    bundle: bool,
+    threads: int, bundle: bool,
 ) -> None:  # fmt: skip
     recipe, folder = recipe_of(name, read_toml(change) if change else None), work / name
     folder.mkdir(parents=True, exist_ok=True)
-    tasks = Workflow(name, recipe, treebanks, text, folder, device).plan(bundle)
+    tasks = Workflow(name, recipe, treebanks, text, folder, device, threads).plan(bundle)
     settings = {"dep_file": str(folder / "done.sqlite"), "backend": "sqlite3", "verbosity": 2}
     loader = ModuleTaskLoader({"task_make": lambda: (yield from tasks), "DOIT_CONFIG": settings})
     sys.exit(DoitMain(loader, config_filenames=()).run([]))

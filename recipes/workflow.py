@@ -36,8 +36,6 @@ from recipes.steps import (
     word_lists,
 )
 
-PIECE_WORDS = 100_000  # that a teacher parses in one task, and so that a stopped run can lose
-
 
 @dataclass
 class Workflow:
@@ -47,6 +45,7 @@ class Workflow:
     text_folder: Path | None
     work: Path  # this model's own
     device: str
+    threads: int
     tasks: list[Table] = field(default_factory=list)
 
     def plan(self, bundles: bool) -> list[Table]:
@@ -166,14 +165,14 @@ class Workflow:
         return output
 
     def _silver(self, folder: Path, teacher: str, words: int, augmented: bool) -> list[Path]:
-        numbers = range(-(-words // PIECE_WORDS))
+        numbers = range(-(-words // text.PIECE_WORDS))
         pieces = [self.work / "text" / f"{number:03}.txt" for number in numbers]
         parsed = [folder / f"{number:03}.conllu" for number in numbers]
         self._add(pieces, text.write_sample, self._texts(), words, inputs=self._texts())
         for piece, output in zip(pieces, parsed, strict=True):
             self._add(
                 output, silver.label, teacher, piece, inputs=[piece, Path(locate(teacher)[0])],
-                device=self.device,
+                device=self.device, threads=self.threads,
             )  # fmt: skip
         files = [*parsed, folder / "augmented.conllu"] if augmented else parsed
         if augmented:
@@ -195,14 +194,23 @@ class Workflow:
 
     def _train(self, data: Table, inputs: list[Path]) -> Path:
         output = self.work / f"{self.name}.safetensors"
-        self._add(output, _train, self.recipe, data, inputs=inputs, device=self.device)
+        self._add(
+            output,
+            _train,
+            self.recipe,
+            data,
+            inputs=inputs,
+            device=self.device,
+            workers=self.threads,
+        )
         return output
 
 
-def _train(recipe: Table, data: Table, output: Path, device: str) -> None:
+def _train(recipe: Table, data: Table, output: Path, device: str, workers: int) -> None:
     options = dict(data)
     config = deepcopy(recipe.get("config", {}))
-    config.setdefault("run", {})["cache"] = str(output.with_name("cache"))
+    config["run"] = {"cache": str(output.with_name("cache")), "workers": workers}
+    config["run"]["threads"] = 1 if workers == 1 else None
     config.setdefault("data", {})["text"] = options.pop("text", [])
     steps = {name: table for name, table in recipe.items() if name != "config"}
     config["about"] = {"commit": _commit(), "recipe": steps}

@@ -80,6 +80,27 @@ class Adapting:
 
 
 @dataclass(frozen=True)
+class Closing:
+    """Last epochs of a joint model, which settle each language on its first treebank's conventions.
+
+    The encoder is frozen again, so a word costs an eighth of what it does while adapting.
+    """
+
+    epochs: int | None = None
+    rate: float = 0.7  # as a share of `network.rate`
+    first_share: float = 0.4  # the first treebank repeats until it fills this much of its language
+    weight: float = 1.0  # multiplies a language's share of an epoch
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """Fewer bits make a file that compresses better, but lose the small steps of fine-tuning."""
+
+    feature_bits: int = 8  # of the embeddings of forms and affixes
+    class_bits: int = 8  # of the vectors of features and lemma rules
+
+
+@dataclass(frozen=True)
 class FineTuning:
     rate: float = 0.3  # as a share of `network.rate`
     noise: float = 0.45  # as a share of each dropout rate
@@ -106,6 +127,8 @@ class Config:
     dropout: Dropout = field(default_factory=Dropout)
     network: NetworkTraining = field(default_factory=NetworkTraining)
     adapting: Adapting = field(default_factory=Adapting)
+    closing: Closing = field(default_factory=Closing)
+    rounding: Rounding = field(default_factory=Rounding)
     fine_tuning: FineTuning = field(default_factory=FineTuning)
     tagger: Budget = CLASSIFIER
     parser: Budget = PARSER
@@ -170,7 +193,7 @@ _MAY_BE_ZERO = {
     "noise", "replay_held_out", "words", *vars(Dropout()),
 }  # fmt: skip
 _BELOW_ONE = {"frozen_share", "gold_share", *vars(Dropout())}
-_UP_TO_ONE = {"slips", "alpha", "blend", "noise", "interpolation", "encoder_depth"}
+_UP_TO_ONE = {"slips", "alpha", "blend", "noise", "interpolation", "encoder_depth", "first_share"}
 _VECTORISED, _LANES = {"arc", "unit"}, 16
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
@@ -231,6 +254,8 @@ def _checked(place: str, key: str, value: Any, hint: Any) -> Any:
         is_share = kind is float and key in _BELOW_ONE | _UP_TO_ONE
         too_high = is_share and (value > 1 or (value == 1 and key in _BELOW_ONE))
         may_be_zero = key in _MAY_BE_ZERO and place != "sizes."
+        if place.endswith("rounding.") and not 2 <= value <= 8:
+            too_high = True
         if too_high or not (value > 0 or (value == 0 and may_be_zero)):
             raise InputError(f"{place}{key} is out of range: {value!r}")
     if place.endswith("sizes.") and key in _VECTORISED and value % _LANES:

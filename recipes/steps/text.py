@@ -1,7 +1,7 @@
 """Draws a mix of genres from files of text, for a teacher to parse or a model to replay.
 
-A file is gzipped, with one paragraph a line. The output is shuffled, and a smaller sample is the
-start of a larger one.
+A file is gzipped, with one paragraph a line. A smaller sample is the start of a larger one, so
+a recipe that asks for more words labels only those.
 """
 
 from __future__ import annotations
@@ -14,14 +14,19 @@ from pathlib import Path
 from rcnnparse.personal import is_personal
 from recipes.manifest import check_digest
 
+PIECE_WORDS = 100_000  # that a teacher parses in one task, and so that a stopped run can lose
 LONGEST_SHIPPED = 80  # words of a paragraph, so that a small sample has many
 
 
 def write_sample(shares: Mapping[Path, float], words: int, outputs: Sequence[Path]) -> None:
     """So many words, counted at white space, in pieces that can be parsed one by one."""
-    paragraphs = _drawn(shares, words, lambda _: True)
-    for number, output in enumerate(outputs):
-        output.write_bytes("".join(paragraphs[number :: len(outputs)]).encode())
+    pieces: list[list[str]] = [[] for _ in outputs]
+    count = 0
+    for paragraph in _drawn(shares, words, lambda _: True):
+        pieces[count // PIECE_WORDS].append(paragraph)
+        count += len(paragraph.split())
+    for piece, output in zip(pieces, outputs, strict=True):
+        output.write_bytes("".join(piece).encode())
 
 
 def write_shipped_sample(shares: Mapping[Path, float], words: int, output: Path) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from rcnnparse.arrays import Array
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.inventory import Inventory, batch_of
 from rcnnparse.parsing.finishing.checker import Checker
@@ -78,6 +79,31 @@ def _exemptions(
     sentences: Sequence[Sentence], inventory: Inventory, grammar: Grammar, slips: float
 ) -> Lists:
     """For each rule, the relations with which the treebank breaks it as a matter of course."""
+    faults, relations, above = _faults(sentences, inventory, grammar)
+    totals = Counter(relations.tolist())
+    return _grouped(
+        (fault.name.lower(), relation)
+        for fault in Fault
+        if fault != Fault.UNFITTED
+        for relation, count in Counter(
+            (above if fault == Fault.CHILD else relations)[faults & fault > 0].tolist()
+        ).items()
+        if count > slips * totals[relation]
+    )
+
+
+def has_forbidden_child(
+    sentences: Sequence[Sentence], inventory: Inventory, grammar: Grammar
+) -> Array:
+    """For each gold tree, whether a function word has a dependent that the grammar forbids."""
+    starts = np.cumsum([0, *map(len, sentences[:-1])])
+    return np.maximum.reduceat(_faults(sentences, inventory, grammar)[0] & Fault.CHILD, starts) > 0
+
+
+def _faults(
+    sentences: Sequence[Sentence], inventory: Inventory, grammar: Grammar
+) -> tuple[Array, Array, Array]:
+    """Each gold word's faults, its relation, and its head's."""
     checker = Checker(inventory, grammar)
 
     def column(name: str) -> list[Any]:
@@ -94,17 +120,7 @@ def _exemptions(
         checker.marks(column("lemmas"), column("feats")),
     )
     relations = np.array(checker.relations)[classes]
-    above = relations[np.repeat(batch.offsets[:-1], batch.lengths) + heads - 1]
-    totals = Counter(relations.tolist())
-    return _grouped(
-        (fault.name.lower(), relation)
-        for fault in Fault
-        if fault != Fault.UNFITTED
-        for relation, count in Counter(
-            (above if fault == Fault.CHILD else relations)[faults & fault > 0].tolist()
-        ).items()
-        if count > slips * totals[relation]
-    )
+    return faults, relations, relations[np.repeat(batch.offsets[:-1], batch.lengths) + heads - 1]
 
 
 def _feats_above(sentences: Sequence[Sentence], relation: str) -> list[str]:

@@ -6,7 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, replace
+from dataclasses import astuple
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -30,7 +30,6 @@ from rcnnparse.text.tokenizer import Tokenizer, rule_tokenizer
 from rcnnparse.textfiles import read_text
 from rcnnparse.training.checkpoints import Checkpoints, Saved, digest
 from rcnnparse.training.components import perceptrons
-from rcnnparse.training.components.grammar import TOLERANCE, learn_grammar
 from rcnnparse.training.components.morphology import fit_morphology
 from rcnnparse.training.data.language import Language
 from rcnnparse.training.job import Job
@@ -63,18 +62,14 @@ class Parts:
         language, start, tuning = self.language, self.start, self.config.tuning
         tagger, _, linear, labeller = self.perceptrons
         tokenizer, tokenizer_scores = self.tokenizer()
-        whole, slips = language.whole_sentences, self.config.data.slips
-        slips = TOLERANCE if slips is None else slips
-        grammar = learn_grammar(whole, language.inventory, start.grammar if start else None, slips)
-        if grammar and language.is_general:  # a new language has none of the others' bad habits
-            grammar = replace(grammar, exemptions={})
+        whole = language.whole_sentences
         graphs = ((Basic.of_gold(sentence), sentence.deps) for sentence in whole if sentence.deps)
         return Model(
             language.inventory, language.tagset, tagger, linear, labeller, network, vectors,
             searches_for(network.kind, language.has_encoder, tuning.alpha),
             about={**self._about(), "tokenizer": tokenizer_scores},
-            language=self._code, tokenizer=tokenizer, morphology=self.morphology(), grammar=grammar,
-            markers=learn_markers(graphs, start.markers if start else {}),
+            language=self._code, tokenizer=tokenizer, morphology=self.morphology(),
+            grammar=language.grammar, markers=learn_markers(graphs, start.markers if start else {}),
             tagger_weight=tuning.blend,
             labeller_weight=start.labeller_weight if start else tuning.blend,
         )  # fmt: skip

@@ -17,12 +17,14 @@ from rcnnparse.model.model import Model
 from rcnnparse.morphology.analyser import NO_MORPHOLOGY
 from rcnnparse.sentence import Sentence
 from rcnnparse.streams import batched
+from rcnnparse.training.components.grammar import TOLERANCE, learn_grammar
 from rcnnparse.training.components.morphology_classes import OutputClasses
 from rcnnparse.training.config import Config
 from rcnnparse.training.data.examples import Examples, examples_of, joined
 from rcnnparse.training.data.inventories import inventory_of, tagset_of
 from rcnnparse.training.data.silver import PART_WORDS, SavedModel, Silver, silver_trees
 from rcnnparse.training.data.treebank import GoldTree, Treebank
+from rcnnparse.ud.grammar import Grammar
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +69,14 @@ class Language:
     def inventory(self) -> Inventory:
         own = inventory_of([*self.train, *self.later], self.start.inventory if self.start else None)
         return replace(own, upos=self.joint_upos) if self.joint_upos else own
+
+    @cached_property
+    def grammar(self) -> Grammar | None:
+        start, slips = self.start.grammar if self.start else None, self.config.data.slips
+        slips = TOLERANCE if slips is None else slips
+        grammar = learn_grammar(self.whole_sentences, self.inventory, start, slips)
+        # A new language has none of the others' bad habits.
+        return replace(grammar, exemptions={}) if grammar and self.is_general else grammar
 
     @cached_property
     def outputs(self) -> OutputClasses:

@@ -67,6 +67,7 @@ class AdaptedEncoder:
 
     def __init__(self, job: Job, objective: ThroughTheBeam, source: EncoderVectors) -> None:
         settings, self._source, self._twin = job.config.adapting, source, objective.twin
+        self._objective, self._frozen_settings = objective, objective.settings
         self._sentences = [s for each in job.languages for s in each.network_sentences]
         self._encoder = on_torch(find(source.name, source.revision), source.layers, {}, job.device)
         rng = np.random.default_rng(job.seed)
@@ -92,6 +93,12 @@ class AdaptedEncoder:
         """The encoder as it is now adapted."""
         tensors = {**self._source.tensors, **grouped("adapters", self._adapters.export())}
         return replace(self._source, tensors=tensors)
+
+    def finish(self) -> EncoderVectors:
+        """Freezes the encoder again, and gives it."""
+        self._objective.further_groups, self._objective.settings = [], self._frozen_settings
+        del self._twin.adapters, self._encoder
+        return self.source()
 
     def _vectors(self, numbers: Array, rng: np.random.Generator) -> Tensor:
         chosen = [self._sentences[number] for number in numbers]

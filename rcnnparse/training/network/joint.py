@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from torch.nn import functional
 from rcnnparse.arrays import Array
 from rcnnparse.rerank.networks import Network
 from rcnnparse.rerank.twins.context import ContextTwin, Parts
+from rcnnparse.training.components.grammar import has_forbidden_child
 from rcnnparse.training.config import NetworkTraining
 from rcnnparse.training.data.examples import Examples, joined
 from rcnnparse.training.data.language import Language
@@ -35,10 +37,18 @@ class AllLanguages(ThroughTheBeam):
         sizes = [branch.examples.batch.size for branch in self._branches]
         self._branch_of = np.repeat(np.arange(len(sizes)), sizes)
         self._bias_rows = np.concatenate([branch.bias_rows for branch in self._branches])
+        self._weights = np.ones(len(sizes) - 1)  # of the languages but the general one
         self._spans: list[tuple[Branch, slice]] = []  # of the words of the batch in hand
 
     def network_of(self, trained: Network, language: Language) -> Network:
         return self._trunk.network_of(trained, language)
+
+    def close(self) -> None:
+        """From now on, draws the sentences as each language's `config.closing` says."""
+        branches = self._trunk.branches
+        repeats = np.concatenate([_closing_repeats(*pair) for pair in branches.items()])
+        self.examples = replace(self.examples, repeats=repeats)
+        self._weights = np.array([language.config.closing.weight for language in branches][:-1])
 
     def order(self, rng: np.random.Generator) -> Array:
         """Runs of one language's sentences, nearly by length, so that there is little padding."""
@@ -60,8 +70,8 @@ class AllLanguages(ThroughTheBeam):
 
     def _drawn(self, rng: np.random.Generator) -> Iterator[Array]:
         """Each language's sentences for an epoch. Those of a small one come more often."""
-        words = np.array([branch.examples.epoch_words for branch in self._branches])
-        shares = words[:-1] ** self.settings.size_power
+        words = np.bincount(self._branch_of, self.examples.batch.lengths * self.examples.repeats)
+        shares = self._weights * words[:-1] ** self.settings.size_power
         shares = np.append((1 - GENERAL_SHARE) * shares / shares.sum(), GENERAL_SHARE)
         sentences, total = self.examples.epoch_sentences(), self.settings.epoch_words
         for number, passes in enumerate(shares * (total or words[:-1].sum()) / words):
@@ -105,6 +115,21 @@ class AllLanguages(ThroughTheBeam):
         for (own, _, right), classes in zip(contests, by_language, strict=True):
             total = total + self._cross_entropy(own @ classes.T, right)
         return total
+
+
+def _closing_repeats(language: Language, branch: Branch) -> Array:
+    examples, share = branch.examples, language.config.closing.first_share
+    repeats, is_first = examples.repeats.copy(), branch.bias_rows[:, 1] == 0
+    if language.grammar:  # such trees are slips, or follow an older release of the guidelines
+        gold = language.sentences[: len(repeats)]
+        is_wrong = has_forbidden_child(gold, language.inventory, language.grammar)
+        repeats[: len(gold)] *= ~is_wrong | is_wrong.all()
+    words = examples.batch.lengths * repeats
+    if share == 1:
+        return repeats * is_first
+    wanted = share / (1 - share) * words[~is_first].sum() / max(words[is_first].sum(), 1)
+    repeats[is_first] *= max(round(wanted), 1)
+    return repeats
 
 
 def _contest(members: Array, targets: Array, rng: np.random.Generator) -> tuple[Array, Array]:

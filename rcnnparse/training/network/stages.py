@@ -1,4 +1,4 @@
-"""The stages that train the network: on fixed inputs, and then with the encoder adapting."""
+"""The stages that train the network: on fixed inputs, with the encoder adapting, and closing."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from functools import cache, partial
 
 import torch
 
+from rcnnparse.arrays import quantised, restored
 from rcnnparse.decoders.beam import BeamDecoder
 from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
 from rcnnparse.decoders.weights import Weights
@@ -20,6 +21,7 @@ from rcnnparse.rerank.networks import ContextNetwork, Network
 from rcnnparse.training.checkpoints import Checkpoints, digest
 from rcnnparse.training.components.parts import Parts
 from rcnnparse.training.components.perceptrons import untagged
+from rcnnparse.training.config import Rounding
 from rcnnparse.training.data.dev import DevSet
 from rcnnparse.training.data.encoded import Encoder
 from rcnnparse.training.data.language import Language
@@ -28,6 +30,7 @@ from rcnnparse.training.job import Job
 from rcnnparse.training.log import counted, note
 from rcnnparse.training.network import kinds
 from rcnnparse.training.network.adapting import AdaptedEncoder
+from rcnnparse.training.network.joint import AllLanguages
 from rcnnparse.training.network.loop import fit
 from rcnnparse.training.network.objectives import ThroughTheBeam
 from rcnnparse.training.tuning.tuner import best_alpha
@@ -72,17 +75,19 @@ def train_network(
         config.dropout, job.epoch_count, job.seed, judged.init and config.fine_tuning,
         job.network != "context" and (first.key, config.parser, judged.dev_digest),
     )  # fmt: skip
-    header, _ = checkpoints.load("network", key) or ({"done": 0}, {})
-    if encoder and header["done"] < job.epoch_count:
-        objective.vectors = encoder.for_training(languages)
+
+    def encode_unless_done(stage: str, epochs: int) -> None:
+        header, _ = checkpoints.load(stage, key) or ({"done": 0}, {})
+        if encoder and header["done"] < epochs:
+            objective.vectors = encoder.for_training(languages)
+
+    encode_unless_done("network", job.epoch_count)
     run = partial(fit, objective, checkpoints=checkpoints, judge=judge if shows_dev else None)
     device, threads = torch_device(job.device), torch.get_num_threads()
     before = [weight.detach().clone() for weight in objective.twin.parameters()]
     with torch.random.fork_rng([device] if device.type == "cuda" else []):
-        spare = int(config.run.workers > 1)
-        run(
-            "network", key, job.epoch_count, job.seed, config.run.threads or max(threads - spare, 1)
-        )
+        frozen_threads = config.run.threads or max(threads - (config.run.workers > 1), 1)
+        run("network", key, job.epoch_count, job.seed, frozen_threads)
         if judged.init:
             for weight, old in zip(objective.twin.parameters(), before, strict=True):
                 _interpolate(weight.data, old, config.fine_tuning.interpolation)
@@ -96,19 +101,39 @@ def train_network(
                 encoder = Encoder.open(job, adapted.source(), checkpoints)
                 return judge(trunk)
 
+            key = digest(key, config.adapting, job.adapt)
             run(
-                "adapted", digest(key, config.adapting, job.adapt), job.adapt, job.seed + 1,
-                config.run.threads or threads, judge=judge_adapted if shows_dev else None,
+                "adapted", key, job.adapt, job.seed + 1, config.run.threads or threads,
+                judge=judge_adapted if shows_dev else None,
             )  # fmt: skip
-            source = adapted.source()
+            source = adapted.finish()
             encoder = Encoder.open(job, source, checkpoints)
+        if encoder and isinstance(objective, AllLanguages) and (epochs := config.closing.epochs):
+            note(f"Closing with {counted(epochs, 'epoch')}")
+            objective.close()
+            rate = config.closing.rate * objective.settings.rate
+            objective.settings = replace(objective.settings, rate=rate)
+            key = digest(key, objective.examples.repeats, [e.config.closing for e in languages])
+            encode_unless_done("closed", epochs)
+            run("closed", key, epochs, job.seed + 2, frozen_threads)
     trunk = objective.twin.export()
     if job.embeddings and isinstance(source, StaticVectors):
         assert isinstance(trunk, ContextNetwork)
         source, trunk = compacted(source, trunk)
     if encoder:  # all at once, which keeps every core busy
         encoder.encode([[tree.sentence for tree in each.dev] for each in languages])
-    return source, [(objective.network_of(trunk, each), dev_set(each)) for each in languages]
+    networks = (_rounded(objective.network_of(trunk, each), config.rounding) for each in languages)
+    return source, list(zip(networks, map(dev_set, languages), strict=True))
+
+
+def _rounded(network: Network, rounding: Rounding) -> Network:
+    bits = {"features": rounding.feature_bits}
+    bits |= dict.fromkeys(("feats_parts", "lemma_parts"), rounding.class_bits)
+    tensors = dict(network.tensors)
+    for name in bits.keys() & tensors.keys():
+        if bits[name] < 8:
+            tensors |= quantised(name, restored(tensors, name), bits[name])
+    return type(network)(tensors)
 
 
 def _interpolate(weight: torch.Tensor, old: torch.Tensor, share: float) -> None:
