@@ -53,7 +53,10 @@ def check_digest(kind: str, key: str, data: bytes) -> None:
 
 
 def recipe_of(name: str, changes: Mapping[str, Any] | None = None) -> Table:
-    return _merged(read_toml(HERE / "models" / f"{name}.toml"), changes or {})
+    recipe = read_toml(HERE / "models" / f"{name}.toml")
+    if base := recipe.pop("base", None):
+        recipe = _merged(read_toml(HERE / f"{base}.toml"), recipe)
+    return _merged(recipe, changes or {})
 
 
 def texts_of(recipe: Table) -> dict[str, float]:

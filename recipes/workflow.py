@@ -23,6 +23,7 @@ from doit.tools import config_changed
 
 from rcnnparse import train
 from rcnnparse.model.file import locate
+from rcnnparse.model.registry import ACCURATE
 from recipes.manifest import BUNDLED, HERE, Table, manifest, texts_of
 from recipes.steps import (
     augmentation,
@@ -92,6 +93,7 @@ class Workflow:
                 files[split] = folder / keys[0] / f"{split}.conllu"
                 self._add(
                     files[split], treebanks.write, keys, split, self.treebank_folder,
+                    self.recipe.get("xpos", True),
                     inputs=[*found, Path(conventions.__file__)],
                     facts=[manifest()["treebanks"][key] for key in keys],
                 )  # fmt: skip
@@ -128,16 +130,18 @@ class Workflow:
     def _one_language_data(self) -> tuple[Table, list[Path]]:
         recipe, code = self.recipe, self.recipe["language"]
         data: Table = {"train": [], "dev": [], "language": code}
+        with_dev = recipe.get("dev", recipe["treebanks"][:1])
         for key in recipe["treebanks"]:
-            splits = ["train", "dev"] if key in recipe["dev"] else ["train"]
+            splits = ["train", "dev"] if key in with_dev else ["train"]
             own = self._treebank(key, self.work / "treebanks", splits)
-            if list(own) != splits:
+            if "train" not in own:
                 raise click.ClickException(f"{self.treebank_folder} lacks the treebank {key}")
             for split, path in own.items():
                 data[split].append(path)
         inputs = [*data["train"], *data["dev"], *self._texts()]
+        data["dev"] = data["dev"] or None
         data["text"] = list(map(str, self._texts()))
-        if code in recipe["dictionaries"]:
+        if code in recipe.get("dictionaries", [code]):
             data["dictionary"] = self._dictionary(code, self.work)
         if vectors := recipe.get("vectors"):
             data["embeddings"] = self.work / "vectors.txt"
@@ -146,7 +150,8 @@ class Workflow:
         inputs += [data[name] for name in ("dictionary", "embeddings") if name in data]
         if "silver" in recipe:
             data["taught"] = self.work / "silver"
-            inputs += self._silver(data["taught"], **recipe["silver"])
+            settings = {"teacher": code + ACCURATE, **recipe["silver"]}
+            inputs += self._silver(data["taught"], **settings)
         return data, inputs
 
     def _texts(self) -> dict[Path, float]:
@@ -186,7 +191,7 @@ class Workflow:
         shares = {
             path: share
             for path, share in self._texts().items()
-            if texts[path.name.partition(".")[0]].get("shipped", True)
+            if texts[path.name.partition(".")[0]].get("shipped")
         }
         words = self.recipe["replay"]["words"]
         self._add(output, text.write_shipped_sample, shares, words, inputs=shares)

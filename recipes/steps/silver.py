@@ -9,4 +9,4 @@ from rcnnparse import Parser, write
 def label(teacher: str, text: Path, output: Path, device: str, threads: int) -> None:
     parser = Parser.load(teacher, device=device)
     paragraphs = parser.parse_texts(text.read_text("utf-8").split("\n\n"), threads)
-    write(chain.from_iterable(paragraphs), output, confidence=True)
+    write(chain.from_iterable(paragraphs), output)

@@ -9,6 +9,7 @@ from recipes.manifest import check_digest, manifest
 from recipes.steps.conventions import updated
 
 _SENTENCE_ID = re.compile(r"^# sent_id = (.*)$", re.M)
+_XPOS = re.compile(r"^(\d+(?:\t[^\t\n]*){3}\t)[^\t\n]*", re.M)
 
 
 def sources(key: str, split: str, root: Path) -> list[Path]:
@@ -20,7 +21,7 @@ def sources(key: str, split: str, root: Path) -> list[Path]:
     ]
 
 
-def write(keys: list[str], split: str, root: Path, output: Path) -> None:
+def write(keys: list[str], split: str, root: Path, has_xpos: bool, output: Path) -> None:
     """The treebanks in one file, which gives them one set of conventions."""
     texts = {key: text_of(key, split, root) for key in keys}
     for key, text in texts.items():
@@ -28,7 +29,8 @@ def write(keys: list[str], split: str, root: Path, output: Path) -> None:
             check_digest("treebanks", key, text.encode())
         if text and (language := manifest()["treebanks"][key].get("updated_as")):
             texts[key] = updated(language, text)
-    output.write_text("".join(texts.values()), "utf-8", newline="\n")
+    whole = "".join(texts.values())
+    output.write_text(whole if has_xpos else _XPOS.sub(r"\1_", whole), "utf-8", newline="\n")
 
 
 def text_of(key: str, split: str, root: Path) -> str:
