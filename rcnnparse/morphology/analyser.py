@@ -92,10 +92,15 @@ class Morphology:
         """For a batch with its final tags, and a tree for each sentence: its words' `heads`, and
         the `classes` of their relations. `rows` are the network's, or None in base mode."""
         clauses = None if heads is None or classes is None else self.clauses(batch, heads, classes)
-        lemmas = feats = forms = None
-        if "lemma" in self.classes:
-            forms = self.conventions.forms(words)
+        lemmas = feats = None
+        forms = self.conventions.forms(words) if "lemma" in self.classes else None
+        if "feats" in self.classes:
+            cells = self._cells(forms, batch, network, rows, clauses)
+            feats = list(map(self.classes["feats"].__getitem__, cells.tolist()))
+        if forms:
             lemmas = self._simple_lemmas(forms, batch, network, rows, clauses)
+            if self.imperatives:
+                self.imperatives.mend_lemmas(lemmas, forms, batch, cells)
             if self.conventions.joiner:
                 lemmas = self._compounds.marked(lemmas, batch, clauses)
             lemmas = self.conventions.written_lemmas(lemmas, words, forms)
@@ -103,9 +108,6 @@ class Morphology:
             if entry.lemma:
                 lemmas = lemmas or ["_"] * len(words)
                 lemmas[word] = entry.lemma
-        if "feats" in self.classes:
-            chosen = self._cells(forms, batch, network, rows, clauses)
-            feats = list(map(self.classes["feats"].__getitem__, chosen.tolist()))
         return Columns(lemmas, feats)
 
     def _simple_lemmas(

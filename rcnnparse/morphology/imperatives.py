@@ -14,18 +14,19 @@ from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.choices import Choices
 from rcnnparse.decoders.clauses import Clauses, Role
 from rcnnparse.morphology.dictionary import Dictionary
+from rcnnparse.morphology.lemmas import Forms, Rule
 
 CELL_VOTE = 200  # for each sign of a command, on the perceptron's scale
 TAG_VOTE = 4  # the same, on the network's scale of log-probabilities
-_MOOD = "Mood=Imp"
+MOOD = "Mood=Imp"
 
 
 class Imperatives:
     def __init__(self, dictionary: Dictionary, cells: Sequence[str], needs_subjects: bool) -> None:
         """`needs_subjects` is for a language whose statements have one."""
         self._dictionary, self._needs_subjects = dictionary, needs_subjects
-        self._in_cell = np.array([_MOOD in cell for cell in cells])
-        self._in_analysis = np.array([_MOOD in each for _, each in dictionary.analyses])
+        self._in_cell = np.array([MOOD in cell for cell in cells])
+        self._in_analysis = np.array([MOOD in each for _, each in dictionary.analyses])
 
     def cell_votes(
         self, words: Sequence[str], batch: Batch, clauses: Clauses, analyses: Array,
@@ -52,6 +53,17 @@ class Imperatives:
                     votes[word] = is_first + 2 * ("!" in sentence[-2:]) + 2 * self._needs_subjects
         return CELL_VOTE * votes.repeat(np.diff(choices.starts)) * self._in_cell[choices.classes]
 
+    def mend_lemmas(self, lemmas: list[str], forms: Forms, batch: Batch, cells: Array) -> None:
+        """A command gets a lemma that has the form as one: Spanish "di" is "decir", not "dar"."""
+        for word in np.flatnonzero(self._in_cell[cells]).tolist():
+            fitting = [
+                Rule(*rule).apply(forms.plain[word], forms.lowered[word])
+                for tag, rule, own in self._dictionary.readings_of(forms.lowered[word])
+                if tag == batch.tags[word, 0] and MOOD in own
+            ]
+            if fitting and lemmas[word] not in fitting:
+                lemmas[word] = fitting[0]
+
     def vote_for_tags(
         self, sentences: Sequence[Sequence[str]], scores: Array, upos: Sequence[str]
     ) -> None:
@@ -70,7 +82,7 @@ class Imperatives:
                 if set(own.argmax(1).tolist()).isdisjoint(verbs):
                     for word, row in zip(words, own, strict=True):
                         row[self._tags_with("Person=2|Tense", word)] += 2 * TAG_VOTE
-            elif first + 1 < len(words) and (tags := self._tags_with(_MOOD, words[first])):
+            elif first + 1 < len(words) and (tags := self._tags_with(MOOD, words[first])):
                 signs = ("!" in words[-2:]) + (own[first + 1].argmax() in objects)
                 is_only_verb = set(self._tags_with("", words[first])) <= set(verbs)
                 own[first, tags] += TAG_VOTE * signs * (1 + is_only_verb)

@@ -16,6 +16,7 @@ from rcnnparse.formats.reading.wordlists import Entry
 from rcnnparse.model.inventory import Inventory
 from rcnnparse.morphology.analyser import LemmaRule, Morphology
 from rcnnparse.morphology.hashes import key_of
+from rcnnparse.morphology.imperatives import MOOD
 from rcnnparse.personal import is_personal
 from rcnnparse.training.components.lemma_rules import best_rules, may_be_stored
 
@@ -101,13 +102,21 @@ def _inflection_classes(
 
 
 def _merged(readings: list[Reading]) -> tuple[Reading, ...]:
-    """Features go by the UPOS alone, so the readings that have the same one pool their cells."""
+    """Features go by the UPOS alone, so the readings that have the same one pool their cells.
+
+    But only one that is an imperative may claim to be, and `analyse` reads the last.
+    """
     if len(readings) == 1:
         return (readings[0],)
     cells: defaultdict[int, set[str]] = defaultdict(set)
     for tag, _, own in readings:
         cells[tag].update(own.split())
-    return tuple(sorted({(tag, rule, " ".join(sorted(cells[tag]))) for tag, rule, _ in readings}))
+    pooled = {tag: " ".join(sorted(own)) for tag, own in cells.items()}
+    merged = {
+        (tag, rule, pooled[tag] if (MOOD in own) == (MOOD in pooled[tag]) else own)
+        for tag, rule, own in readings
+    }
+    return tuple(sorted(merged, key=lambda each: (each[0], MOOD in each[2], each)))
 
 
 def _stored_readings(model: Morphology) -> Iterator[tuple[int, tuple[Reading, ...]]]:

@@ -31,12 +31,23 @@ TENSES = {
 IMPERATIVES = [PERSONS[1] + "|Tense=Pres", None, None, PERSONS[4] + "|Tense=Pres"]
 MODALS = ["potere", "dovere", "volere"]  # they have no imperative
 AUXILIARIES = [*MODALS, "essere", "avere", "stare", "venire", "andare", "fare", "sapere"]
+# A short imperative doubles its clitic's consonant, which the treebanks leave on it: "dim mi".
+DOUBLED = {
+    "dire": "dim dic dil",
+    "dare": "dam dac",
+    "fare": "fam fac",
+    "stare": "stam",
+    "andare": "vac vat",
+}
 
 
 def entries() -> Iterator[Entry]:
     yield from second_persons("tu", "voi")
     infinitives = sorted({*_lemmas("verb").values(), *AUXILIARIES})
     yield from commonest("it", _verbs(infinitives), 3_000, 6)
+    command = f"Mood=Imp|{IMPERATIVES[0]}|VerbForm=Fin"
+    for lemma, forms in DOUBLED.items():
+        yield from ((form, lemma, "VERB", command) for form in forms.split())
     lexemes = defaultdict(list)
     for tag in ("NOUN", "ADJ", "ADV"):
         for form, lemma in _lemmas(tag.lower()).items():
