@@ -1,7 +1,6 @@
 """Builds the Cython modules, and maps the top-level folders. The rest is in pyproject.toml."""
 
 import os
-import platform
 import shlex
 import shutil
 import subprocess
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
 
 # No -march: kernels choose their instructions at run time. No contraction into fused
 # multiply-adds: every instruction set then gives the same bits.
@@ -38,12 +38,11 @@ SHARED = "rcnnparse._cython"
 LINKED = ("decoders", "rerank")
 # Kernels that an older compiler, or its assembler alone, may lack: a target and an instruction.
 OPTIONAL_KERNELS = {
-    "x86_64": {
-        "AVX_VNNI": ("avxvnni", "%{vex%} vpdpbusd %%ymm0, %%ymm1, %%ymm2"),
-        "AVX512_VNNI": ("avx512vnni", "vpdpbusd %%zmm0, %%zmm1, %%zmm2"),
-    },
-    "aarch64": {"ARM_DOT": ("arch=armv8.2-a+dotprod", "sdot v0.4s, v1.16b, v2.16b")},
+    "AVX_VNNI": ("avxvnni", "%{vex%} vpdpbusd %%ymm0, %%ymm1, %%ymm2"),
+    "AVX512_VNNI": ("avx512vnni", "vpdpbusd %%zmm0, %%zmm1, %%zmm2"),
+    "ARM_DOT": ("arch=armv8.2-a+dotprod", "sdot v0.4s, v1.16b, v2.16b"),
 }
+IS_WINDOWS = sys.platform == "win32"
 JOBS = os.cpu_count() or 1
 
 
@@ -68,7 +67,7 @@ def lacking_kernels() -> list[tuple[str, None]]:
     """A macro for each kernel that this toolchain cannot build."""
     compiler = shlex.split(os.environ.get("CXX") or sysconfig.get_config_var("CXX"))
     macros = []
-    for name, (target, instruction) in OPTIONAL_KERNELS.get(platform.machine(), {}).items():
+    for name, (target, instruction) in OPTIONAL_KERNELS.items():
         source = f'__attribute__((target("{target}"))) void f() {{ asm("{instruction}" ::); }}'
         with tempfile.TemporaryDirectory() as folder:
             command = [*compiler, "-Werror", "-c", "-x", "c++", "-", "-o", f"{folder}/probe.o"]
@@ -84,15 +83,13 @@ def extension(source: Path, root: Path) -> Extension:
         language="c++",
         include_dirs=[source.parent.as_posix()],
         depends=[header.as_posix() for header in source.parent.glob("*.h")],
-        define_macros=lacking_kernels(),
+        define_macros=[] if IS_WINDOWS else lacking_kernels(),
         extra_compile_args=FLAGS + EXTRA_FLAGS,
         extra_link_args=EXTRA_FLAGS,
     )
 
 
 def compiled_modules() -> list[Extension]:
-    if sys.platform == "win32":
-        sys.exit("rcnnparse does not build on Windows, as MSVC lacks vector extensions; use WSL")
     roots = source_roots()
     modules = [
         extension(source, root)
@@ -112,6 +109,29 @@ def compiled_modules() -> list[Extension]:
     )
 
 
+class BuildWithZig(build_ext):
+    """For Windows, by the Clang in pip's `ziglang`.
+
+    MSVC lacks the kernels' vector extensions, and GCC misaligns their spills there.
+    """
+
+    def build_extension(self, extension: Extension) -> None:
+        output = Path(self.get_ext_fullpath(extension.name))
+        output.parent.mkdir(parents=True, exist_ok=True)
+        # Zig puts an import library beside the module.
+        linked = Path(self.build_temp, extension.name, output.name)
+        linked.parent.mkdir(parents=True, exist_ok=True)
+        version = sysconfig.get_config_var("py_version_nodot")
+        command = [
+            sys.executable, "-m", "ziglang", "c++", "-target", "x86_64-windows-gnu", "-shared", "-s",
+            "-DMS_WIN64", *(f"-I{folder}" for folder in (*self.include_dirs, *extension.include_dirs)),
+            *extension.extra_compile_args, *extension.sources,
+            str(Path(sys.base_prefix, "libs", f"python{version}.lib")), "-o", str(linked),
+        ]  # fmt: skip
+        subprocess.run(command, check=True)
+        shutil.copyfile(linked, output)
+
+
 def packages() -> list[str]:
     linked = find_packages(include=[f"{name}*" for name in LINKED])
     return sorted({*find_packages(include=["rcnnparse*"]), *(f"rcnnparse.{p}" for p in linked)})
@@ -124,5 +144,6 @@ if __name__ == "__main__":
         package_dir={f"rcnnparse.{name}": name for name in LINKED},
         # make compiles in place while pip installs the rest.
         ext_modules=[] if os.environ.get("RCNNPARSE_SKIP_COMPILING") else compiled_modules(),
+        cmdclass={"build_ext": BuildWithZig if IS_WINDOWS else build_ext},
         options={"build_ext": {"parallel": JOBS}},
     )
