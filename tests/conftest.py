@@ -1,7 +1,8 @@
-"""Tiny models, each trained once, when a test first asks for it."""
+"""Tiny models, each trained once when a test first asks for it, and skips for missing extras."""
 
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,30 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # For bench, which is not installed. It comes last, since `make sanitize` tests a build elsewhere.
 sys.path.append(str(Path(__file__).parents[1]))
+
+# What `.ci/check-platform` does without. `make build` installs them all.
+HEAVY = "torch transformers tomlkit doit spacy dask distributed matplotlib pandas playwright ufal"
+MISSING = {name for name in [*HEAVY.split(), "threadpoolctl"] if not find_spec(name)}
+
+
+def _skipped_if_missing(report, error):
+    while error and getattr(error, "name", None) not in MISSING:
+        error = error.__cause__ or error.__context__
+    if error:
+        report.outcome, report.longrepr = "skipped", (report.fspath, 0, f"needs {error.name}")
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    report = yield
+    call = getattr(report, "call", None)
+    return _skipped_if_missing(report, call and call.excinfo and call.excinfo.value)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(call):
+    return _skipped_if_missing((yield), call.excinfo and call.excinfo.value)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -34,11 +59,15 @@ def tiny_model(tmp_path_factory):
     import tiny_treebank
     from filelock import FileLock
 
+    from rcnnparse.model.model import FORMAT_VERSION
+
     root = tmp_path_factory.getbasetemp()
     if "PYTEST_XDIST_WORKER" in os.environ:  # whose folders lie side by side
         root = root.parent
 
     def trained(network):
+        if "torch" in MISSING:
+            return Path(__file__).parent / "models" / f"{network}-{FORMAT_VERSION}.safetensors"
         model = root / f"tiny-{network}" / "model.safetensors"
         with FileLock(root / f"tiny-{network}.lock"):
             return model if model.exists() else tiny_treebank.train(model.parent, network=network)
