@@ -13,7 +13,7 @@ from rcnnparse import Parser
 from rcnnparse.model.file import load_model
 from rcnnparse.model.registry import BUNDLED as BUNDLED_MODELS
 from recipes.__main__ import main
-from recipes.manifest import BUNDLED, MODELS, manifest, notice, recipe_of
+from recipes.manifest import BUNDLED, HERE, MODELS, manifest, notice, read_toml, recipe_of, texts_of
 from recipes.steps import treebanks
 from recipes.steps.conventions import updated
 
@@ -31,8 +31,9 @@ def data(tmp_path_factory):
     (root / "text").mkdir()
     lines = (" ".join(word.form for word in each) for each in tiny_treebank.sentences(40, 999))
     text = gzip.compress("\n".join(line.capitalize() for line in lines).encode())
-    for name in ("en_forum", "pt_everyday", "ko_everyday"):
-        (root / "text" / f"{name}.txt.gz").write_bytes(text)
+    for code in ("en", "es", "ko", "pt"):
+        (root / "text" / f"{code}_news_ntrex.txt.gz").write_bytes(text)
+    (root / "text" / "en_forum.txt.gz").write_bytes(gzip.compress(b"Forum users saw a cat."))
     tiny_encoder.build(root / "encoder")
     return root
 
@@ -41,7 +42,7 @@ def build(name, data, work, **changes):
     """Returns the names of the files that were made."""
     recipe, encoder = recipe_of(name), str(data / "encoder")
     # A dictionary's sources are downloads of hundreds of megabytes.
-    toy = {"dictionaries": [], "train": {"epochs": 1}, "config": tiny_treebank.TINY, **changes}
+    toy = {"dictionaries": [], "config": tiny_treebank.TINY, **changes, "train": {"epochs": 1}}
     if "silver" in recipe:
         toy["silver"] = {"teacher": "en", "words": 200}
         is_subword = "encoders" in recipe["vectors"]
@@ -51,6 +52,7 @@ def build(name, data, work, **changes):
     else:
         toy["train"] |= {"encoder": encoder, "adapt": 1}
         toy["config"] = toy["config"] | {"adapting": {"epoch_words": 100, "batch_words": 50}}
+        toy["config"]["closing"] = {"epochs": 1}
         toy["config"]["network"] = toy["config"]["network"] | {"epoch_words": 500}
     (change := work / "toy.toml").write_text(tomlkit.dumps(toy))
     before = {path: path.stat().st_mtime_ns for path in work.rglob("*")}
@@ -61,7 +63,8 @@ def build(name, data, work, **changes):
     return {path.name for path in made if path.is_file()} - {"done.sqlite"}
 
 
-@pytest.mark.parametrize("name", MODELS)
+# The other students differ from Spanish only in their data.
+@pytest.mark.parametrize("name", ["en", "en-accurate", "es", "ko", "multi", "pt"])
 def test_a_recipe_builds_its_model(name, data, tmp_path):
     build(name, data, tmp_path)
     path = f"{tmp_path / name / name}.safetensors" + ":es" * (name == "multi")
@@ -109,7 +112,31 @@ def test_every_bundled_model_has_a_recipe_whose_data_is_credited():
     assert set(MODELS) == {*BUNDLED_MODELS, "multi"}
     for recipe in map(recipe_of, MODELS):
         assert set("+".join(recipe["treebanks"]).split("+")) <= set(manifest()["treebanks"])
+        assert set(texts_of(recipe)) <= set(manifest()["texts"])
         assert set(recipe["resources"]) <= set(manifest()["resources"])
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_states_its_terms_and_the_package_has_their_texts(name):
+    recipe = recipe_of(name)
+    stated = load_model(name).about["licence"]
+    for entry in map(manifest()["resources"].get, recipe["resources"]):
+        if not entry["licence"].startswith("CC "):  # for which a link is enough
+            assert (BUNDLED / "licences" / entry["text"]).stat().st_size > 500
+        assert "MPL" not in entry["licence"] or "MPL 1.1" in stated
+    assert "NOTICE.md" in stated
+
+
+def test_english_can_be_built_without_childes(data, tmp_path):
+    build("en", data, tmp_path, **read_toml(HERE / "without-childes.toml"))
+    assert {path.name for path in (tmp_path / "en" / "treebanks").iterdir()} == {"en_ewt", "en_gum"}
+
+
+def test_the_shipped_sample_has_no_text_that_needs_each_authors_name(data, tmp_path):
+    build("en", data, tmp_path)
+    assert b"Forum" in (tmp_path / "en" / "text" / "000.txt").read_bytes()
+    sample = gzip.decompress((tmp_path / "en" / "sample.txt.gz").read_bytes())
+    assert sample and b"Forum" not in sample
 
 
 @pytest.mark.parametrize(
