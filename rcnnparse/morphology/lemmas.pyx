@@ -237,7 +237,8 @@ cdef class Lemmatiser:
         An XPOS in `fine` [words, XPOS] goes down with its `usual` [XPOS] UPOS.
         """
         cdef Py_ssize_t row = 0
-        cdef int tag, rivals
+        cdef int tags = scores.shape[1], tag, rivals
+        cdef vector[float] costs = vector[float](tags)
         cdef float best
         cdef bint is_first
         if (self.dictionary is None or usual.shape[0] > fine.shape[1]
@@ -247,32 +248,35 @@ cdef class Lemmatiser:
             is_first = True
             for word in words:
                 best, rivals = scores[row, 0], 0
-                for tag in range(scores.shape[1]):
+                for tag in range(tags):
                     best = max(best, scores[row, tag])
-                for tag in range(scores.shape[1]):
+                for tag in range(tags):
                     rivals += scores[row, tag] > best - 2 * UNLISTED_TAG
-                if rivals > 1:  # few words' tags are in doubt
-                    lowered = word.lower()
-                    may_be_name = word != lowered and (
-                        not is_first or self.is_lemma(lowered, noun_tag))
-                    self.discourage_word(lowered, scores[row], fine[row], usual,
-                                         name_tag if may_be_name else -1)
+                # Few words' tags are in doubt.
+                if rivals > 1 and self.find_unlisted(word, is_first, name_tag, noun_tag, costs):
+                    for tag in range(tags):
+                        scores[row, tag] -= costs[tag]
+                    for tag in range(usual.shape[0]):
+                        fine[row, tag] -= costs[usual[tag]] if 0 <= usual[tag] < tags else 0
                 is_first, row = False, row + 1
 
-    cdef int discourage_word(self, str lowered, float[:] scores, float[:] fine,
-                             const int32_t[::1] usual, int spared) except -1:
+    cdef bint find_unlisted(self, str word, bint is_first, int name_tag, int noun_tag,
+                            vector[float]& costs) except -1:
+        """Fills each UPOS's cost, unless the dictionary lacks the word."""
+        cdef str lowered = word.lower()
         cdef Span rows = self.dictionary.look_up(lowered)
-        cdef int tag, row, xpos
-        for tag in range(scores.shape[0] if rows.start < rows.end else 0):
-            for row in range(rows.start, rows.end):
-                if self.dictionary.readings[row, 0] == tag:
-                    break
-            else:
-                if tag != spared and not self.forms.has(key_of(lowered, tag)):
-                    scores[tag] -= UNLISTED_TAG
-                    for xpos in range(usual.shape[0]):
-                        fine[xpos] -= UNLISTED_TAG * (usual[xpos] == tag)
-        return 0
+        cdef int tags = costs.size(), tag, row
+        if rows.start == rows.end:
+            return False
+        for tag in range(tags):
+            costs[tag] = UNLISTED_TAG * (not self.forms.has(key_of(lowered, tag)))
+        for row in range(rows.start, rows.end):
+            if self.dictionary.readings[row, 0] < tags:
+                costs[self.dictionary.readings[row, 0]] = 0
+        if 0 <= name_tag < tags and word != lowered and (
+                not is_first or self.is_lemma(lowered, noun_tag)):
+            costs[name_tag] = 0
+        return True
 
     def right_choices(self, Forms forms not None, Choices choices not None, list lemmas not None,
                       const int32_t[::1] gold not None):
