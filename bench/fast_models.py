@@ -8,6 +8,7 @@ from pathlib import Path
 
 import click
 import spacy
+from thinc.api import NumpyOps, set_current_ops
 
 import rcnnparse
 from rcnnparse.rerank import kernels
@@ -29,8 +30,12 @@ _PARAGRAPH = 1000  # characters; a treebank that marks no paragraphs would be on
 @benchmark
 def main(folders: tuple[Path, ...], peers: Path, rounds: int, kernel: str) -> None:
     kernels.use_instruction_set(kernel)
+    products = f"BLIS's {blis_kernel()} kernel"
+    if "generic" in products:  # which is so slow that it would flatter us
+        set_current_ops(NumpyOps(use_blis=False))
+        products = "NumPy's BLAS"
     print_table(
-        f"One thread of {machine()}. spaCy {spacy.__version__} has the {blis_kernel()} kernel.",
+        f"One thread of {machine()}. spaCy {spacy.__version__} multiplies by {products}.",
         ["Model", "Words/s", "spaCy's", "× spaCy", "First parse, s", "MB"],
         [_row(folder, peers, rounds) for folder in folders],
     )

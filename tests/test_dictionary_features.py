@@ -34,7 +34,13 @@ def model():
     for determiner, noun, gender in (("le", "chat", "Masc"), ("la", "mer", "Fem")):
         phrase = f"{determiner} le DET _ Gender={gender} 2 det; "
         trees += [tree(phrase + f"{noun} {noun} NOUN _ Gender={gender} 0 root")] * 25
-    return fitted(trees, VERBS)
+    homographs = f"\ndi dar VERB {finite(1)}\ndi decir VERB {finite(2, 'Imp')}"
+    return fitted(trees, VERBS + homographs)
+
+
+def test_a_command_has_the_lemma_of_which_it_is_the_imperative(model):
+    found = model.predict("Di VERB _ 0 root; ! PUNCT _ 1 punct")
+    assert (found.lemmas[0], found.feats[0]) == ("decir", finite(2, "Imp"))
 
 
 @pytest.mark.parametrize(("pronoun", "person"), [("je", 1), ("tu", 2)])

@@ -15,8 +15,10 @@ from rcnnparse.cli.info import info
 from rcnnparse.model.container import pack, unpack
 from rcnnparse.model.file import load_model
 from rcnnparse.model.search import MODES
+from rcnnparse.training.components.grammar import has_forbidden_child
 from rcnnparse.training.config import Config
 from rcnnparse.training.data import folders
+from rcnnparse.training.data.language import Language
 from rcnnparse.training.data.treebank import Treebank, read_gold
 from rcnnparse.training.network import joint
 
@@ -135,6 +137,38 @@ def test_adapting_silver_data_dictionaries_and_subtypes_serve_many_languages(enc
     put(tmp_path, "silver/news.conllu", silver)
     with pytest.raises(InputError, match="tells none of the treebanks' languages"):
         train(tmp_path, files=(tmp_path / "ud", None), **options)
+
+
+@pytest.mark.parametrize(("first_share", "expected"), [(0.01, 0.1), (0.5, 0.5), (1, 1)])
+def test_closing_epochs_give_the_first_treebank_its_share(
+    encoder, tmp_path, monkeypatch, first_share, expected
+):
+    put(tmp_path, "first/aa/train.conllu", sentences(10))
+    put(tmp_path, "first/aa/dev.conllu", sentences(4, 1))
+    put(tmp_path, "further/aa/train.conllu", sentences(90, 2))
+    epochs, order = [], joint.AllLanguages.order
+
+    def watched(objective, rng):
+        epochs.append(order(objective, rng))
+        return epochs[-1]
+
+    monkeypatch.setattr(joint.AllLanguages, "order", watched)
+    config = {"closing": {"epochs": 1, "first_share": first_share}, "rounding": {"feature_bits": 4}}
+    files = [tmp_path / "first", tmp_path / "further"], None
+    model = train(tmp_path, files=files, encoder=encoder, epochs=1, adapt=1, config=config)
+    shares = [np.mean(each[each < 100] < 10) for each in epochs]
+    assert shares == pytest.approx([0.1, 0.1, expected], abs=0.06)
+    assert abs(load_model(f"{model}:aa").network.tensors["features"]).max() == 7
+
+
+def test_a_tree_in_which_a_function_word_has_a_child_is_told_apart(tmp_path):
+    right = [s for s in sentences(400) if "case" in column(s, "label")]
+    first = next(i for i, word in enumerate(right[0]) if word.label == "case")
+    wrong = [w._replace(head=first + 1) if i == first + 1 else w for i, w in enumerate(right[0])]
+    trees = read_gold(write(tmp_path / "t.conllu", [wrong, *right]), None, None, 99, False)
+    language = Language(None, Config(), [], trees, [])
+    found = has_forbidden_child(language.sentences, language.inventory, language.grammar)
+    assert found.nonzero()[0].tolist() == [0]
 
 
 def test_info_lists_the_languages(path):

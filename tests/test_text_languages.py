@@ -23,6 +23,7 @@ CASES = {
         "Ich will lernen. Geh aufs Dach. = Ich will lernen . | Geh auf das Dach .",
     ],
     "es": [
+        "Dámelo y tráemelo. = Da me lo y trae me lo .",
         "Siéntate y dímelo sin mirarnos. = Sienta te y di me lo sin mirar nos .",
         "Envíame los deseos poderosos. = Envía me los deseos poderosos .",
         "Sigue leyéndolo con Carlos. = Sigue leyendo lo con Carlos .",
