@@ -42,7 +42,7 @@ OPTIONAL_KERNELS = {
     "AVX512_VNNI": ("avx512vnni", "vpdpbusd %%zmm0, %%zmm1, %%zmm2"),
     "ARM_DOT": ("arch=armv8.2-a+dotprod", "sdot v0.4s, v1.16b, v2.16b"),
 }
-IS_WINDOWS = sys.platform == "win32"
+IS_WINDOWS = sysconfig.get_platform() == "win-amd64"  # the target, which need not be this machine
 JOBS = os.cpu_count() or 1
 
 
@@ -126,7 +126,8 @@ class BuildWithZig(build_ext):
             sys.executable, "-m", "ziglang", "c++", "-target", "x86_64-windows-gnu", "-shared", "-s",
             "-DMS_WIN64", *(f"-I{folder}" for folder in (*self.include_dirs, *extension.include_dirs)),
             *extension.extra_compile_args, *extension.sources,
-            str(Path(sys.base_prefix, "libs", f"python{version}.lib")), "-o", str(linked),
+            *(f"-L{folder}" for folder in self.library_dirs), f"-lpython{version}",
+            "-o", str(linked),
         ]  # fmt: skip
         subprocess.run(command, check=True)
         shutil.copyfile(linked, output)
