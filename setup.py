@@ -18,6 +18,7 @@ from setuptools.command.build_ext import build_ext
 # multiply-adds: every instruction set then gives the same bits.
 FLAGS = ["-std=c++17", "-O3", "-g0", "-fno-trapping-math", "-fno-math-errno", "-ffp-contract=off"]
 FLAGS += ["-fwrapv"]  # Python's own flags have it, but a user's CFLAGS would replace them
+FLAGS += ["-Wno-invalid-offsetof"]  # of Cython's own code for weak references
 # For `make sanitize`. CFLAGS would come before the flags above, and lose to them.
 EXTRA_FLAGS = os.environ.get("EXTRA_FLAGS", "").split()
 DIRECTIVES = {
@@ -43,6 +44,8 @@ OPTIONAL_KERNELS = {
     "ARM_DOT": ("arch=armv8.2-a+dotprod", "sdot v0.4s, v1.16b, v2.16b"),
 }
 IS_WINDOWS = sysconfig.get_platform() == "win-amd64"  # the target, which need not be this machine
+# Without the last flag, Zig forbids AVX-512's registers even to a kernel that asks for them.
+ZIG = [sys.executable, "-m", "ziglang", "c++", "-target", "x86_64-windows-gnu", "-mevex512"]
 JOBS = os.cpu_count() or 1
 
 
@@ -122,14 +125,10 @@ class BuildWithZig(build_ext):
         linked = Path(self.build_temp, extension.name, output.name)
         linked.parent.mkdir(parents=True, exist_ok=True)
         version = sysconfig.get_config_var("py_version_nodot")
-        command = [
-            sys.executable, "-m", "ziglang", "c++", "-target", "x86_64-windows-gnu", "-shared", "-s",
-            "-DMS_WIN64", *(f"-I{folder}" for folder in (*self.include_dirs, *extension.include_dirs)),
-            *extension.extra_compile_args, *extension.sources,
-            *(f"-L{folder}" for folder in self.library_dirs), f"-lpython{version}",
-            "-o", str(linked),
-        ]  # fmt: skip
-        subprocess.run(command, check=True)
+        includes = [f"-I{folder}" for folder in (*self.include_dirs, *extension.include_dirs)]
+        libraries = [*(f"-L{folder}" for folder in self.library_dirs), f"-lpython{version}"]
+        inputs = [*includes, *extension.extra_compile_args, *extension.sources, *libraries]
+        subprocess.run([*ZIG, "-shared", "-s", "-DMS_WIN64", *inputs, "-o", linked], check=True)
         shutil.copyfile(linked, output)
 
 
