@@ -125,12 +125,6 @@ KERNEL inline Ints add_quads(Ints sums, Ints x, Ints w) {
 #include "kernel_loops.h"
 #undef KERNEL
 #undef EIGHT_LANES
-
-// Few compilers' __builtin_cpu_supports know this feature.
-inline bool is_supported() {
-    unsigned a, b, c, d;
-    return __builtin_cpu_supports("avx2") && __get_cpuid_count(7, 1, &a, &b, &c, &d) && a >> 4 & 1;
-}
 }  // namespace avx_vnni
 #endif
 
@@ -185,14 +179,23 @@ inline bool is_supported() {
 inline std::vector<const Kernels*> supported() {
     std::vector<const Kernels*> sets = {&portable::KERNELS};
 #if defined(__x86_64__)
-    const bool wide = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
-    if (__builtin_cpu_supports("avx2")) sets.push_back(&avx2::KERNELS);
+    // __builtin_cpu_supports needs a library that Zig lacks, and seldom knows AVX-VNNI.
+    unsigned a, b, c, d, saved;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE)) return sets;
+    asm("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));  // the registers that the system saves
+    if ((saved & 0x6) != 0x6 || !__get_cpuid_count(7, 0, &a, &b, &c, &d) || !(b & bit_AVX2))
+        return sets;
+    const unsigned needed = bit_AVX512F | bit_AVX512BW | bit_AVX512VL;
+    const bool wide = (saved & 0xE0) == 0xE0 && (b & needed) == needed;
+    [[maybe_unused]] const bool wide_vnni = wide && c >> 11 & 1;
+    sets.push_back(&avx2::KERNELS);
     if (wide) sets.push_back(&avx512::KERNELS);
 #if !defined(RCNN_WITHOUT_AVX_VNNI)
-    if (avx_vnni::is_supported()) sets.push_back(&avx_vnni::KERNELS);
+    if (a && __get_cpuid_count(7, 1, &a, &b, &c, &d) && a >> 4 & 1)
+        sets.push_back(&avx_vnni::KERNELS);
 #endif
 #if !defined(RCNN_WITHOUT_AVX512_VNNI)
-    if (wide && __builtin_cpu_supports("avx512vnni")) sets.push_back(&avx512_vnni::KERNELS);
+    if (wide_vnni) sets.push_back(&avx512_vnni::KERNELS);
 #endif
 #elif defined(RCNN_ARM_DOT)
     if (arm_dot::is_supported()) sets.push_back(&arm_dot::KERNELS);
