@@ -15,7 +15,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 
 # What `.ci/check-platform` does without. `make build` installs them all.
 HEAVY = "torch transformers tomlkit doit spacy dask distributed matplotlib pandas playwright ufal"
-MISSING = {name for name in [*HEAVY.split(), "threadpoolctl"] if not find_spec(name)}
+MISSING = {name for name in [*HEAVY.split(), "psutil", "threadpoolctl"] if not find_spec(name)}
 
 
 def _skipped_if_missing(report, error):
