@@ -42,6 +42,8 @@ from rcnnparse.ud.enhanced import Basic, learn_markers
 
 # From so many words, a treebank gives a better tokenizer than one that is for any language.
 OWN_TOKENIZER_WORDS = 3000
+# A network that sees so many times the gold words knows more morphology than their perceptrons.
+TRUSTED_SILVER = 6
 
 
 class Perceptrons(NamedTuple):
@@ -153,7 +155,8 @@ class Parts:
         inputs = _cells(language.sentences), language.gold.tensors(), language.dictionary, library
         header, saved = self._stage("morphology", fit, self.config.morphology, *inputs)
         classes, tables = header["classes"], within(saved, "tables")
-        if is_joint:
+        seen = 0 if language.replay else language.examples.batch.word_count
+        if is_joint or seen > TRUSTED_SILVER * language.gold.batch.word_count:
             tables = {**tables, "trusts_network": np.ones(1, np.int32)}
         choosers = {
             name: Chooser(dense(within(saved, name), len(classes[name]))) for name in classes
