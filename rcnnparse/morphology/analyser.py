@@ -6,7 +6,7 @@ It reads the word's place in the tree. A context network's scores join the perce
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -18,16 +18,18 @@ from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.choices import Choices, Chooser
 from rcnnparse.decoders.clauses import Clauses
 from rcnnparse.decoders.weights import Weights
+from rcnnparse.lang.loader import lists
 from rcnnparse.morphology.agreement import Agreement
 from rcnnparse.morphology.conventions import Compounds, Conventions
 from rcnnparse.morphology.dictionary import Dictionary
 from rcnnparse.morphology.features import CellLists, feature_chooser
-from rcnnparse.morphology.imperatives import Imperatives
+from rcnnparse.morphology.imperatives import MOOD, Imperatives
 from rcnnparse.morphology.lemmas import Forms, Lemmatiser
 from rcnnparse.morphology.simplemma_lookup import Simplemma
 from rcnnparse.morphology.speller import Speller
 from rcnnparse.personal import is_personal
 from rcnnparse.rerank.networks import Network
+from rcnnparse.sentence import Sentence
 
 if TYPE_CHECKING:
     from rcnnparse.formats.reading.wordlists import Lexicon
@@ -88,6 +90,7 @@ class Morphology:
         rows: Array | None,
         heads: Array | None = None,
         classes: Array | None = None,
+        hosts: Sequence[range] = (),
     ) -> Columns:
         """For a batch with its final tags, and a tree for each sentence: its words' `heads`, and
         the `classes` of their relations. `rows` are the network's, or None in base mode."""
@@ -95,7 +98,7 @@ class Morphology:
         lemmas = feats = None
         forms = self.conventions.forms(words) if "lemma" in self.classes else None
         if "feats" in self.classes:
-            cells = self._cells(forms, batch, network, rows, clauses)
+            cells = self._cells(forms, batch, network, rows, clauses, hosts)
             feats = list(map(self.classes["feats"].__getitem__, cells.tolist()))
         if forms:
             lemmas = self._simple_lemmas(forms, batch, network, rows, clauses)
@@ -132,13 +135,15 @@ class Morphology:
 
     def _cells(
         self, forms: Forms | None, batch: Batch, network: Network, rows: Array | None,
-        clauses: Clauses | None,
+        clauses: Clauses | None, hosts: Sequence[range],
     ) -> Array:  # fmt: skip
         analyses = self.analyse(forms, batch)
         choices = self.cell_lists.choices(batch, analyses)
         priors, totals = np.zeros((2, len(choices.classes)), np.float32)
         if self.imperatives and forms and analyses is not None and clauses is not None:
-            priors += self.imperatives.cell_votes(forms.plain, batch, clauses, analyses, choices)
+            priors += self.imperatives.cell_votes(
+                forms.plain, batch, clauses, analyses, choices, hosts
+            )
         chosen = self._choose("feats", batch, choices, priors, network, rows, clauses, totals)
         if self.agreement and clauses is not None:
             self.agreement.enforce(choices, totals, chosen, clauses, batch.tags)
@@ -163,8 +168,9 @@ class Morphology:
         return None
 
     def discourage(
-        self, sentences: Sequence[Sequence[str]], tag_scores: Array, upos: Sequence[str]
-    ) -> None:
+        self, sentences: Sequence[Sequence[str]], tag_scores: Array, upos: Sequence[str],
+        hosts: Sequence[range] = (),
+    ) -> None:  # fmt: skip
         """Lowers the network's scores for tags that the dictionary does not give a word."""
         if self.dictionary and sentences:
             name, noun = (1 + upos.index(tag) if tag in upos else -1 for tag in ("PROPN", "NOUN"))
@@ -172,7 +178,15 @@ class Morphology:
             usual = self.tensors["lemma_usual"]
             self.lemmatiser.discourage(sentences, coarse, fine, usual, name, noun)
             if self.imperatives:
-                self.imperatives.vote_for_tags(sentences, coarse, upos)
+                self.imperatives.vote_for_tags(sentences, coarse, upos, hosts)
+
+    def hosts(
+        self, language: str | None, sentences: Iterable[Sentence | None], batch: Batch
+    ) -> list[range]:
+        """As `Imperatives.hosts`, where no other finite verb takes enclitics."""
+        if self.imperatives and MOOD in lists(language, "tokenizer")["enclitics_mean"]:
+            return self.imperatives.hosts(sentences, batch.offsets)
+        return []
 
     def cells_by_upos(self) -> set[tuple[int, str]]:
         """Each UPOS's number with each FEATS cell that it had in training."""

@@ -5,7 +5,8 @@ Only a form that the dictionary lists as an imperative, or as a second person, g
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from rcnnparse.decoders.choices import Choices
 from rcnnparse.decoders.clauses import Clauses, Role
 from rcnnparse.morphology.dictionary import Dictionary
 from rcnnparse.morphology.lemmas import Forms, Rule
+from rcnnparse.sentence import Sentence
 
 CELL_VOTE = 200  # for each sign of a command, on the perceptron's scale
 TAG_VOTE = 4  # the same, on the network's scale of log-probabilities
+CERTAIN = 5  # signs, which an enclitic is worth
 MOOD = "Mood=Imp"
 
 
@@ -30,7 +33,7 @@ class Imperatives:
 
     def cell_votes(
         self, words: Sequence[str], batch: Batch, clauses: Clauses, analyses: Array,
-        choices: Choices,
+        choices: Choices, hosts: Sequence[range] = (),
     ) -> Array:  # fmt: skip
         """A prior for each choice. The signs, for the verb of a main clause that is no question,
         are: being first, an exclamation mark, and lacking a subject that a statement would need."""
@@ -51,6 +54,7 @@ class Imperatives:
                     fits = not has_subject or (is_first and self._needs_subjects)
                 if fits and "?" not in sentence[-2:]:
                     votes[word] = is_first + 2 * ("!" in sentence[-2:]) + 2 * self._needs_subjects
+        votes[[token.start for token in hosts]] = CERTAIN
         return CELL_VOTE * votes.repeat(np.diff(choices.starts)) * self._in_cell[choices.classes]
 
     def mend_lemmas(self, lemmas: list[str], forms: Forms, batch: Batch, cells: Array) -> None:
@@ -65,8 +69,9 @@ class Imperatives:
                 lemmas[word] = fitting[0]
 
     def vote_for_tags(
-        self, sentences: Sequence[Sequence[str]], scores: Array, upos: Sequence[str]
-    ) -> None:
+        self, sentences: Sequence[Sequence[str]], scores: Array, upos: Sequence[str],
+        hosts: Sequence[range] = (),
+    ) -> None:  # fmt: skip
         """Adds to a first word's `scores` [words, UPOS] for being a verb. The signs are an
         exclamation mark and a determiner or pronoun next. They count twice for a form that can
         only be a verb. A question that seems to have no verb gets a vote for a second person."""
@@ -74,6 +79,9 @@ class Imperatives:
             [1 + upos.index(tag) for tag in tags if tag in upos]
             for tags in (("DET", "PRON"), ("AUX", "VERB"))
         )
+        for token in hosts:
+            scores[token.start, verbs] += CERTAIN * TAG_VOTE
+            scores[token.start + 1 : token.stop, objects[-1:]] += CERTAIN * TAG_VOTE
         end = 0
         for words in sentences:
             own, end = scores[end : end + len(words)], end + len(words)
@@ -87,9 +95,26 @@ class Imperatives:
                 is_only_verb = set(self._tags_with("", words[first])) <= set(verbs)
                 own[first, tags] += TAG_VOTE * signs * (1 + is_only_verb)
 
+    def hosts(self, sentences: Iterable[Sentence | None], offsets: Array) -> list[range]:
+        """In a batch, the words of each multiword token that is an imperative with its clitics."""
+        return [
+            range(start + token.first - 1, start + token.last)
+            for sentence, start in zip(sentences, offsets.tolist(), strict=False)
+            for token in (sentence.multiword if sentence else ())
+            # Italian "della" is "di la", where "di" is no verb.
+            if sentence and self._tags_with(MOOD, verb := sentence.tokens[token.first - 1])
+            if _is_start_of(verb, token.form)
+        ]
+
     def _tags_with(self, features: str, word: str) -> list[int]:
         readings = self._dictionary.readings_of(word.lower())
         return [tag for tag, _, cells in readings if features in cells]
+
+
+def _is_start_of(word: str, token: str) -> bool:
+    """Whatever their accents."""
+    bare = [unicodedata.normalize("NFD", text).encode("ascii", "ignore") for text in (word, token)]
+    return bare[1].startswith(bare[0])
 
 
 def _first_word(words: Sequence[str]) -> int:

@@ -86,17 +86,20 @@ class Engine:
         elif mode != "base" and self._encoder:
             spaces = [r.source.known_spaces() if r.source else None for r in requests]
             batch = batch.with_vectors(self._encoder(sentences, spaces))
-        return self.encode_batch(batch, mode, sentences)
+        sources = (request.source for request in requests)
+        hosts = self.model.morphology.hosts(self.model.language, sources, batch)
+        return self.encode_batch(batch, mode, sentences, hosts)
 
     def encode_batch(
-        self, batch: Batch, mode: str, sentences: Sequence[Sequence[str]] = ()
-    ) -> Encoded:
+        self, batch: Batch, mode: str, sentences: Sequence[Sequence[str]] = (),
+        hosts: Sequence[range] = (),
+    ) -> Encoded:  # fmt: skip
         rows = None if mode == "base" else self.network.encode(batch)
         scores = None if rows is None or self.model.base_tags else self.network.tag_scores(rows)
         tagged = (batch.tags[:, 0] | batch.tags[:, 1]) > 0
         if scores is None:
             return Encoded(self.model, self.network, self.model.tagger.tag(batch), rows, tagged)
-        self.model.morphology.discourage(sentences, scores, self.model.inventory.upos)
+        self.model.morphology.discourage(sentences, scores, self.model.inventory.upos, hosts)
         completed = self.model.tagset.completed(batch, scores)
         if weight := np.float32(self.model.tagger_weight):
             # The perceptron reads the network's tags as the ones before.
