@@ -1,11 +1,15 @@
 """Ways to run the command line, and inputs for it."""
 
 import os
+import signal
 import subprocess
 import sys
-from contextlib import contextmanager
+import tempfile
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 
+import pytest
 import tiny_treebank
 from click.testing import CliRunner
 
@@ -15,6 +19,22 @@ from rcnnparse.cli import main
 INPUTS = Path(__file__).parent / "inputs"
 CLEAN = INPUTS / "clean.conllu"
 PATIENCE = 60  # seconds, after which a process counts as hung
+# A test run in the background inherits an ignored SIGINT. Windows sends Ctrl-C only to a whole
+# console, and raises it there on a new thread, as this does.
+INTERRUPTIBLE = """
+import os, signal, tempfile, threading, time
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def watch(path=os.path.join(tempfile.gettempdir(), f"interrupt-{os.getpid()}")):
+    while not os.path.exists(path):
+        time.sleep(0.05)
+    os.remove(path)
+    signal.raise_signal(signal.SIGINT)
+if os.name != "posix":
+    threading.Thread(target=watch, daemon=True).start()
+"""
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="Windows has no such thing")
+needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs torch")
 
 
 def run(*arguments, input=None):
@@ -50,6 +70,22 @@ def started(*arguments, prelude=None, env=None, **options):
             yield process
         finally:
             process.kill()
+
+
+def linked(link, target):
+    """The link, or the target itself where links cannot be made."""
+    with suppress(OSError):
+        link.symlink_to(target)
+    return link if link.is_symlink() else target
+
+
+def interrupt(process):
+    """Ctrl-C, for a process that was `started` with `INTERRUPTIBLE`. Gives the status to expect."""
+    if os.name == "posix":
+        process.send_signal(signal.SIGINT)
+        return -signal.SIGINT
+    Path(tempfile.gettempdir(), f"interrupt-{process.pid}").touch()
+    return 128 + signal.SIGINT
 
 
 def corpus(path, sentences, bad=()):

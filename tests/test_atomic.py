@@ -4,6 +4,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from commands import posix_only
 
 from rcnnparse.errors import InputError
 from rcnnparse.formats.writing import atomic
@@ -29,6 +30,7 @@ def run_writer(path, body, **options):
     return subprocess.run([sys.executable, "-c", code, path], stderr=subprocess.PIPE, **options)
 
 
+@posix_only
 def test_replaces_through_a_link_and_keeps_permissions(old):
     old.chmod(0o640)
     link = old.with_name("link")
@@ -62,6 +64,7 @@ def test_an_exception_changes_nothing(old):
     ],
     ids=["no-space", "killed"],
 )
+@posix_only
 def test_a_dying_writer_changes_nothing(tmp_path, body, status):
     path = tmp_path / "old"
     path.write_bytes(b"old")
@@ -72,6 +75,7 @@ def test_a_dying_writer_changes_nothing(tmp_path, body, status):
         assert os.listdir(tmp_path) == ["old"]
 
 
+@posix_only
 def test_a_fifo_is_written_to(tmp_path):
     fifo = tmp_path / "fifo"
     os.mkfifo(fifo)
@@ -83,6 +87,7 @@ def test_a_fifo_is_written_to(tmp_path):
     assert fifo.is_fifo()
 
 
+@posix_only
 def test_dev_stdout_keeps_appending(tmp_path):
     log = tmp_path / "log"
     log.write_bytes(b"old ")
@@ -91,7 +96,9 @@ def test_dev_stdout_keeps_appending(tmp_path):
     assert log.read_bytes() == b"old new"
 
 
-@pytest.mark.parametrize(("name", "cause"), [("no/file", "no such folder"), (".", "directory")])
+@pytest.mark.parametrize(
+    ("name", "cause"), [("no/file", "no such folder"), (".", "directory|denied")]
+)
 def test_a_bad_path_is_refused_before_any_work(tmp_path, name, cause):
     with pytest.raises(InputError, match=cause), replace_on_success(tmp_path / name):
         pytest.fail("the block ran")

@@ -43,6 +43,24 @@ def test_every_language_is_in_one_file():
     assert load_model("pt-accurate").vectors.name == "FacebookAI/xlm-roberta-base"
 
 
+@pytest.mark.parametrize(
+    ("code", "text", "lemma"),
+    [
+        ("es", "Dime la verdad.", "decir"),
+        ("es", "Siéntese, por favor.", "sentar"),
+        ("it", "Dimmelo subito.", "dire"),
+    ],
+)
+def test_a_verb_with_enclitics_is_a_command(code, text, lemma):
+    [tree] = Parser.load(code).parse_text(text)
+    assert (tree.lemmas[0], tree.upos[1]) == (lemma, "PRON") and "Mood=Imp" in tree.feats[0]
+
+
+def test_a_pronoun_or_a_contraction_is_no_command():
+    assert Parser.load("es").parse_text("Nada me importa.")[0].upos[0] == "PRON"
+    assert Parser.load("it").parse_text("Parla della casa.")[0].upos[1:3] == ("ADP", "DET")
+
+
 def test_german_from_raw_text():
     [tree] = Parser.load("de_AT", mode="base").parse_text("Die Kinder spielen im Garten.")
     assert tree.tokens == ("Die", "Kinder", "spielen", "in", "dem", "Garten", ".")

@@ -5,7 +5,7 @@ import re
 import signal
 
 import pytest
-from commands import CLEAN, INPUTS, PATIENCE, refusal, started, succeed
+from commands import CLEAN, INPUTS, PATIENCE, needs_torch, refusal, started, succeed
 
 from rcnnparse import Parser, evaluate
 from rcnnparse.model.search import Search
@@ -15,6 +15,7 @@ MALT = INPUTS / "legacy/malt-3-columns.tab"
 
 
 @pytest.mark.parametrize("path", BAD_GOLD, ids=lambda path: path.name)
+@needs_torch
 def test_bad_gold_is_refused_at_its_line(tmp_path, path):
     table = (INPUTS / "expected.tsv").read_text(encoding="utf-8")
     line = re.search(rf"bad-gold/{path.name}\terror\t(\d+)", table)[1]
@@ -26,6 +27,7 @@ def test_bad_gold_is_refused_at_its_line(tmp_path, path):
     assert not list(tmp_path.iterdir())
 
 
+@needs_torch
 def test_train_makes_a_model_that_info_describes(tmp_path):
     treebank, model = tmp_path / "treebank", tmp_path / "my.safetensors"
     treebank.write_bytes(MALT.read_text(encoding="utf-8").encode("utf-16-le"))
@@ -52,6 +54,7 @@ def test_train_makes_a_model_that_info_describes(tmp_path):
     assert round(evaluate(MALT, tmp_path / "parsed").uas, 2) == stored
 
 
+@needs_torch
 def test_train_resumes_after_a_kill(tmp_path):
     command = "train", MALT, "--dev", MALT, "--network=paper", "--epochs=2", "-o"
     unbroken, resumed = tmp_path / "unbroken", tmp_path / "resumed"
@@ -79,6 +82,7 @@ def test_train_replaces_no_file_of_the_users_without_force(tmp_path):
     assert mine.read_bytes() == CLEAN.read_bytes()
 
 
+@needs_torch
 def test_train_checks_before_it_starts(tmp_path):
     command = "train", CLEAN, "--dev", CLEAN, "-o"
     assert "does not exist" in refusal(*command, tmp_path / "absent/model")

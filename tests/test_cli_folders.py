@@ -2,12 +2,24 @@
 
 import errno
 import gzip
+import os
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
-from commands import CLEAN, corpus, refusal, run, succeed, visible_files
+from commands import (
+    CLEAN,
+    INTERRUPTIBLE,
+    PATIENCE,
+    corpus,
+    interrupt,
+    refusal,
+    run,
+    started,
+    succeed,
+    visible_files,
+)
 
 from rcnnparse.jobs import ledger
 from rcnnparse.jobs.job import BatchParser
@@ -67,7 +79,7 @@ def test_a_bad_file_stops_no_other(tmp_path):
     result = run(*COMMAND, "--threads", 2)
     assert result.exit_code == 1
     cause, count = result.stderr.splitlines()
-    assert cause.startswith("Error: in/bad.conllu:")
+    assert cause.startswith(f"Error: in{os.sep}bad.conllu:")
     assert count == "Error: in: 1 of 3 files were not parsed"
     names = "a.conllu", "deep/b.conllu"
     assert visible_files(tmp_path / "out") == {name: alone(name) for name in names}
@@ -155,7 +167,7 @@ def test_what_would_lose_a_file_is_refused(tmp_path):
 def test_an_earlier_output_is_passed_over_with_a_note(tmp_path):
     succeed("parse", "in", "-o", "in/deep/first", "--mode", "base")
     [note] = succeed(*COMMAND).stderr.splitlines()
-    assert note.startswith("Note: in/deep/first is an earlier run's output")
+    assert note.startswith(f"Note: {Path('in/deep/first')} is an earlier run's output")
     assert set(visible_files(tmp_path / "out")) == {"a.conllu", "deep/b.conllu"}
     succeed("parse", "in/deep/first", "-o", "again", "--mode", "base")  # as it was asked for
     assert visible_files(tmp_path / "again") == visible_files(tmp_path / "out")
@@ -174,11 +186,12 @@ def test_an_unreadable_subfolder_stops_no_other(tmp_path, monkeypatch):
     result = run(*COMMAND)
     assert result.exit_code == 1
     assert result.stderr.splitlines() == [
-        "Error: in/closed: cannot read: Permission denied",
+        f"Error: in{os.sep}closed: cannot read: Permission denied",
         "Error: in: 1 folder could not be read",
     ]
     assert set(visible_files(tmp_path / "out")) == {"a.conllu", "deep/b.conllu"}
-    assert refusal("parse", "in/closed", "-o", "out") == "in/closed: cannot read: Permission denied"
+    closed = Path("in/closed")
+    assert refusal("parse", closed, "-o", "out") == f"{closed}: cannot read: Permission denied"
 
 
 def test_an_unwritable_output_stops_no_other(tmp_path):
@@ -191,6 +204,27 @@ def test_an_unwritable_output_stops_no_other(tmp_path):
     assert [cause.split(": ")[2] for cause in causes] == ["cannot write"] * 3
     assert (result.exit_code, count) == (1, "Error: in: 3 of 4 files were not parsed")
     assert visible_files(tmp_path / "out") == {"deep": b"in the way", "z.conllu": alone("z.conllu")}
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_ends_a_folders_run_and_the_next_one_finishes_it(tmp_path, threads):
+    corpus(tmp_path / "in/été long.conllu", 3000)
+    slow = """
+from rcnnparse.jobs.job import BatchParser
+parse = BatchParser.__call__
+def slowly(self, batch):
+    if batch.number > 1:
+        print(flush=True)
+        time.sleep(0.5)
+    return parse(self, batch)
+BatchParser.__call__ = slowly"""
+    with started(*COMMAND, "--threads", threads, prelude=INTERRUPTIBLE + slow) as process:
+        process.stdout.readline()
+        assert interrupt(process) == process.wait(PATIENCE)
+        assert b"Traceback" not in process.stderr.read()
+    assert "été long.conllu" not in visible_files(tmp_path / "out")
+    succeed(*COMMAND)
+    assert visible_files(tmp_path / "out")["été long.conllu"] == alone("été long.conllu")
 
 
 def test_each_page_of_a_folder_is_whole(tmp_path):

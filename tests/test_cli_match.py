@@ -4,14 +4,13 @@ import csv
 import math
 import re
 import shlex
-import signal
 from dataclasses import replace
 from pathlib import Path
 
 import pyarrow.parquet
 import pytest
 import wcwidth
-from commands import PATIENCE, refusal, run, started, succeed
+from commands import INTERRUPTIBLE, PATIENCE, interrupt, refusal, run, started, succeed
 
 from rcnnparse import Parser, Tree, read_trees, write
 from rcnnparse.matching.reports import aligned
@@ -205,16 +204,14 @@ def test_a_cut_or_foreign_parquet_file_is_refused(tmp_path):
 def test_ctrl_c_ends_a_long_query(tmp_path):
     long = Tree(Sentence.from_words(["a"] * 300, heads=[0] + [1] * 299))
     write([long], path := tmp_path / "a.conllu")
-    prelude = (  # a test run in the background inherits an ignored SIGINT
-        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    prelude = INTERRUPTIBLE + (
         "from rcnnparse.matching import engine; engine.MAX_SECONDS = 1e9; wait = engine.wait\n"
         "engine.wait = lambda *a: (print(flush=True), wait(*a))"
     )
     pattern = "pattern { A []; B []; C []; D []; E [] } without { A << E } without { E << A; B[] }"
     with started("match", pattern, path, prelude=prelude) as process:
         process.stdout.readline()
-        process.send_signal(signal.SIGINT)
-        assert process.wait(PATIENCE) == -signal.SIGINT
+        assert interrupt(process) == process.wait(PATIENCE)
         assert process.stderr.read() == b""
 
 

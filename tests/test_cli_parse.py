@@ -11,7 +11,7 @@ from functools import cache
 from itertools import groupby
 
 import pytest
-from commands import CLEAN, INPUTS, corpus, refusal, run, succeed
+from commands import CLEAN, INPUTS, corpus, linked, refusal, run, succeed
 
 from rcnnparse import Parser, read, write
 from rcnnparse.model.file import load_model, model_to_bytes
@@ -239,8 +239,7 @@ def test_a_model_with_no_tokenizer_gives_advice_that_works(changed_model):
 def test_the_model_is_not_overwritten(tmp_path, changed_model):
     model = changed_model()
     data = model.read_bytes()
-    (tmp_path / "link").symlink_to(model)
-    for output in (model, tmp_path / "link"):
+    for output in (model, linked(tmp_path / "link", model)):
         assert "overwrite the model" in refusal("parse", CLEAN, "--model", model, "-o", output)
     corpus(tmp_path / "in/a.conllu", 1)
     model = model.rename(tmp_path / "a.conllu")

@@ -272,7 +272,7 @@ def test_records_are_not_lost_by_a_slip(tmp_path):
 )
 def test_a_stray_quote_among_tabs_is_text(tmp_path, rows, texts):
     lines = ["id\ttext", *(f"{number}\t{row}" for number, row in enumerate(rows))]
-    (tmp_path / "a").write_text("\n".join(lines))
+    (tmp_path / "a").write_text("\n".join(lines), newline="")
     assert [each.text for each in read_documents(str(tmp_path / "a"), "csv")] == (texts or rows)
 
 

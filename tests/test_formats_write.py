@@ -195,7 +195,7 @@ def test_only_a_whole_attribute_takes_a_space_away():
 def test_single_trees_validate_alone_and_joined(tmp_path):
     parser = Parser.load(mode="base")
     trees = [*parser.parse_text("Dogs bark. Dogs bark."), *parser.kbest(["Dogs", "bark"], k=2)]
-    (tmp_path / "joined").write_text("".join(tree.to_conllu() for tree in trees))
+    (tmp_path / "joined").write_text("".join(tree.to_conllu() for tree in trees), newline="")
     validate = [sys.executable, "-m", "udtools.cli", "--lang", "ud", "--level", "2"]
     result = subprocess.run([*validate, tmp_path / "joined"], capture_output=True, text=True)
     assert "*** PASSED ***" in result.stderr, result.stderr

@@ -45,6 +45,8 @@ def imported(source, modules):
 
 @pytest.fixture(scope="module")
 def graph():
+    if not PACKAGE.is_dir():
+        pytest.skip("needs the source")
     sources = {}
     for folder in (PACKAGE, *(PACKAGE.parent / name for name in LOWER_FOLDERS)):
         for path in folder.rglob("*.p[yx]*"):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from commands import PATIENCE, refusal, started, succeed
+from commands import PATIENCE, linked, refusal, started, succeed
 
 from rcnnparse import InputError, Parser, read, read_trees, write
 from rcnnparse.sentence import Sentence
@@ -145,8 +145,8 @@ def test_further_columns_stay_on_every_kind_of_row(tmp_path):
 )
 def test_losing_part_of_the_input_is_refused(tmp_path, source, name, options, loss):
     path = Path(shutil.copy(INPUTS / source, tmp_path / name))
-    (tmp_path / f"link{path.suffix}").symlink_to(path)
-    assert loss in refusal("parse", path, "-o", tmp_path / f"link{path.suffix}", *options)
+    link = linked(tmp_path / f"link{path.suffix}", path)
+    assert loss in refusal("parse", path, "-o", link, *options)
     assert path.read_bytes() == (INPUTS / source).read_bytes()
     succeed("parse", path, "-o", path, "--force", "--mode=base", *options)
     assert path.read_bytes() != (INPUTS / source).read_bytes()

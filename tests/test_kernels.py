@@ -25,6 +25,7 @@ def restore_instruction_set():
     use_instruction_set(instruction_sets()[-1])
 
 
+@pytest.mark.skipif(not (TESTS.parent / "rerank").is_dir(), reason="needs the source")
 def test_each_kernel_against_plain_loops(tmp_path):
     program = tmp_path / "kernel_check"
     compiler = shlex.split(os.environ.get("CXX", "c++"))

@@ -148,7 +148,7 @@ def test_sparse_tables_keep_every_weight(slots):
 
 def test_what_is_not_there(path):
     assert_refused(path, "no such model file; the bundled models are af")
-    assert_refused(path.parent, "directory")
+    assert_refused(path.parent, "directory|denied")
     with pytest.raises(ModelError, match="a name or a path"):
         Parser.load(3)
 

@@ -35,7 +35,8 @@ def no_attributes(monkeypatch):
 
 @pytest.fixture
 def no_home(monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", str(Path("story.txt").resolve() / "state"))
+    for name in ("XDG_STATE_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(Path("story.txt").resolve() / "state"))
 
 
 def kept(path, *command, input=None):
@@ -109,7 +110,9 @@ def test_with_no_record_a_rerun_still_works(name, no_attributes, no_home):
 
 def test_a_rerun_works_after_the_folder_has_moved():
     succeed(*STORY, "-o", "a")
-    os.rename("../work", "../moved")
+    os.chdir("..")
+    os.rename("work", "moved")
+    os.chdir("moved")
     succeed(*STORY, "-o", "a")
 
 

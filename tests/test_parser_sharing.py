@@ -12,6 +12,7 @@ from itertools import islice, repeat
 from pathlib import Path
 
 import pytest
+from commands import posix_only
 from tiny_treebank import column, sentences
 
 import rcnnparse
@@ -59,6 +60,7 @@ def test_a_pickle_keeps_the_settings_and_outlives_the_file(any_model, tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:.*multi-threaded.*:DeprecationWarning")
+@posix_only
 def test_an_inherited_parser_works_after_fork(tiny_model):
     parser = Parser.load(tiny_model("context"))
     expected = list(parser.parse_many(SENTENCES[:20], threads=2))
@@ -80,6 +82,7 @@ def test_a_spawned_process_gives_the_same_trees(tiny_model):
 
 
 @pytest.mark.parametrize(("mode", "decoder"), [("base", "dp"), ("base", "beam"), ("in-beam", None)])
+@posix_only
 def test_ctrl_c_is_taken_inside_compiled_code(tiny_model, mode, decoder):
     parser = Parser.load(tiny_model("context"), mode=mode, decoder=decoder, beam=1024)
     before = parser.parse(["a", "dog"])

@@ -92,4 +92,6 @@ def test_a_bad_file_gets_one_error_and_no_output(tmp_path, text, cause):
 def test_a_port_in_use_is_named(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        assert f"port {port}: Address already in use" in refusal("review", "a", "--port", port)
+        assert f"cannot listen on '127.0.0.1', port {port}: " in refusal(
+            "review", "a", "--port", port
+        )

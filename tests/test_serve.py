@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import signal
 import socket
 import threading
 import time
@@ -14,7 +13,17 @@ from urllib.request import urlopen
 
 import httpx
 import pytest
-from commands import CLEAN, INPUTS, PATIENCE, refusal, started, succeed
+from commands import (
+    CLEAN,
+    INPUTS,
+    INTERRUPTIBLE,
+    PATIENCE,
+    interrupt,
+    posix_only,
+    refusal,
+    started,
+    succeed,
+)
 from udapi.core.root import Root
 from udapi.tool.udpipeonline import UDPipeOnline
 
@@ -343,6 +352,7 @@ def test_pages_of_other_origins_are_refused(client):
     assert client.get("/health").json() == {"status": "ok"}
 
 
+@posix_only
 def test_sigterm_finishes_what_is_in_hand():
     slowly = (
         "import time; from rcnnparse.serving import server as s; parts = s.result_in_parts\n"
@@ -368,7 +378,7 @@ def test_fifty_clients_at_once_get_their_own_answers(client):
 
 def test_the_command_serves_a_file_under_its_name_on_loopback(tmp_path):
     model = shutil.copy(file.read_model_file("en")[0], tmp_path / "mine.safetensors")
-    with started("serve", "--port=0", "--model", model) as process:
+    with started("serve", "--port=0", "--model", model, prelude=INTERRUPTIBLE) as process:
         address = process.stdout.readline().decode().strip()
         assert urlsplit(address).hostname == "127.0.0.1"
         with httpx.Client(base_url=address, trust_env=False, timeout=PATIENCE) as client:
@@ -378,5 +388,5 @@ def test_the_command_serves_a_file_under_its_name_on_loopback(tmp_path):
         assert listing["models"]["mine"] == ["tokenizer", "tagger", "parser"]
         assert column(parsed, 6) == column(succeed("parse", CLEAN).stdout, 6)
         assert "cannot listen" in refusal("serve", "--port", urlsplit(address).port)
-        process.send_signal(signal.SIGINT)
+        interrupt(process)
         assert process.communicate(timeout=PATIENCE) == (b"", b"")

@@ -9,9 +9,9 @@ import textwrap
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
+from commands import posix_only
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from raw_text_checks import check_spans, rebuild, texts
@@ -150,10 +150,9 @@ def test_output_passes_the_validator(tmp_path):
             )
         )
     write(trees, tmp_path / "out.conllu")
-    validator = Path(sys.executable).with_name("udvalidate")
-    command = [validator, "--lang", "ud", "--level", "2", tmp_path / "out.conllu"]
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
+    validate = [sys.executable, "-m", "udtools.cli", "--lang", "ud", "--level", "2"]
+    result = subprocess.run([*validate, tmp_path / "out.conllu"], capture_output=True, text=True)
+    assert "*** PASSED ***" in result.stderr, result.stderr
 
 
 @pytest.mark.parametrize(
@@ -246,6 +245,7 @@ def test_memory_does_not_grow_without_blank_lines(file):
     assert peak(6000) < 1.5 * peak(1000)
 
 
+@posix_only
 def test_a_pipe_is_answered_before_it_closes(file):
     os.mkfifo(file)
     batches = rule_tokenizer("en").read_batches(file)

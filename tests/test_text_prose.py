@@ -175,7 +175,8 @@ def test_messages_name_the_callers_place():
 
 
 def test_many_blank_lines_give_output_that_reads_back(tmp_path):
-    (tmp_path / "in.txt").write_text("One.\n" + "\n" * 550_000 + "Two.\n" + "\u3000\n" * 99_000)
+    text = "One.\n" + "\n" * 550_000 + "Two.\n" + "\u3000\n" * 99_000
+    (tmp_path / "in.txt").write_bytes(text.encode())
     first, second = read_all(tmp_path / "in.txt")
     assert (second.line, second.spans[0][0]) == (550_002, 550_005)
     assert second.misc[0].count("\\n") == MAX_SPACE

@@ -79,5 +79,6 @@ def _unwind(number: int, _frame: object) -> NoReturn:
 
 def _die_by(number: int) -> NoReturn:
     """End by the signal itself, so that a shell's loop stops too."""
-    signal.raise_signal(number)
-    os._exit(128 + number)  # a container's first process is immune to it
+    if os.name == "posix":
+        signal.raise_signal(number)
+    os._exit(128 + number)  # a container's first process is immune to signals

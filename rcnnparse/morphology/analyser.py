@@ -141,12 +141,12 @@ class Morphology:
         choices = self.cell_lists.choices(batch, analyses)
         priors, totals = np.zeros((2, len(choices.classes)), np.float32)
         if self.imperatives and forms and analyses is not None and clauses is not None:
-            priors += self.imperatives.cell_votes(
-                forms.plain, batch, clauses, analyses, choices, hosts
-            )
+            priors += self.imperatives.cell_votes(forms.plain, batch, clauses, analyses, choices)
         chosen = self._choose("feats", batch, choices, priors, network, rows, clauses, totals)
         if self.agreement and clauses is not None:
             self.agreement.enforce(choices, totals, chosen, clauses, batch.tags)
+        if self.imperatives:
+            self.imperatives.mend_cells(hosts, choices, totals, chosen)
         return chosen
 
     def _choose(

@@ -33,7 +33,7 @@ class Imperatives:
 
     def cell_votes(
         self, words: Sequence[str], batch: Batch, clauses: Clauses, analyses: Array,
-        choices: Choices, hosts: Sequence[range] = (),
+        choices: Choices,
     ) -> Array:  # fmt: skip
         """A prior for each choice. The signs, for the verb of a main clause that is no question,
         are: being first, an exclamation mark, and lacking a subject that a statement would need."""
@@ -54,8 +54,16 @@ class Imperatives:
                     fits = not has_subject or (is_first and self._needs_subjects)
                 if fits and "?" not in sentence[-2:]:
                     votes[word] = is_first + 2 * ("!" in sentence[-2:]) + 2 * self._needs_subjects
-        votes[[token.start for token in hosts]] = CERTAIN
         return CELL_VOTE * votes.repeat(np.diff(choices.starts)) * self._in_cell[choices.classes]
+
+    def mend_cells(
+        self, hosts: Sequence[range], choices: Choices, scores: Array, chosen: Array
+    ) -> None:
+        """A host of enclitics takes its best imperative cell, whatever else speaks against it."""
+        for word, *_ in hosts:
+            own = np.arange(*choices.starts[word : word + 2])
+            if len(own := own[self._in_cell[choices.classes[own]]]):
+                chosen[word] = choices.classes[own[scores[own].argmax()]]
 
     def mend_lemmas(self, lemmas: list[str], forms: Forms, batch: Batch, cells: Array) -> None:
         """A command gets a lemma that has the form as one: Spanish "di" is "decir", not "dar"."""
@@ -75,9 +83,9 @@ class Imperatives:
         """Adds to a first word's `scores` [words, UPOS] for being a verb. The signs are an
         exclamation mark and a determiner or pronoun next. They count twice for a form that can
         only be a verb. A question that seems to have no verb gets a vote for a second person."""
-        objects, verbs = (
+        objects, verbs, closed = (
             [1 + upos.index(tag) for tag in tags if tag in upos]
-            for tags in (("DET", "PRON"), ("AUX", "VERB"))
+            for tags in (("DET", "PRON"), ("AUX", "VERB"), ("ADP", "DET", "PRON"))
         )
         for token in hosts:
             scores[token.start, verbs] += CERTAIN * TAG_VOTE
@@ -91,7 +99,8 @@ class Imperatives:
                     for word, row in zip(words, own, strict=True):
                         row[self._tags_with("Person=2|Tense", word)] += 2 * TAG_VOTE
             elif first + 1 < len(words) and (tags := self._tags_with(MOOD, words[first])):
-                signs = ("!" in words[-2:]) + (own[first + 1].argmax() in objects)
+                is_open = own[first].argmax() not in closed  # and not as in "Nada me importa"
+                signs = ("!" in words[-2:]) + (is_open and own[first + 1].argmax() in objects)
                 is_only_verb = set(self._tags_with("", words[first])) <= set(verbs)
                 own[first, tags] += TAG_VOTE * signs * (1 + is_only_verb)
 
