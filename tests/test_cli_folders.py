@@ -14,6 +14,7 @@ from commands import (
     PATIENCE,
     corpus,
     interrupt,
+    posix_only,
     refusal,
     run,
     started,
@@ -194,6 +195,7 @@ def test_an_unreadable_subfolder_stops_no_other(tmp_path, monkeypatch):
     assert refusal("parse", closed, "-o", "out") == f"{closed}: cannot read: Permission denied"
 
 
+@posix_only
 def test_an_unwritable_output_stops_no_other(tmp_path):
     corpus(tmp_path / "in/z.conllu", 1)
     corpus(tmp_path / "in" / ("long" * 63), 1)  # its output's name would be too long
