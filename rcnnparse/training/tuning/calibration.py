@@ -18,6 +18,7 @@ from rcnnparse.parsing.search.engine import Engine
 from rcnnparse.rerank.mixture import Evidence
 from rcnnparse.rerank.networks import ContextNetwork
 from rcnnparse.training.data.dev import DevSet
+from rcnnparse.training.tuning.trials import SURE
 
 # Each search's candidates for the dev set, with gold tags and with the model's own.
 Runs = dict[Search, list[tuple[Encoded, TreeLists]]]
@@ -94,10 +95,9 @@ def _best_lowering(model: Model, runs: Runs, dev: DevSet, start: Model | None) -
         found[setting], merits[setting] = changes(setting)
     harmless = [setting for setting in settings if found[setting].sum() >= 0]
     best = max(harmless, key=lambda setting: merits[setting].sum())
-    standard_errors = 1 if start is None else 2
     measure = merits if expected in harmless else found
     gains = measure[best] - measure[expected]
-    return best if gains.sum() > standard_errors * np.linalg.norm(gains) else expected
+    return best if gains.sum() > SURE * np.linalg.norm(gains) else expected
 
 
 def _calibration(
