@@ -1,5 +1,6 @@
 """What users meet first: the bundled models, on invented sentences."""
 
+import zlib
 from pathlib import Path
 
 import pytest
@@ -17,12 +18,10 @@ def en():
     return Parser.load()
 
 
-def test_the_models_stay_small():
+def test_the_models_leave_room_in_a_wheel_of_100_megabytes():
     folder = Path(rcnnparse.model.registry.__file__).with_name("bundled")
-    sizes = {path.stem: path.stat().st_size / 1e6 for path in folder.glob("*.safetensors")}
-    assert sizes.pop("multi") < 40
-    assert set(sizes) == set(rcnnparse.model.registry.BUNDLED)
-    assert sum(sizes.values()) < 50 and max(sizes.values()) < 14
+    packed = sum(len(zlib.compress(path.read_bytes())) for path in folder.glob("*.*"))
+    assert 50e6 < packed < 94.5e6  # the compiled code and the rest take 5
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -12,7 +12,8 @@ from rcnnparse.model.registry import BUNDLED
 
 FLOORS = Path(__file__).parent / "floors"
 MODELS = {"en": 92, "pt": 90, "ko": 80, "en-accurate": 95, "pt-accurate": 92, "ko-accurate": 85}
-MODELS |= dict.fromkeys(["de", "es", "fi", "id", "ru"], 85)
+MODELS |= dict.fromkeys(["de", "es", "fr", "it", "nl", "pl", "ru"], 85)
+MODELS |= dict.fromkeys(["de-accurate", "fi", "id", "ru-accurate"], 85)
 
 
 def test_no_bundled_model_is_left_out():

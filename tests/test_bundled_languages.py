@@ -15,9 +15,9 @@ from rcnnparse.model.registry import bundled_languages, bundled_name
 @pytest.mark.parametrize(
     ("given", "name"),
     [
-        *((name, name) for name in ("de", "multi", "pt", "ko-accurate", "en-accurate")),
+        *((name, name) for name in ("de", "multi", "fi", "de-accurate", "en-accurate")),
         *(("de_AT", "de"), ("deu", "de"), ("es-419", "es"), ("zh-Hans-CN", "zh"), ("nb", "no")),
-        *(("pt-BR", "pt"), ("pt_BR-accurate", "pt-accurate"), ("de-accurate", "de")),
+        *(("pt-BR", "pt"), ("pt_BR-accurate", "pt-accurate"), ("fi-accurate", "fi")),
         *((name, None) for name in ("eu", "de_gsd", "de.safetensors", "./de", Path("de"))),
     ],
 )

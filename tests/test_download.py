@@ -153,7 +153,7 @@ def test_a_fault_of_the_disk_is_not_blamed_on_the_network(monkeypatch, tmp_path)
     move_home(monkeypatch, tmp_path / "file")
     with pytest.raises(ModelError, match=r"cannot store.*HF_HOME"):
         TransformerVectors(NAME)
-    assert "HF_HOME" in refusal("download", "de")
+    assert "HF_HOME" in refusal("download", "fi")
 
 
 @pytest.mark.parametrize("is_large", [False, True])
