@@ -5,8 +5,9 @@ Only a form that the dictionary lists as an imperative, or as a second person, g
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from unicodedata import normalize
 
 import numpy as np
 
@@ -28,6 +29,7 @@ class Imperatives:
     def __init__(self, dictionary: Dictionary, cells: Sequence[str], needs_subjects: bool) -> None:
         """`needs_subjects` is for a language whose statements have one."""
         self._dictionary, self._needs_subjects = dictionary, needs_subjects
+        self._is_host = lru_cache(1 << 12)(self._starts_as_command)
         self._in_cell = np.array([MOOD in cell for cell in cells])
         self._in_analysis = np.array([MOOD in each for _, each in dictionary.analyses])
 
@@ -109,21 +111,19 @@ class Imperatives:
         return [
             range(start + token.first - 1, start + token.last)
             for sentence, start in zip(sentences, offsets.tolist(), strict=False)
-            for token in (sentence.multiword if sentence else ())
-            # Italian "della" is "di la", where "di" is no verb.
-            if sentence and self._tags_with(MOOD, verb := sentence.tokens[token.first - 1])
-            if _is_start_of(verb, token.form)
+            if sentence is not None
+            for token in sentence.multiword
+            if self._is_host(sentence.tokens[token.first - 1], token.form)
         ]
+
+    def _starts_as_command(self, word: str, token: str) -> bool:
+        """Whatever their accents. Italian "della" is "di la" too, but does not start with "di"."""
+        bare = [normalize("NFD", text).encode("ascii", "ignore") for text in (word, token)]
+        return bare[1].startswith(bare[0]) and bool(self._tags_with(MOOD, word))
 
     def _tags_with(self, features: str, word: str) -> list[int]:
         readings = self._dictionary.readings_of(word.lower())
         return [tag for tag, _, cells in readings if features in cells]
-
-
-def _is_start_of(word: str, token: str) -> bool:
-    """Whatever their accents."""
-    bare = [unicodedata.normalize("NFD", text).encode("ascii", "ignore") for text in (word, token)]
-    return bare[1].startswith(bare[0])
 
 
 def _first_word(words: Sequence[str]) -> int:
