@@ -8,7 +8,7 @@ from functools import cache
 
 from safetensors import safe_open
 
-from rcnnparse.lang.codes import best_match
+from rcnnparse.lang.codes import DEFAULT, best_match
 from rcnnparse.model.collection import GENERAL
 from rcnnparse.model.container import is_container
 
@@ -44,11 +44,9 @@ def bundled_name(model: str | os.PathLike[str]) -> str | None:
     """The bundled model that a name stands for: "de" for "de_AT". A model file goes first."""
     if not isinstance(model, str):
         return None
-    if model in BUNDLED:
-        return model
-    if is_container(model):
+    if model != DEFAULT and is_container(model):  # no stray file stands in for the default
         return None
-    if model == GENERAL:
+    if model in (*BUNDLED, GENERAL):
         return model
     tag = model.removesuffix(ACCURATE)
     code = best_match(tag, bundled_languages()) if _TAG.fullmatch(tag) else None
