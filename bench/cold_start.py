@@ -28,7 +28,7 @@ nlp(spacy.tokens.Doc(nlp.vocab, words))
 # Shutting down is no part of the wait for a first parse.
 _CHILD = """
 import os, sys
-words = "I eat sashimi with chopsticks .".split()
+words = sys.argv[3].split()
 {}
 os._exit(0)
 """
@@ -39,6 +39,7 @@ subprocess.run(sys.argv[1:], check=True)
 usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
 """
+_ENGLISH = "I eat sashimi with chopsticks ."
 CHECKOUT = Path(rcnnparse.__file__).parents[1]
 RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 
@@ -59,13 +60,15 @@ def cold_starts(model: str, spacy_path: Path, rounds: int) -> list[Row]:
     ]
 
 
-def our_cold_start(model: str, checkout: Path) -> tuple[float, float]:
-    """Seconds and megabytes."""
-    return _launch(_OURS, model, checkout)
+def our_cold_start(model: str, checkout: Path, words: str = _ENGLISH) -> tuple[float, float]:
+    """Seconds and megabytes. Words of another language would load the identifier too."""
+    return _launch(_OURS, model, checkout, words)
 
 
-def _launch(program: str, model: str, checkout: Path = CHECKOUT) -> tuple[float, float]:
-    child = [sys.executable, "-c", _CHILD.format(program), model, kernels.instruction_set()]
+def _launch(
+    program: str, model: str, checkout: Path = CHECKOUT, words: str = _ENGLISH
+) -> tuple[float, float]:
+    child = [sys.executable, "-c", _CHILD.format(program), model, kernels.instruction_set(), words]
     output = subprocess.check_output(
         [sys.executable, "-c", _LAUNCHER, *child],
         cwd=checkout,  # so that it imports that copy

@@ -52,7 +52,8 @@ def _row(folder: Path, peers: Path, rounds: int) -> list[str]:
     timed = cpu_race(runs, rounds)
     (seconds, words), peer = timed["ours"], timed.get("spaCy")
     theirs = [f"{words / peer.seconds:,.0f}", f"{peer.seconds / seconds:.1f}"] if peer else ["", ""]
-    start, megabytes = min(our_cold_start(code, CHECKOUT) for _ in range(rounds))
+    first_words = " ".join(texts[0].split()[:8])
+    start, megabytes = min(our_cold_start(code, CHECKOUT, first_words) for _ in range(rounds))
     return [f"`{code}`", f"{words / seconds:,.0f}", *theirs, f"{start:.2f}", f"{megabytes:.0f}"]
 
 

@@ -124,7 +124,7 @@ def test_a_model_states_its_terms_and_the_package_has_their_texts(name):
         if not entry["licence"].startswith("CC "):  # for which a link is enough
             assert (BUNDLED / "licences" / entry["text"]).stat().st_size > 500
         assert "MPL" not in entry["licence"] or "MPL 1.1" in stated
-    assert "NOTICE.md" in stated
+    assert "NOTICE.md" in recipe["train"]["licence"]
 
 
 def test_english_can_be_built_without_childes(data, tmp_path):
