@@ -18,7 +18,7 @@ from setuptools.command.build_ext import build_ext
 # multiply-adds: every instruction set then gives the same bits.
 FLAGS = ["-std=c++17", "-O3", "-g0", "-fno-trapping-math", "-fno-math-errno", "-ffp-contract=off"]
 FLAGS += ["-fwrapv"]  # Python's own flags have it, but a user's CFLAGS would replace them
-FLAGS += ["-Wno-invalid-offsetof"]  # of Cython's own code for weak references
+FLAGS += ["-Wno-invalid-offsetof", "-Wno-unused-function"]  # both are of Cython's own code
 # For `make sanitize`. CFLAGS would come before the flags above, and lose to them.
 EXTRA_FLAGS = os.environ.get("EXTRA_FLAGS", "").split()
 DIRECTIVES = {
