@@ -214,8 +214,8 @@ class Workflow:
 def _train(recipe: Table, data: Table, output: Path, device: str, workers: int) -> None:
     options = dict(data)
     config = deepcopy(recipe.get("config", {}))
-    config["run"] = {"cache": str(output.with_name("cache")), "workers": workers}
-    config["run"]["threads"] = 1 if workers == 1 else None
+    machine = {"workers": workers, "threads": 1 if workers == 1 else None}
+    config["run"] = {**machine, **config.get("run", {}), "cache": str(output.with_name("cache"))}
     config.setdefault("data", {})["text"] = options.pop("text", [])
     steps = {name: table for name, table in recipe.items() if name != "config"}
     config["about"] = {"commit": _commit(), "recipe": steps}
