@@ -254,9 +254,8 @@ def _checked(place: str, key: str, value: Any, hint: Any) -> Any:
         is_share = kind is float and key in _BELOW_ONE | _UP_TO_ONE
         too_high = is_share and (value > 1 or (value == 1 and key in _BELOW_ONE))
         may_be_zero = key in _MAY_BE_ZERO and place != "sizes."
-        if place.endswith("rounding.") and not 2 <= value <= 8:
-            too_high = True
-        if too_high or not (value > 0 or (value == 0 and may_be_zero)):
+        odd_bits = place.endswith("rounding.") and not 2 <= value <= 8
+        if too_high or odd_bits or not (value > 0 or (value == 0 and may_be_zero)):
             raise InputError(f"{place}{key} is out of range: {value!r}")
     if place.endswith("sizes.") and key in _VECTORISED and value % _LANES:
         raise InputError(f"{place}{key} must be a multiple of {_LANES}, not {value}")
