@@ -1,13 +1,14 @@
 """Polish, from the Grammatical Dictionary of Polish (SGJP) in Morfeusz."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice, product
 
 from recipes.steps.dictionaries.sources import Entry, cell, frequencies
 
-WORDS = 70_000  # the commonest, whose lexemes are listed
+WORDS = 110_000  # the commonest, whose lexemes are listed
 AUXILIARIES = "być", "bywać", "zostać", "zostawać"
 _FINITE = "VerbForm=Fin|Voice=Act"
 KINDS = {
@@ -24,6 +25,32 @@ KINDS = {
     "imps": ("VERB", f"Mood=Ind|Person=0|Tense=Past|{_FINITE}"),
     "inf": ("VERB", "VerbForm=Inf|Voice=Act"),
     "pcon": ("VERB", "Tense=Pres|VerbForm=Conv|Voice=Act"),
+    "winien": ("VERB", f"Mood=Ind|Tense=Pres|VerbType=Mod|{_FINITE}"),
+    "aglt": ("AUX", ""),
+    "ppron12": ("PRON", "PronType=Prs"),
+    "ppron3": ("PRON", "PronType=Prs"),
+    "siebie": ("PRON", "PronType=Prs|Reflex=Yes"),
+    "num": ("NUM", "NumForm=Word"),
+    "prep": ("ADP", ""),
+}
+# SGJP files these under the words that they decline like. In UD they are pronouns or determiners.
+_POSSESSIVE = "Poss=Yes|PronType=Prs"
+PRONOMINAL = {
+    lemma: features
+    for features, lemmas in {
+        "PronType=Dem": "ten tamten taki ów tenże tyle to",
+        "PronType=Ind": "jakiś któryś czyjś pewien niektóry jakikolwiek którykolwiek kilka wiele "
+        "kilkanaście kilkadziesiąt kilkaset parę oba niewiele ktoś coś ktokolwiek cokolwiek",
+        "PronType=Neg": "żaden nikt nic",
+        "PronType=Tot": "każdy wszystek wszelki wszystko",
+        "": "który jaki czyj ile kto co",  # relative or interrogative, as the sentence has it
+        f"{_POSSESSIVE}|Reflex=Yes": "swój",
+        f"{_POSSESSIVE}|Number[psor]=Sing|Person=1": "mój",
+        f"{_POSSESSIVE}|Number[psor]=Sing|Person=2": "twój",
+        f"{_POSSESSIVE}|Number[psor]=Plur|Person=1": "nasz",
+        f"{_POSSESSIVE}|Number[psor]=Plur|Person=2": "wasz",
+    }.items()
+    for lemma in lemmas.split()
 }
 FEATURES = {
     **{case: f"Case={case.title()}" for case in ("nom", "gen", "dat", "acc", "loc", "voc")},
@@ -50,9 +77,19 @@ def entries() -> Iterator[Entry]:
         lemma = lexeme.partition(":")[0]
         for form, own, tag, _, _ in morfeusz.generate(lexeme):
             if own == lexeme and tag.split(":")[0] in KINDS and _block(tag) in blocks:
-                upos = KINDS[tag.split(":")[0]][0]
-                tags = [upos, "AUX"] if upos == "VERB" and lemma in AUXILIARIES else [upos]
-                yield from ((form, lemma, *pair) for pair in product(tags, _cells(tag)))
+                yield from ((form, lemma, *pair) for pair in _readings(lemma, tag))
+
+
+def _readings(lemma: str, tag: str) -> Iterable[tuple[str, str]]:
+    """Each UPOS with each cell."""
+    upos, cells = KINDS[tag.split(":")[0]][0], _cells(tag)
+    if lemma in PRONOMINAL and upos in ("NOUN", "ADJ", "NUM"):
+        bare = (re.sub(r"(Degree|NumForm)=\w+", "", each) for each in cells)
+        upos = "PRON" if upos == "NOUN" else "DET"
+        return ((upos, cell(each, PRONOMINAL[lemma])) for each in bare)
+    if upos == "VERB" and lemma in AUXILIARIES:
+        return product([upos, "AUX"], cells)
+    return product(["PROPN" if upos == "NOUN" and lemma[0].isupper() else upos], cells)
 
 
 def _block(tag: str) -> tuple[str, ...]:
@@ -71,4 +108,4 @@ def _cells(tag: str) -> list[str]:
         tense = ("Tense=Fut" if "perf" in values else "Tense=Pres") if kind == "fin" else ""
         if "voc" not in values or kind == "subst":
             cells.append(cell(KINDS[kind][1], tense, *(FEATURES.get(each, "") for each in values)))
-    return [""] if kind == "adv" else cells
+    return [""] if kind in ("adv", "prep") else cells
