@@ -15,6 +15,7 @@ SCALES = "_scales"
 def quantised(name: str, matrix: Array, bits: int = 8) -> dict[str, Array]:
     """The matrix as rows of bytes under `name`, with a scale for each row."""
     scales = np.maximum(np.abs(matrix).max(axis=1), 1e-12).astype(np.float32) / (2**bits // 2 - 1)
+    scales = scales if bits == 8 else _coarse(scales)
     return {name: np.rint(matrix / scales[:, None]).astype(np.int8), name + SCALES: scales}
 
 
@@ -32,9 +33,15 @@ def quantised_layer(name: str, matrix: Array) -> dict[str, Array]:
 
 def packed(matrix: Array) -> tuple[Array, Array]:
     """A matrix of even width with two numbers to a byte, and a scale for each row."""
-    scales = np.abs(matrix).max(axis=1).astype(np.float32) / 15
+    scales = _coarse(np.abs(matrix).max(axis=1).astype(np.float32) / 15)
     levels = np.rint((matrix / np.maximum(scales, 1e-12)[:, None] + 15) / 2).astype(np.uint8)
     return levels[:, ::2] | levels[:, 1::2] << 4, scales
+
+
+def _coarse(scales: Array) -> Array:
+    """Rounded up to four significant bits, so that they compress to a third."""
+    fractions, exponents = np.frexp(scales)
+    return np.ldexp(np.ceil(16 * fractions) / 16, exponents)
 
 
 def unpacked(nibbles: Array) -> Array:

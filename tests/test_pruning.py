@@ -23,7 +23,10 @@ from rcnnparse.decoders.search import BONUS_COLUMNS
 from rcnnparse.model.search import Search, check_searches, choose_search
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.parsing.search.constraints import columns
-from rcnnparse.training.tuning.searches import CONTEXT_SEARCHES
+from rcnnparse.training.config import Tuning
+from rcnnparse.training.tuning.searches import searches_for
+
+CONTEXT_SEARCHES = searches_for("context", Tuning())
 
 MODELS = Path(__file__).parent / "models"
 CONTEXT = str(MODELS / "context-2.safetensors")

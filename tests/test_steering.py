@@ -25,7 +25,10 @@ from rcnnparse.parsing.arcs import checked_arcs, relaxed
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.parsing.pseudo_projective import lift, projective_form, with_required
 from rcnnparse.parsing.search.constraints import Steering
-from rcnnparse.training.tuning.searches import CONTEXT_SEARCHES
+from rcnnparse.training.config import Tuning
+from rcnnparse.training.tuning.searches import searches_for
+
+CONTEXT_SEARCHES = searches_for("context", Tuning())
 
 MODELS = Path(__file__).parent / "models"
 TOKENS = ["the", "dog", "saw", "cats", "near", "a", "park", "."]

@@ -18,12 +18,15 @@ from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.parsing.search.engine import Engine
 from rcnnparse.training.components.morphology_classes import OutputClasses
 from rcnnparse.training.components.perceptrons import untagged
+from rcnnparse.training.config import Tuning
 from rcnnparse.training.data.dev import DevSet
 from rcnnparse.training.data.examples import examples_of
 from rcnnparse.training.data.treebank import read_gold
 from rcnnparse.training.tuning import tuner
-from rcnnparse.training.tuning.searches import CONTEXT_SEARCHES
+from rcnnparse.training.tuning.searches import searches_for
 from rcnnparse.training.tuning.trials import Trials, is_real_gain
+
+CONTEXT_SEARCHES = searches_for("context", Tuning())
 
 SENTENCES = 30
 

@@ -57,6 +57,7 @@ class NetworkTraining:
     decay: float = 0.05
     rotated: bool = True  # whether dense layers get `RotatedAdamW`'s steps
     beam: int = 6  # the rivals of each gold tree
+    tagged_share: float = 0.4  # of sentences show their tags, and so teach nothing about tagging
     # p(h | c) soon knows the training trees by heart. Counting it for less between whole trees
     # leaves the unit something to learn.
     chance_weight: float = 0.2
@@ -115,7 +116,10 @@ class FineTuning:
 class Tuning:
     full: bool = True  # whether each language's dev set settles its searches and who tags
     pooled_languages: int = 0  # whose dev sets together choose each α for all
-    alpha: float = 0.5  # until then
+    # The searches that the context network steers, until then:
+    alpha: float = 0.5
+    beam: int = 8
+    threshold: float = 4.0
     blend: float = 0.0  # the perceptrons' weight beside the network, for tags and labels
 
 
@@ -166,11 +170,12 @@ PRESETS: dict[str, Table] = {
         },
         "dropout": {"word": 0.4, "vector": 0.05},
         "network": {"rate": 2e-3, "chance_weight": 1, "anchor": 0.1, "words_to_see": 2_000_000},
+        "tuning": {"beam": 32, "threshold": 8.0},  # beside a transformer, any search is cheap
     },
     "joint": {  # the network decides nearly everything, so each language's own parts are small
         # UD's treebanks mean to keep its rules, and a model would spread their slips.
         "data": {"dev_words": 5000, "slips": 0.1},
-        "network": {"words_to_see": 8_000_000, "fewest_epochs": 3},
+        "network": {"words_to_see": 8_000_000, "fewest_epochs": 3, "tagged_share": 0.2},
         "tagger": _SMALL_CLASSIFIER,
         "parser": vars(Budget(48, 21, 10, 140_000, 10, 1_000_000)),
         "labeller": _SMALL_CLASSIFIER,
@@ -193,7 +198,10 @@ _MAY_BE_ZERO = {
     "noise", "replay_held_out", "words", *vars(Dropout()),
 }  # fmt: skip
 _BELOW_ONE = {"frozen_share", "gold_share", *vars(Dropout())}
-_UP_TO_ONE = {"slips", "alpha", "blend", "noise", "interpolation", "encoder_depth", "first_share"}
+_UP_TO_ONE = {
+    "slips", "alpha", "blend", "noise", "interpolation", "encoder_depth", "first_share",
+    "tagged_share",
+}  # fmt: skip
 _VECTORISED, _LANES = {"arc", "unit"}, 16
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 

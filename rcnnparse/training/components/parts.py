@@ -68,7 +68,7 @@ class Parts:
         graphs = ((Basic.of_gold(sentence), sentence.deps) for sentence in whole if sentence.deps)
         return Model(
             language.inventory, language.tagset, tagger, linear, labeller, network, vectors,
-            searches_for(network.kind, language.has_encoder, tuning.alpha),
+            searches_for(network.kind, tuning),
             about={**self._about(), "tokenizer": tokenizer_scores},
             language=self._code, tokenizer=tokenizer, morphology=self.morphology(),
             grammar=language.grammar, markers=learn_markers(graphs, start.markers if start else {}),

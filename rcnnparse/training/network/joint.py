@@ -28,7 +28,7 @@ MOST_CLASSES = 1200
 
 class AllLanguages(ThroughTheBeam):
     twin: TrunkTwin
-    SHOWN_CHANCES = (0.8, 0.2, 0.0, 0.0)
+    SHOWN_CHANCES = (1.0, 0.0, 0.0)
 
     def __init__(self, twin: ContextTwin, trunk: Trunk, settings: NetworkTraining) -> None:
         self._trunk, self._branches = trunk, list(trunk.branches.values())

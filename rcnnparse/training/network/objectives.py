@@ -115,9 +115,9 @@ class ThroughTheBeam(Objective):
     twin: ContextTwin
     MARGIN = 1.0  # per wrong head
     WARM_UP = 0.03
-    # Whether a sentence shows its UPOS and its XPOS, and how often it does so.
-    SHOWN_TAGS = np.array([[False, False], [True, False], [False, True], [True, True]])
-    SHOWN_CHANCES = (0.6, 0.1, 0.06, 0.24)
+    # A sentence that shows tags has its UPOS, its XPOS or both, with these chances.
+    SHOWN_TAGS = np.array([[True, False], [False, True], [True, True]])
+    SHOWN_CHANCES = (0.25, 0.15, 0.6)
     STRAY_BLANKS = 0.03
     # p(h | c) learns the true head. The search builds the lifted arc, which must stay possible.
     TRUE_HEAD_SHARE = 0.75
@@ -166,8 +166,9 @@ class ThroughTheBeam(Objective):
     def loss(self, sentences: Array, rng: np.random.Generator) -> Tensor:
         twin, examples = self.twin, self.examples.select(sentences).recased(rng)
         tags, lengths = examples.batch.tags, examples.batch.lengths
-        shown = rng.choice(self.SHOWN_TAGS, len(sentences), p=self.SHOWN_CHANCES).repeat(lengths, 0)
-        shown &= (rng.random((len(tags), 1)) > self.STRAY_BLANKS) & (tags > 0)
+        shown = rng.choice(self.SHOWN_TAGS, len(sentences), p=self.SHOWN_CHANCES)
+        shown &= rng.random((len(sentences), 1)) < self.settings.tagged_share
+        shown = shown.repeat(lengths, 0) & (rng.random((len(tags), 1)) > self.STRAY_BLANKS)
         batch = examples.batch.with_tags(tags * shown)
         with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
             vectors = self.vectors(sentences, rng)
