@@ -108,7 +108,7 @@ class BatchParser:
         self._requests = self.pipeline.requests
         self._tokenizer = self.pipeline.tokenizer if job.text else None
         words = GPU_BATCH_WORDS if lacks_gpu else self.pipeline.engine.batch_words
-        self.batch_words = words // (1 + (job.nbest or 0) // 16)  # long lists make large outputs
+        self.batch_words = words // (1 + (job.nbest or 0) // 5)  # long lists make large outputs
 
     def parts(self, source: Source, progress: Progress) -> Iterator[FilePart]:
         """A regular file is always cut in the same places, which resuming relies on."""

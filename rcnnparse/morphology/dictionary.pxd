@@ -1,6 +1,11 @@
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint64_t
 
 from rcnnparse.morphology.hashes cimport Keys, Span
+
+
+cdef struct Recent:
+    uint64_t state  # of the form's hash
+    Span rows
 
 
 cdef class Dictionary:
@@ -12,5 +17,7 @@ cdef class Dictionary:
     cdef const int32_t[::1] stem_classes  # [stems], from 1
     cdef const int32_t[::1] starts  # [lists + 1]: of each one's readings
     cdef const int32_t[:, ::1] readings  # [readings, 3]: a UPOS, one of `rules`, one of `analyses`
+    cdef Recent[4096] recent  # Tags, features and lemmas each ask, and most words are common.
 
     cdef Span look_up(self, str lowered) noexcept
+    cdef Span search(self, str lowered) noexcept

@@ -4,8 +4,6 @@ A regular form is found as a stem and an ending of the stem's inflection class, 
 a few entries, however many forms it has. Other forms are listed whole, and come first.
 """
 
-from libc.stdint cimport uint64_t
-
 from rcnnparse.morphology.hashes cimport extended, finished, key_of
 
 import json
@@ -35,6 +33,16 @@ cdef class Dictionary:
 
     cdef Span look_up(self, str lowered) noexcept:
         """The form's rows of `readings`."""
+        cdef uint64_t state = 1
+        cdef Py_UCS4 character
+        for character in lowered:
+            state = extended(state, character)
+        cdef Recent* slot = &self.recent[finished(state) % (sizeof(self.recent) // sizeof(Recent))]
+        if slot.state != state:
+            slot[0] = Recent(state, self.search(lowered))
+        return slot.rows
+
+    cdef Span search(self, str lowered) noexcept:
         cdef Span found = self.forms.find(key_of(lowered)), stems
         cdef uint64_t stem = 1, ending  # hashes under way, as in `key_of`
         cdef Py_ssize_t size = len(lowered), last, i

@@ -55,6 +55,7 @@ cdef class Builder:
         """
         cdef list found = []
         cdef Py_ssize_t i, first = 0, end
+        cdef bint has_lines = "\n" in text or "\r" in text
         stop, language = min(stop, count(tokens)), None
         for i in range(stop):
             if not (at(tokens, i).ends or i == stop - 1):
@@ -72,7 +73,7 @@ cdef class Builder:
             if language and sentence is not None:
                 PyObject_GenericSetAttr(sentence, "language", language)
             found.append(line if sentence is None else sentence)
-            if i + 1 < stop:
+            if i + 1 < stop and has_lines:
                 line += line_ends(text[at(tokens, first).start:end])
             first, before, starts_paragraph = i + 1, "", False
         return found

@@ -35,7 +35,7 @@ from rcnnparse.text.plain import plain_words
 from rcnnparse.tree import Tree
 
 # Words to a batch. On a CPU, enough to make the Python around it cheap.
-CPU_BATCH_WORDS = 2000
+CPU_BATCH_WORDS = 6000
 GPU_BATCH_WORDS = 8000
 # A bonus is paid only when its arc is made, and the states that lead to it must last until then.
 STEERED_WIDTH = 32
@@ -58,7 +58,8 @@ class Engine:
             self.on_gpu = place.type == "cuda"
         vectors = model.vectors if uses_network else None
         self._encoder = vectors.open(device) if isinstance(vectors, EncoderVectors) else None
-        self.batch_words = GPU_BATCH_WORDS if self.on_gpu else CPU_BATCH_WORDS
+        on_cpu = CPU_BATCH_WORDS // (3 if self._encoder else 1)  # a transformer is slow to answer
+        self.batch_words = GPU_BATCH_WORDS if self.on_gpu else on_cpu
 
     def parse(
         self, requests: Sequence[Request], search: Search, count: int = 1
