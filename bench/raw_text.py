@@ -3,8 +3,6 @@
 python -m bench.raw_text TREEBANK_FOLDER [--split dev|test] [--model M | --tokenizer-only]
 """
 
-from __future__ import annotations
-
 import argparse
 import math
 import tempfile

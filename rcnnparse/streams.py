@@ -1,7 +1,5 @@
 """Batches, and an ordered map on threads, for input that may be endless, may stall or may fail."""
 
-from __future__ import annotations
-
 import atexit
 import math
 import os

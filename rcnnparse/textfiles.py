@@ -3,8 +3,6 @@
 Chunks come as they arrive. An empty chunk says that the next read might block.
 """
 
-from __future__ import annotations
-
 import codecs
 import gzip
 import io

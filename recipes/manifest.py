@@ -1,7 +1,5 @@
 """The models' configs, the manifest of their data, and the notice that is written from both."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache

@@ -7,8 +7,6 @@
 `train` keeps its own stages by content too, the encoder's vectors and the network among them.
 """
 
-from __future__ import annotations
-
 import shutil
 import subprocess
 from collections.abc import Callable, Iterable, Sequence

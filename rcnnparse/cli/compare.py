@@ -1,7 +1,5 @@
 """`rcnnparse compare`."""
 
-from __future__ import annotations
-
 import json
 import os
 from typing import Any

@@ -1,7 +1,5 @@
 """`rcnnparse download`."""
 
-from __future__ import annotations
-
 import click
 
 from rcnnparse.model.collection import GENERAL

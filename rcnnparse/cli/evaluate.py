@@ -1,7 +1,5 @@
 """`rcnnparse evaluate`."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 from typing import Any

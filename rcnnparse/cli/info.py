@@ -1,7 +1,5 @@
 """`rcnnparse info`."""
 
-from __future__ import annotations
-
 import json
 import os
 import textwrap

@@ -1,7 +1,5 @@
 """`rcnnparse match`."""
 
-from __future__ import annotations
-
 import os
 import sys
 import warnings

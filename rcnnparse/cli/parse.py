@@ -1,7 +1,5 @@
 """`rcnnparse parse`."""
 
-from __future__ import annotations
-
 import gc
 import os
 from contextlib import ExitStack

@@ -1,7 +1,5 @@
 """What all commands share: lazy loading, one-line errors, and a prompt end on a signal."""
 
-from __future__ import annotations
-
 import os
 import signal
 import sys

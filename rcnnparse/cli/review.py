@@ -1,7 +1,5 @@
 """`rcnnparse review`."""
 
-from __future__ import annotations
-
 import threading
 import webbrowser
 from functools import partial

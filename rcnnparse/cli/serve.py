@@ -1,7 +1,5 @@
 """`rcnnparse serve`."""
 
-from __future__ import annotations
-
 import gc
 
 import click

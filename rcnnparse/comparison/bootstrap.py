@@ -1,7 +1,5 @@
 """The paired bootstrap over sentences."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How well confidence predicts which heads are right."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

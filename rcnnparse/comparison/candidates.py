@@ -1,7 +1,5 @@
 """Other ways to pick from a run's lists than the run's own."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Why the modes differ. Each mode is seen in its default run."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise

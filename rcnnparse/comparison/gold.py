@@ -1,7 +1,5 @@
 """Gold trees as flat arrays, with `evaluate`'s rules for what counts as right."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from itertools import chain

@@ -1,7 +1,5 @@
 """The experiments of Zhu et al. (2015), section 7."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 from typing import Any

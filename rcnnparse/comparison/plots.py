@@ -1,7 +1,5 @@
 """The report's plots, as SVG to put inside a page."""
 
-from __future__ import annotations
-
 import io
 import re
 import warnings

@@ -1,7 +1,5 @@
 """The figures as one HTML page that loads nothing and runs nothing. Its text is in templates/."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from functools import partial
 from itertools import chain, zip_longest

@@ -1,7 +1,5 @@
 """The public `compare`: checks everything that can be checked before the long work starts."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path

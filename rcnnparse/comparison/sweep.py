@@ -1,7 +1,5 @@
 """Runs every search over the file, a batch at a time, and keeps what the figures need."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace

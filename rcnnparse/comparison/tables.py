@@ -1,7 +1,5 @@
 """The tables that the terminal and the report share, as plain text cells."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 from rcnnparse.comparison.paper import CURVES

@@ -1,7 +1,5 @@
 """The figures as text for a terminal."""
 
-from __future__ import annotations
-
 from textwrap import fill
 
 from rcnnparse.comparison import tables

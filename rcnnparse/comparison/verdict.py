@@ -1,7 +1,5 @@
 """Which mode wins at equal beam width and at equal time, and whether the difference is real."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping
 from math import log
 from typing import Any

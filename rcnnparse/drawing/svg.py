@@ -1,7 +1,5 @@
 """Draw a dependency tree as an arc diagram."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence, Set

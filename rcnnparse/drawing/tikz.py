@@ -1,7 +1,5 @@
 """A tree for LaTeX's `tikz-dependency` package."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

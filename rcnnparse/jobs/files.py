@@ -1,7 +1,5 @@
 """Parse a file, a pipe or a folder's files into one output."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 

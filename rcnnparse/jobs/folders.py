@@ -1,7 +1,5 @@
 """Parse a folder of files into another, going on from where an earlier run stopped."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing

@@ -1,7 +1,5 @@
 """What one run of `parse` does to its sentences, wherever that happens."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple

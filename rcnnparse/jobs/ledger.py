@@ -5,8 +5,6 @@ record counts only while the input, the model and the options are those that it 
 digest of the last output outlasts that, and tells whether anybody has edited it.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -1,7 +1,5 @@
 """Input that can be parsed, but is probably not what the user meant."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import NamedTuple

@@ -4,8 +4,6 @@ Whether anything is lost shows in the output itself, which is compared with the 
 grows. The run ends at the first loss, and the old file stays.
 """
 
-from __future__ import annotations
-
 import gzip
 import os
 import re

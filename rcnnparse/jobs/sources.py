@@ -1,7 +1,5 @@
 """A job's input files, and what must be known of them before the first sentence is written."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The one registry of languages: their codes, their names and their close relatives."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container
 

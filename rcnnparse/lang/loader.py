@@ -4,8 +4,6 @@ A data file, `NAME.txt`, holds lists. Each starts at a line `[name]`, and its en
 by white space. A line that starts with `#` is a comment.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Frequency tables, with rates and association scores."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterable

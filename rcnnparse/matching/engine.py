@@ -1,7 +1,5 @@
 """Run a query in DuckDB, within bounds of time and memory."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait

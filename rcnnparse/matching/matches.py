@@ -1,7 +1,5 @@
 """`match` and `Match`."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """Why a search may have found too little: what it asks for and the corpus lacks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 

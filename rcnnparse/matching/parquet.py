@@ -1,7 +1,5 @@
 """Our Parquet tables as batches, of which only the columns that are asked for are read."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from typing import Any

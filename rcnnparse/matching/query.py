@@ -4,8 +4,6 @@ Tests of values run before it, and reach it as columns of booleans. So the table
 and no name or value that a user wrote is ever part of the SQL.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 from itertools import combinations, count

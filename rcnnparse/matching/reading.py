@@ -1,7 +1,5 @@
 """Read a request's text, and show each mistake at its place."""
 
-from __future__ import annotations
-
 import re
 from functools import cache
 from typing import Any, NoReturn

@@ -1,7 +1,5 @@
 """Matches and counts as people read them: concordances, aligned tables and files."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, repeat

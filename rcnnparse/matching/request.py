@@ -4,8 +4,6 @@ An arc is known by its dependent, so a test of its label is a test of that node'
 of the sentence is a feature of each of its nodes, such as "meta.year".
 """
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

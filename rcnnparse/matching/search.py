@@ -1,7 +1,5 @@
 """A compiled request, to run over any number of corpora."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 

@@ -1,7 +1,5 @@
 """Files and trees as batches. A sentence in a file becomes a Tree only when that is asked for."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby

@@ -1,7 +1,5 @@
 """A file with many languages: the tensors that they share, and each one's own, compressed."""
 
-from __future__ import annotations
-
 import lzma
 import os
 from collections import Counter

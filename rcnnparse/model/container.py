@@ -1,7 +1,5 @@
 """The safetensors file that holds a model: a header and tensors, under one checksum."""
 
-from __future__ import annotations
-
 import json
 import os
 import zlib

@@ -1,7 +1,5 @@
 """The tags and relations that a model knows, and the numbers that stand for them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Brings the sections of an older format up to date. No other module knows of them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

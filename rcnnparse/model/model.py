@@ -1,7 +1,5 @@
 """A trained model in memory. It never changes, so threads may share it."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

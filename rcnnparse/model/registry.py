@@ -1,7 +1,5 @@
 """The names of the bundled models, which are read from their folder."""
 
-from __future__ import annotations
-
 import os
 import re
 from functools import cache

@@ -1,7 +1,5 @@
 """The settings of a search, and how a caller's choices combine with a model's tuned ones."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf

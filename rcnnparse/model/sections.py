@@ -1,7 +1,5 @@
 """A model as a header and named tensors, and back again; docs/models.md describes them."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, fields
 
 import numpy as np

@@ -3,8 +3,6 @@
 The lemmatiser and its dictionary work on *simple* forms and lemmas, which are free of these.
 """
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from itertools import compress

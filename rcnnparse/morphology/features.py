@@ -1,7 +1,5 @@
 """Whole FEATS cells: which of them a word may take, and the features that they are made of."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -3,8 +3,6 @@
 Only a form that the dictionary lists as an imperative, or as a second person, gets a vote.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from unicodedata import normalize

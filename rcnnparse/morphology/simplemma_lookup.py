@@ -3,8 +3,6 @@
 They have no tags, and conventions of their own. So they mostly vote among the model's own rules.
 """
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 from rcnnparse.arrays import Array

@@ -1,7 +1,5 @@
 """Parses streams of sentences and texts in batches, in order, on any number of threads."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import islice

@@ -4,8 +4,6 @@ An adapter is `NAME.down` [rank, inputs] and `NAME.up` [rank, outputs]. NAME is 
 matrix that it changes, since the matrices' own names differ between versions of transformers.
 """
 
-from __future__ import annotations
-
 import hashlib
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The weights of BERT and its kin, read in place from the downloaded files."""
 
-from __future__ import annotations
-
 import json
 import mmap
 import re

@@ -4,8 +4,6 @@ A copy lacks the layers' matrices, and has their rounded form instead. So it ser
 and only the models for which it was made.
 """
 
-from __future__ import annotations
-
 import os
 from functools import partial
 from tempfile import TemporaryDirectory

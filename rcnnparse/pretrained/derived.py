@@ -3,8 +3,6 @@
 They are only a short cut: where they are damaged or cannot be written, they are derived again.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os

@@ -1,7 +1,5 @@
 """BERT, RoBERTa and XLM-R on the project's own kernels, with no torch."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any

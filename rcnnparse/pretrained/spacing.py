@@ -1,7 +1,5 @@
 """The spaces between words, which an encoder saw in its training and so expects."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """From words to an encoder's inputs, and from its layers to the groups of a word's vector."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Any encoder that transformers can load: for training, CUDA and uncommon architectures."""
 
-from __future__ import annotations
-
 import logging
 import threading
 from collections.abc import Iterable, Iterator, Sequence

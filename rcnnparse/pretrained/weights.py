@@ -1,7 +1,5 @@
 """The digests that tell encoders apart, whatever type their weights are stored in."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Iterable, Mapping

@@ -1,7 +1,5 @@
 """Asks the parser for trees in which some fields of a sentence are held."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

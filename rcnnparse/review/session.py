@@ -1,7 +1,5 @@
 """One review: makes and saves each change, takes it back, and orders the sentences by doubt."""
 
-from __future__ import annotations
-
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace

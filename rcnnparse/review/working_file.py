@@ -1,7 +1,5 @@
 """Decides which file the corrections go to, and makes it if need be."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from itertools import chain

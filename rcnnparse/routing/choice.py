@@ -1,7 +1,5 @@
 """Chooses one pipeline for a whole file, for a command that cannot mix languages."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import chain, islice

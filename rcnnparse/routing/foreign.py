@@ -1,7 +1,5 @@
 """UD's analysis of text in a language that the parser does not know: a flat row of `X`."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

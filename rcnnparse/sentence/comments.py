@@ -1,7 +1,5 @@
 """The comments above a sentence that is written."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 

@@ -1,7 +1,5 @@
 """Runs the stages that a query asks for, and writes the result."""
 
-from __future__ import annotations
-
 import re
 import sys
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The models that are served. All are loaded at the start, so a request never names a file."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from pathlib import Path

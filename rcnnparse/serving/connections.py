@@ -1,7 +1,5 @@
 """The listening socket, and connections that cannot be held open for nothing."""
 
-from __future__ import annotations
-
 import socket
 from asyncio import Transport
 from typing import cast

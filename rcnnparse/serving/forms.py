@@ -4,8 +4,6 @@ Starlette's own form reader takes the raw UTF-8 that `curl --data` sends, and an
 UTF-8, for Latin-1, which would give wrong words and no error.
 """
 
-from __future__ import annotations
-
 from typing import Any
 from urllib.parse import unquote_to_bytes
 

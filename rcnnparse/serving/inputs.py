@@ -1,7 +1,5 @@
 """A request's data as sentences."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence, Set
 from itertools import groupby

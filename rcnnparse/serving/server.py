@@ -1,7 +1,5 @@
 """The HTTP side: routes, limits and the queue."""
 
-from __future__ import annotations
-
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterator

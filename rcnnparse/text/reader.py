@@ -1,7 +1,5 @@
 """Split a string, or stream a file, into sentences."""
 
-from __future__ import annotations
-
 import io
 import os
 from collections.abc import Iterable, Iterator

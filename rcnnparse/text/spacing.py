@@ -1,7 +1,5 @@
 """How MISC records white space and how long a sentence may be."""
 
-from __future__ import annotations
-
 import re
 
 from rcnnparse.text.plain import composed

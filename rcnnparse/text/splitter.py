@@ -4,8 +4,6 @@ Lines that only wrap are gathered into a run, which the tokenizer sees as one te
 is the written one with its markup masked.
 """
 
-from __future__ import annotations
-
 import re
 from collections import deque
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Runs stages ahead on other cores. They leave their results as checkpoints."""
 
-from __future__ import annotations
-
 import multiprocessing
 import os
 import sys

@@ -1,7 +1,5 @@
 """Keeps each stage's result under a digest of its inputs, so that no run repeats finished work."""
 
-from __future__ import annotations
-
 import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping

@@ -1,7 +1,5 @@
 """All that decides the model that a training run makes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 from rcnnparse.training.config import Config

@@ -1,7 +1,5 @@
 """The stages of training in order, for one language or many."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 

@@ -1,7 +1,5 @@
 """What a Universal Dependencies treebank allows, beyond UD's universal rules and against them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 

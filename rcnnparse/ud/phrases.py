@@ -1,7 +1,5 @@
 """Base noun phrases of a UD tree, for `Tree` and for spaCy's `Doc` alike."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 _NOUNS = frozenset({"NOUN", "PROPN", "PRON"})

@@ -4,8 +4,6 @@ A file is gzipped, with one paragraph a line. A smaller sample is the start of a
 a recipe that asks for more words labels only those.
 """
 
-from __future__ import annotations
-
 import gzip
 import random
 from collections.abc import Callable, Mapping, Sequence

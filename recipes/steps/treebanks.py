@@ -1,7 +1,5 @@
 """Finds the manifest's treebanks in a folder, and writes each as `train` takes it."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Cut text into sentences, holding no more than one in memory."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

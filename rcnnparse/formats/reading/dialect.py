@@ -1,7 +1,5 @@
 """Decide, once and from the first sentence alone, how a file is laid out."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator

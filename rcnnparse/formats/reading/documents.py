@@ -1,7 +1,5 @@
 """Read texts with ids and fields: one a line, or one a record of JSON Lines, CSV or Parquet."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence

@@ -1,7 +1,5 @@
 """A folder's files, and the ids that keep their documents and sentences apart."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterator

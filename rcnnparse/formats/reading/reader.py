@@ -1,7 +1,5 @@
 """Stream the sentences of a file."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterable, Iterator

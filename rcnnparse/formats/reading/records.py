@@ -4,8 +4,6 @@ Each reader gives a `Skipped` for a bad record, and None wherever the next read 
 Only a fault of the whole file raises.
 """
 
-from __future__ import annotations
-
 import csv
 import io
 import json

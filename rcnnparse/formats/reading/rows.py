@@ -1,7 +1,5 @@
 """Parse one block of text into a sentence."""
 
-from __future__ import annotations
-
 import re
 from array import array
 from collections.abc import Sequence

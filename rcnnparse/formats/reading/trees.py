@@ -1,7 +1,5 @@
 """Read saved parses back as trees."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """Write a file so that a failure leaves the old one intact."""
 
-from __future__ import annotations
-
 import errno
 import os
 import re

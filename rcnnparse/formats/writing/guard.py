@@ -5,8 +5,6 @@ folder and in an extended attribute of the file, which outlasts a container. If 
 kept, the file counts as a person's work.
 """
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Iterator

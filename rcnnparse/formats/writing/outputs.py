@@ -1,7 +1,5 @@
 """Files of trees: their formats, what surrounds the trees, and `write`."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import os

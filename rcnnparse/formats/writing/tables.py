@@ -1,7 +1,5 @@
 """Tables, in memory, as CSV or TSV, and as Parquet. That of trees has a row for each word."""
 
-from __future__ import annotations
-
 import csv
 import io
 import json

@@ -1,7 +1,5 @@
 """One tree as text, in each output format."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Sequence

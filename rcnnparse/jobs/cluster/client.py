@@ -1,7 +1,5 @@
 """The part that sends pieces to the workers and takes their outputs back in order."""
 
-from __future__ import annotations
-
 import logging
 import uuid
 from collections import deque

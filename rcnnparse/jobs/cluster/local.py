@@ -1,7 +1,5 @@
 """A cluster on this machine, which nothing outside it can reach."""
 
-from __future__ import annotations
-
 import logging
 import os
 import subprocess

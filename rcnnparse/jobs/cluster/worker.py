@@ -1,7 +1,5 @@
 """The part that runs on the workers."""
 
-from __future__ import annotations
-
 import threading
 
 from distributed import WorkerPlugin, get_worker

@@ -1,7 +1,5 @@
 """Cut English between two spaces into tokens, and tokens into words, as UD's treebanks do."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """The English tokenizer of rules, which follows UD's English treebanks."""
 
-from __future__ import annotations
-
 from rcnnparse.arrays import Array
 from rcnnparse.lang.en import sentence_ends
 from rcnnparse.lang.en.tokens import cut, detach_final_stops

@@ -1,7 +1,5 @@
 """A grammar and UD's universal rules, as tables over one model's tags and relation classes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """The stage that gives the chance that each head, and each label, is right."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

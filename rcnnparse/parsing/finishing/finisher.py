@@ -1,7 +1,5 @@
 """From a search's candidates to `Tree`s, by a list of stages that each fill some columns."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise

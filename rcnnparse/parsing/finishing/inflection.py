@@ -1,7 +1,5 @@
 """The stage that gives lemmas and features. What the input has is kept."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 from itertools import chain

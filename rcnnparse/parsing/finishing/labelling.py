@@ -1,7 +1,5 @@
 """The stages that give the chosen trees their labels, and their crossing arcs."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from rcnnparse.arrays import Array

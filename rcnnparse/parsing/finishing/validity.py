@@ -3,8 +3,6 @@
 Every tree is checked in one compiled pass. The few that fail are repaired one by one.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from rcnnparse.arrays import Array

@@ -1,7 +1,5 @@
 """What it costs a required arc to cross the others, judged by the labels of lifted arcs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The steps from checked sentences to trees: encode, search, rank, finish."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain

@@ -1,7 +1,5 @@
 """How well each head suits a word whose label is given: log p(label | h, c), before any search."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Pins a head or a label. What the choice rules out is left blank, for the parser to fill."""
 
-from __future__ import annotations
-
 from rcnnparse.errors import InputError
 from rcnnparse.review.fields import (
     Objection,

@@ -1,7 +1,5 @@
 """Which comments go where, when sentences are joined or split."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Works out what one edit makes of a sentence, and what its reviewer should be told."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Sequence

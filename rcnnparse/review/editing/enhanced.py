@@ -4,8 +4,6 @@ The rules make a graph of the tree before a change and of the tree after it. Onl
 between those two changes in the file's graph, so that what people put there stays.
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What becomes of the MISC column when words or sentences are split or joined."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """The tags, labels and features that a reviewer is offered, and the tidying of what is typed."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter, defaultdict

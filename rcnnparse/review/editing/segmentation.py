@@ -1,7 +1,5 @@
 """Splits and joins words and sentences. The text is never changed, only how it is cut."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any

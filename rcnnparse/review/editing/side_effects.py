@@ -1,7 +1,5 @@
 """What a change did to each word, so that nothing happens unseen."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import accumulate
 

@@ -1,7 +1,5 @@
 """What the model and the validator make of a sentence, and whether a parser made its tree."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace

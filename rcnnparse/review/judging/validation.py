@@ -1,7 +1,5 @@
 """Asks UD's own validator what is wrong with a sentence."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from collections.abc import Sequence
 from functools import cache

@@ -1,7 +1,5 @@
 """The calls that the page can make. Their arguments and results are JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any

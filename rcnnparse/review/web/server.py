@@ -3,8 +3,6 @@
 Every handler runs on the one event loop and never waits midway, so a session needs no locks.
 """
 
-from __future__ import annotations
-
 import asyncio
 import secrets
 import sys

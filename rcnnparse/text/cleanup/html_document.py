@@ -1,7 +1,5 @@
 """Mask all of an HTML document that a browser would not show as text."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from html import unescape

@@ -9,8 +9,6 @@ The tokenizer's word list decides, with the lists in the language's `hyphenation
 - `links`: words that lie inside a compound, as in "mother-in-law".
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping

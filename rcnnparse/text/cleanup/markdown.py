@@ -1,7 +1,5 @@
 """Find Markdown's emphasis, and the marks of a quotation in Markdown or e-mail."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

@@ -7,8 +7,6 @@ is never markup.
 A masked text is as long as the written one, so that offsets hold in both.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 

@@ -1,7 +1,5 @@
 """A text as its reader sees it, with the way back to where each character was written."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence

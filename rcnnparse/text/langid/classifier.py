@@ -1,7 +1,5 @@
 """py3langid's classifier, which takes half a second and 100 MB to load."""
 
-from __future__ import annotations
-
 import io
 import lzma
 from functools import cache, lru_cache

@@ -1,7 +1,5 @@
 """Give each sentence of a raw text its language, and tokenize it as that language."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from itertools import groupby, pairwise

@@ -3,8 +3,6 @@
 A small treebank shows few of them, so a trained tokenizer also reads its language's lists.
 """
 
-from __future__ import annotations
-
 import re
 
 from rcnnparse.lang.loader import lines, lists

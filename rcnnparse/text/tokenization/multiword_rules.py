@@ -3,8 +3,6 @@
 The rules are lines of `lang/CODE/tokenizer.txt`; docs/development.md explains them.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from functools import lru_cache

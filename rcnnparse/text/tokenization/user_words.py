@@ -1,7 +1,5 @@
 """Keep the forms of a user's lexicon as one token each."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

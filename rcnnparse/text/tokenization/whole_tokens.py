@@ -1,7 +1,5 @@
 """Kinds of token that are open-ended, and too rare in most treebanks to be learnt one by one."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from itertools import chain

@@ -1,7 +1,5 @@
 """The tables of which word may take which lemma rules."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 

@@ -1,7 +1,5 @@
 """Packs a dictionary's entries into the tensors that `morphology.dictionary` reads."""
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """The tables of which word may take which FEATS cells, and of which features agree."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cache

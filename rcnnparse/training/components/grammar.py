@@ -1,7 +1,5 @@
 """Reads off a treebank which trees, tags and features it allows."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace

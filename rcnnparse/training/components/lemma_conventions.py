@@ -1,7 +1,5 @@
 """Finds a treebank's `Conventions`, and takes them out of its lemmas."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence

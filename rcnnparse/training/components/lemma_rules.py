@@ -1,7 +1,5 @@
 """Finds the rule that turns a form into its lemma."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable

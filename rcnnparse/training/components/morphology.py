@@ -1,7 +1,5 @@
 """Fits a model's features and lemmas: tables, dictionary and perceptrons. It needs no network."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 

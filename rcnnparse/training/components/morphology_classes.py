@@ -1,7 +1,5 @@
 """The classes of features and lemmas."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any

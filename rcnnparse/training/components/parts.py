@@ -1,7 +1,5 @@
 """Trains all of one language's model but the network, and assembles it. Each part is a stage."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """Trains the linear models: tagger, parser and labeller."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """Trains a speller, for a treebank whose lemmas list morphemes or the parts of compounds."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections import Counter

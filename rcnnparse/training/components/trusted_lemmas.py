@@ -4,8 +4,6 @@ UD gives a typo the lemma of the word that was meant, an abbreviation that of th
 the first piece of a broken word that of the whole. "Pen" must not become "Penn" for everyone.
 """
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator

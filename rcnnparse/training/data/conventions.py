@@ -4,8 +4,6 @@ What a later treebank lacks, or annotates in another way as a matter of course, 
 there: it is not learnt, and the rest of the sentence is.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The dev set, as the stages that judge and tune a model use it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

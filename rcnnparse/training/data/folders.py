@@ -1,7 +1,5 @@
 """Gathers the treebanks in folders by language, for a joint model."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter, defaultdict

@@ -1,7 +1,5 @@
 """A new model's tags and relations. Those of a model that it starts from keep their numbers."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar

@@ -1,7 +1,5 @@
 """One language's data, and the classes and arrays that training derives from it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

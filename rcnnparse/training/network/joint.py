@@ -1,7 +1,5 @@
 """Trains the shared network. A word competes only among the classes of its own language."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """How each kind of network starts, and what it is trained to do."""
 
-from __future__ import annotations
-
 from dataclasses import astuple, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Makes room in a trained model's parts for new words, tags and classes. What they knew stays."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 import numpy as np

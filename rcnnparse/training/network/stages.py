@@ -1,7 +1,5 @@
 """The stages that train the network: on fixed inputs, with the encoder adapting, and closing."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import cache, partial
 

@@ -4,8 +4,6 @@ A treebank adds its own biases to four layers. A class, be it a relation, a FEAT
 rule, is the sum of named parts, and languages share the parts that they have in common.
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace

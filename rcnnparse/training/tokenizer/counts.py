@@ -1,7 +1,5 @@
 """What is learnt from a treebank by counting: where cuts fall, multiword edits and line cues."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence

@@ -4,8 +4,6 @@ Each part of the treebank is described with the counts of the other parts, so th
 unknown words about as often as it will in new text.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 import numpy as np

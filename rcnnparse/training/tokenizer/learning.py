@@ -1,7 +1,5 @@
 """Learn a tokenizer from a treebank."""
 
-from __future__ import annotations
-
 import random
 import re
 from collections import Counter

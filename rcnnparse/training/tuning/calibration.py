@@ -1,7 +1,5 @@
 """What is settled on dev for the steps after the search: lowering and confidence."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import product
 

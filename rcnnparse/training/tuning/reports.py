@@ -1,7 +1,5 @@
 """Scores models on dev, and tells the user."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Any

@@ -1,7 +1,5 @@
 """Runs searches on the dev set, and tells a real gain from noise."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

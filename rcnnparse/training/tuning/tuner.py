@@ -4,8 +4,6 @@ The network must earn each of its jobs. Where dev shows no real gain from its ta
 its scores, the perceptrons' stand.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache

@@ -1,7 +1,5 @@
 """The DEPS cell: `2:nsubj|4:nsubj:xsubj`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 

@@ -4,8 +4,6 @@ UD's validator has a closed list of these for each language, and treebanks spell
 own ways. So a label is never composed: it is looked up among those that a treebank has.
 """
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
