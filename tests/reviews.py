@@ -7,6 +7,7 @@ from functools import cache
 import rcnnparse
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.review.editing.corrector import Edit
+from rcnnparse.review.fields import heads_of, with_cells
 from rcnnparse.review.session import Session
 from rcnnparse.review.web.server import Listener
 
@@ -83,6 +84,16 @@ def parsed(text=STORY, confidence=False):
         ).with_comment("sent_id", f"p{number}")
         for number, tree in enumerate(trees, 1)
     ]
+
+
+@cache
+def story():
+    return parsed()
+
+
+def with_stray_arc(sentence):
+    """Its first word under the root, as the model would never have it."""
+    return with_cells(sentence, 1, head=str(heads_of(sentence).index(0) + 1), label="dep")
 
 
 def printed(sentences):

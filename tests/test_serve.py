@@ -31,6 +31,7 @@ from rcnnparse import Parser
 from rcnnparse.model import file
 from rcnnparse.model.registry import fast_names
 from rcnnparse.parsing.search.engine import Engine
+from rcnnparse.routing.router import Router
 from rcnnparse.serving import connections, server
 from rcnnparse.serving.catalogue import Catalogue
 
@@ -168,6 +169,14 @@ def test_json_has_alternatives_and_confidences(client):
     found, trees = [*map(json.loads, lines.splitlines())], Parser.load().kbest(words.split(), k=3)
     assert [tuple(one["heads"]) for one in found] == [tree.heads for tree in trees]
     assert found[0]["confidence"] == pytest.approx(trees[0].confidence, abs=1e-3)
+
+
+def test_a_bundled_model_is_loaded_once_it_is_asked_for(monkeypatch):
+    loaded, load = [], Router.load
+    monkeypatch.setattr(Router, "load", lambda name: loaded.append(name) or load(name))
+    catalogue = Catalogue([])
+    assert loaded == ["en"] and "de" in catalogue.listing()["models"]
+    assert catalogue.find("german") == catalogue.find("de") and loaded == ["en", "de"]
 
 
 @pytest.mark.parametrize("name", ["pt", "por", "pt-BR", "pt_bosque", "portuguese-bosque-ud-2.15"])

@@ -1,7 +1,8 @@
-"""The models that are served. All are loaded at the start, so a request never names a file."""
+"""The models that are served. All are known at the start, so a request never names a file."""
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -29,31 +30,33 @@ class Catalogue:
                 raise InputError(f"{source}: two models would both be served as {name!r}")
             self._routers[name] = Router.load(source)
             self._routers[name].home.warm_up()  # no request should wait for a download
-        self._routers |= {n: Router.load(n) for n in fast_names() if n not in self._routers}
+        self._names = list(dict.fromkeys([*self._routers, *fast_names()]))
+        self._load = cache(Router.load)  # the others take 30 MB each, so they wait to be asked for
         name, router = next(iter(self._routers.items()))
         self._default = name, router if given else Router(router.home, "mark")
 
     def listing(self) -> dict[str, Any]:
-        models = {
-            name: ["tokenizer"] * bool(router.model.tokenizer) + ["tagger", "parser"]
-            for name, router in self._routers.items()
-        }
+        bare = {name for name, router in self._routers.items() if not router.model.tokenizer}
+        models = {n: ["tokenizer"] * (n not in bare) + ["tagger", "parser"] for n in self._names}
         return {"models": models, "default_model": self._default[0]}
 
     def find(self, wanted: str) -> tuple[str, Router]:
         """By its name, or else the first model of the language that is named."""
         if not wanted:
             return self._default
-        if wanted in self._routers:
-            return wanted, self._routers[wanted]
-        if match := _NAME.fullmatch(wanted) or _CODE.fullmatch(wanted):
-            code = _CODES.get(match[1]) or language_code(match[1])
-            for name, router in self._routers.items():
-                if name != AUTO and language_code(router.model.language or "") == code:
-                    return name, router
-        raise InputError(
-            f"the model {excerpt(wanted)} is not served; choose {', '.join(self._routers)}"
-        )
+        names = [wanted] if wanted in self._names else self._of_language(wanted)
+        if not names:
+            raise InputError(
+                f"the model {excerpt(wanted)} is not served; choose {', '.join(self._names)}"
+            )
+        return names[0], self._routers.get(names[0]) or self._load(names[0])
+
+    def _of_language(self, wanted: str) -> list[str]:
+        if not (match := _NAME.fullmatch(wanted) or _CODE.fullmatch(wanted)):
+            return []
+        given = {name: router.model.language or "" for name, router in self._routers.items()}
+        code = _CODES.get(match[1]) or language_code(match[1])
+        return [n for n in self._names if n != AUTO and language_code(given.get(n, n)) == code]
 
 
 def _served_name(source: str) -> str:
