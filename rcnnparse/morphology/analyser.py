@@ -128,6 +128,9 @@ class Morphology:
         for word, lemma in offers.items():
             if lemma[0].isupper() == lemmas[word][0].isupper():  # else a name, to one of them
                 lemmas[word] = lemma
+        for word in unknown:  # "ARD" may be "ard" to a treebank, but is never "Ard"
+            if _is_acronym(forms.plain, word) and lemmas[word] != forms.lowered[word]:
+                lemmas[word] = forms.plain[word]
         if self.speller:
             for word, upos in zip(unknown, batch.tags[unknown, 0].tolist(), strict=True):
                 lemmas[word] = self.speller.spell(forms.plain[word], upos)
@@ -251,6 +254,12 @@ class Morphology:
     @cached_property
     def speller(self) -> Speller | None:
         return speller_of(tensors) if (tensors := self.part("speller")) else None
+
+
+def _is_acronym(words: list[str], word: int) -> bool:
+    """All in capitals, as the words beside it are not."""
+    is_capitals = all(map(str.isupper, words[word])) and len(words[word]) > 1
+    return is_capitals and sum(map(str.isupper, words[max(word - 1, 0) : word + 2])) == 1
 
 
 def speller_of(tensors: Tensors) -> Speller:

@@ -26,6 +26,8 @@ cdef extern from "Python.h":
 # On the perceptron's scale, for an open rule that makes a lemma known with the word's tag.
 cdef float KNOWN_LEMMA = 200
 cdef float USED_LEMMA = 100  # and for a listed rule that makes one of the treebank's
+cdef float KNOWN_HEAD = 150  # and for one that makes a lemma of a compound's last part
+cdef int SHORTEST_HEAD = 5, LONGEST_HEAD = 20
 cdef float UNLISTED_TAG = 3  # on the network's scale of log-probabilities
 # Its capitals and its ending are no matter of grammar.
 ADDRESS = re.compile(r".@\w|://|^www\.|\w\w\.[a-z]{2,4}$").search
@@ -209,6 +211,8 @@ cdef class Lemmatiser:
                 unknown.append(i)
                 priors.resize(before)
                 self.add_open(word, main_tag(tags[i, 0], tags[i, 1]), found, priors)
+                if memory != NOTHING and self.dictionary is not None:
+                    self.add_head(word, main_tag(tags[i, 0], tags[i, 1]), before, found, priors)
             if found.size() == before:
                 found.push_back(0)
             ends[i] = found.size()
@@ -345,6 +349,33 @@ cdef class Lemmatiser:
                 if rule.fits(word, 1):
                     found.push_back(number)
                     priors.push_back(KNOWN_LEMMA * self.is_lemma(rule.edited(word), tag))
+        return 0
+
+    cdef int add_head(self, str word, int tag, size_t before, vector[int32_t]& found,
+                      vector[float]& priors) except -1:
+        """A compound inflects as its last part does: the longest that the dictionary has."""
+        cdef int start, row, number
+        cdef size_t i
+        cdef Span rows
+        cdef Rule rule
+        cdef bint is_found = False
+        for start in range(max(2, len(word) - LONGEST_HEAD), len(word) - SHORTEST_HEAD + 1):
+            rows = self.dictionary.look_up(word[start:])
+            for row in range(rows.start, rows.end):
+                number = self.dictionary_rules[self.dictionary.readings[row, 1]]
+                rule = self.rules[number]
+                if self.dictionary.readings[row, 0] != tag:
+                    continue
+                is_found = True
+                if rule.cut_start or rule.add_start or not rule.fits(word[start:], 1):
+                    continue
+                self.offer(number, word, before, found)
+                priors.resize(found.size())
+                for i in range(before, found.size()):
+                    if self.rule(found[i]).edited(word) == rule.edited(word):
+                        priors[i] = max(priors[i], KNOWN_HEAD)
+            if is_found:
+                break
         return 0
 
     cpdef bint is_lemma(self, str lowered, int tag) noexcept:

@@ -36,10 +36,14 @@ _PLAIN_VOWELS = str.maketrans("äöü", "aou")
 
 
 def entries() -> Iterator[Entry]:
-    yield "du", "du", "PRON", "Case=Nom|Number=Sing|Person=2|PronType=Prs"
+    for form, case in ("du", "Nom"), ("dich", "Acc"), ("dir", "Dat"):
+        yield form, "du", "PRON", f"Case={case}|Number=Sing|Person=2|PronType=Prs"
+    yield "euch", "ihr", "PRON", "Number=Plur|Person=2|PronType=Prs"
+    yield "jemanden", "jemand", "PRON", ""
+    yield "niemanden", "niemand", "PRON", ""
     words = [_SHARP_S.sub(r"\1ß", word) for word in list(frequencies("de"))[:150_000]]
-    yield from commonest("de", _without_rare_doubles(list(_nouns())), 30_000)
-    yield from commonest("de", _verbs(words), 5_000, 3)
+    yield from commonest("de", _without_rare_doubles(list(_nouns())), 40_000)
+    yield from commonest("de", _verbs(words), 7_000, 3)
     yield from commonest("de", _adjectives(words), 5_000, 2)
 
 

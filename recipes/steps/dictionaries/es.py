@@ -33,6 +33,10 @@ FEMININE_WITH_EL = "acta agua águila ala alba alma ancla área arma asma aula a
 
 def entries() -> Iterator[Entry]:
     yield from second_persons("tú", "vosotros", ["tú", "tú"])
+    for form, lemma in ("os", "tú"), ("contigo", "tú"), ("conmigo", "yo"):
+        yield form, lemma, "PRON", ""
+    for form in "aquel", "aquella", "aquellos", "aquellas":
+        yield from ((form, "aquel", tag, "") for tag in ("DET", "PRON"))
     yield from ((noun, noun, "NOUN", "Gender=Fem|Number=Sing") for noun in FEMININE_WITH_EL.split())
     affixes, lines = hunspell("es/es_ES")
     words = [line.strip().partition("/")[::2] for line in lines if line[:1].islower()]
