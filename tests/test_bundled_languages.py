@@ -56,6 +56,22 @@ def test_a_verb_with_enclitics_is_a_command(code, text, lemma):
     assert (tree.lemmas[0], tree.upos[1]) == (lemma, "PRON") and "Mood=Imp" in tree.feats[0]
 
 
+@pytest.mark.parametrize(
+    ("code", "text", "lemmas"),
+    [
+        ("de", "Ich rufe dich an und helfe dir.", {"dich": "du", "dir": "du"}),
+        ("es", "Hablo contigo de aquellas casas.", {"contigo": "tú", "aquellas": "aquel"}),
+        ("fr", "Quelles sont vos questions ?", {"Quelles": "quel"}),
+        ("nl", "Zij zeiden dat het was vrijgesteld.", {"zeiden": "zeggen"}),
+        ("nl", "De dief werd gegrepen.", {"gegrepen": "grijpen"}),
+        ("pl", "Widzę cię ze swymi dziećmi.", {"cię": "ty", "swymi": "swój"}),
+    ],
+)
+def test_common_words_that_a_small_treebank_lacks(code, text, lemmas):
+    [tree] = Parser.load(code).parse_text(text)
+    assert {word.form: word.lemma for word in tree if word.form in lemmas} == lemmas
+
+
 def test_a_pronoun_or_a_contraction_is_no_command():
     assert Parser.load("es").parse_text("Nada me importa.")[0].upos[0] == "PRON"
     assert Parser.load("it").parse_text("Parla della casa.")[0].upos[1:3] == ("ADP", "DET")

@@ -56,6 +56,19 @@ def test_the_dictionary_fills_what_the_treebank_lacks(model, word, upos, xpos, l
     assert model.possible_lemmas(word, upos, xpos) == lemmas
 
 
+def test_an_unknown_compound_inflects_as_its_last_part():
+    model = fitted(TREEBANK, DICTIONARY + "geese goose NOUN\nwomen woman NOUN\n")
+    words = {"snowgeese": "snowgoose", "chairwomen": "chairwoman", "spacecats": "spacecat"}
+    for word, lemma in words.items():
+        assert model.predict(f"{word} NOUN NNS 0 root").lemmas == [lemma]
+    assert "snowgoose" not in model.possible_lemmas("snowgeese", "VERB")
+
+
+@pytest.mark.parametrize(("beside", "lemma"), [("cats", "ARD"), ("CATS", "Ard")])
+def test_an_unknown_acronym_keeps_its_capitals(model, beside, lemma):
+    assert model.predict(f"ARD PROPN NNP 0 root; {beside} NOUN NNS 1 root").lemmas[0] == lemma
+
+
 def test_a_large_dictionary_shows_that_a_rule_is_not_productive(model):
     stems = map("".join, product("bcdfgklmnprstvz", repeat=3))
     larger = fitted(TREEBANK, "\n".join(f"{stem}ed {stem} VERB" for stem in stems))
