@@ -60,6 +60,7 @@ FEATURES = {
     "perf": "Aspect=Perf", "imperf": "Aspect=Imp", "pos": "Degree=Pos", "com": "Degree=Cmp",
     "sup": "Degree=Sup", "aff": "Polarity=Pos", "neg": "Polarity=Neg", "ptan": "Number=Ptan",
 }  # fmt: skip
+_PLACE = "nazwa_geograficzna"
 _RARE = {"daw.", "przest.", "arch.", "gwar.", "rzad.", "daw._dziś_gwar."}
 
 
@@ -69,9 +70,12 @@ def entries() -> Iterator[Entry]:
     morfeusz = morfeusz2.Morfeusz()
     wanted = defaultdict(set)
     for word in islice(frequencies("pl"), WORDS):
-        for _, _, (form, lexeme, tag, _, labels) in morfeusz.analyse(word):
+        # In lower case, a name is found only if it is no other word too, as "Poznaniu" is.
+        places = [each for each in morfeusz.analyse(word.title()) if _PLACE in each[2][3]]
+        for _, _, (form, lexeme, tag, _, labels) in morfeusz.analyse(word) + places:
             is_rare = _RARE.intersection(",".join(labels).split(","))
-            if form == word and word.isalpha() and tag.split(":")[0] in KINDS and not is_rare:
+            is_whole = form.lower() == word and word.isalpha()
+            if is_whole and tag.split(":")[0] in KINDS and not is_rare:
                 wanted[lexeme].add(_block(tag))
     for lexeme, blocks in wanted.items():
         lemma = lexeme.partition(":")[0]
