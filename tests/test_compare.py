@@ -57,8 +57,9 @@ def model(folder):
 
 @pytest.fixture(scope="module")
 def projective_model(model, folder):
+    """It writes its lists' own trees: no arc is lowered, and no invalid tree replaced."""
     path = folder / "projective.safetensors"
-    path.write_bytes(model_to_bytes(replace(load_model(model), lowers_arcs=False)))
+    path.write_bytes(model_to_bytes(replace(load_model(model), lowers_arcs=False, grammar=None)))
     return path
 
 
@@ -253,11 +254,11 @@ def test_the_lists_figures_follow_from_kbest_and_score(narrow_model, gold, tmp_p
     assert figures["paper"]["with_gold"] > figures["paper"]["reranked"]
 
 
-def test_breakdowns_count_the_words_of_their_groups(model, gold):
-    figures = rcnnparse.compare(gold, model, beams=[1])
+def test_breakdowns_count_the_words_of_their_groups(projective_model, gold):
+    figures = rcnnparse.compare(gold, projective_model, beams=[1])
     sentences = list(rcnnparse.read(gold))
     groups = {}
-    trees = Parser.load(model, guided=False).parse_many(sentences)
+    trees = Parser.load(projective_model, guided=False).parse_many(sentences)
     for sentence, tree in zip(sentences, trees, strict=True):
         for word, (head, label) in enumerate(zip(*sentence.gold(), strict=True), 1):
             names = [

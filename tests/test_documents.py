@@ -81,7 +81,7 @@ def test_parse_texts_is_lazy_and_batches_across_texts(parser):
     with mock.patch.object(Engine, "parse", autospec=True, side_effect=Engine.parse) as parse:
         first = list(islice(parser.parse_texts(f"It is {n}." for n in numbers), 50))
     assert (len(first), parse.call_count) == (50, 1)
-    assert next(numbers) < 1000
+    assert next(numbers) < 3000
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -232,7 +232,7 @@ def test_a_bad_document_is_refused_or_skipped_with_its_id():
 
 
 def test_a_folder_of_documents_resumes_on_any_number_of_threads(tmp_path, monkeypatch):
-    data = as_csv({str(n): f"It is {n}.\nI think so." for n in range(900)}).encode()
+    data = as_csv({str(n): f"It is {n}.\nI think so." for n in range(2700)}).encode()
     (tmp_path / "in").mkdir()
     (tmp_path / "in/a.csv").write_bytes(data)
     monkeypatch.setattr(ledger, "CHECKPOINT_BYTES", 10_000)

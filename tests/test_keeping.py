@@ -129,12 +129,6 @@ def test_further_columns_stay_on_every_kind_of_row(tmp_path):
     ("source", "name", "options", "loss"),
     [
         ("keep/enhanced.conllu", "a.conllu", [], "--keep-arcs would keep"),
-        (
-            "keep/hand-edited.conllu",
-            "a.conllu",
-            ["--keep-arcs", "--retag"],
-            "at line 1 would be lost",
-        ),
         ("keep/enhanced.conllu", "a.conll", ["--keep-arcs"], "the comment"),
         ("keep/accepted.conllu", "a.csv", [], "--force"),
         ("keep/extra-column.cupt", "a.cupt", ["--to=jsonl"], "--force"),
@@ -150,6 +144,13 @@ def test_losing_part_of_the_input_is_refused(tmp_path, source, name, options, lo
     assert path.read_bytes() == (INPUTS / source).read_bytes()
     succeed("parse", path, "-o", path, "--force", "--mode=base", *options)
     assert path.read_bytes() != (INPUTS / source).read_bytes()
+
+
+def test_retagging_over_an_edited_lemma_is_refused(tmp_path):
+    path = tmp_path / "a.conllu"
+    path.write_bytes((INPUTS / "keep/hand-edited.conllu").read_bytes().replace(b"\tsee", b"\tspy"))
+    refused = refusal("parse", path, "-o", path, "--keep-arcs", "--retag")
+    assert "'spy' of the sentence at line 1 would be lost" in refused
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,8 @@ def _from_format_2(header: Header, tensors: Tensors) -> tuple[Header, Tensors]:
 
 def _from_format_3(header: Header, tensors: Tensors) -> tuple[Header, Tensors]:
     """Its context network had no output for the true heads, and its tokenizer no language."""
+    if "lemma" in header.get("morphology", {}):
+        tensors = {**tensors, "morphology.lemma_by_ending": np.ones(1, np.int32)}
     if encoder := header.get("encoder"):
         header = header | {"encoder": encoder | {"rounds_table": False}}
     if settings := header.get("tokenizer"):

@@ -61,6 +61,7 @@ class Morphology:
     - `conventions` is the JSON of the lemmas' `Conventions`.
     - `agreement` is for `Agreement`, and `needs_subjects` for the imperatives.
     - `library` spells the language's code in simplemma, which is asked about unknown words.
+    - With `lemma_by_ending`, an unknown word is never taken for a compound or an acronym.
     - With `trusts_network`, the network's scores count as TRUSTED says.
     """
 
@@ -128,8 +129,9 @@ class Morphology:
         for word, lemma in offers.items():
             if lemma[0].isupper() == lemmas[word][0].isupper():  # else a name, to one of them
                 lemmas[word] = lemma
-        for word in unknown:  # "ARD" may be "ard" to a treebank, but is never "Ard"
-            if _is_acronym(forms.plain, word) and lemmas[word] != forms.lowered[word]:
+        # "ARD" may be "ard" to a treebank, but is never "Ard".
+        for word in () if "lemma_by_ending" in self.tensors else unknown:
+            if lemmas[word][0].isupper() and _is_acronym(forms.plain, word):
                 lemmas[word] = forms.plain[word]
         if self.speller:
             for word, upos in zip(unknown, batch.tags[unknown, 0].tolist(), strict=True):

@@ -152,6 +152,7 @@ cdef class Lemmatiser:
     cdef dict open_rules  # by tag, then by the ending that they cut
     cdef int longest_ending
     cdef Dictionary dictionary
+    cdef bint finds_heads
     cdef vector[int32_t] dictionary_rules  # their numbers in `rules`
 
     def __init__(self, rules, tensors, Dictionary dictionary=None):
@@ -159,6 +160,7 @@ cdef class Lemmatiser:
         cdef Rule rule
         self.forms, self.lemmas = Keys(tensors["keys"]), Keys(tensors["lemmas"])
         self.known, self.dictionary = tensors["known"], dictionary
+        self.finds_heads = dictionary is not None and "by_ending" not in tensors
         used = np.concatenate([self.known, tensors["open"][:, 1], [0]])
         is_whole = len(tensors["keys"]) == len(self.known)
         if not (is_whole and 0 <= used.min() <= used.max() < len(rules)):
@@ -211,7 +213,7 @@ cdef class Lemmatiser:
                 unknown.append(i)
                 priors.resize(before)
                 self.add_open(word, main_tag(tags[i, 0], tags[i, 1]), found, priors)
-                if memory != NOTHING and self.dictionary is not None:
+                if memory != NOTHING and self.finds_heads:
                     self.add_head(word, main_tag(tags[i, 0], tags[i, 1]), before, found, priors)
             if found.size() == before:
                 found.push_back(0)
