@@ -62,7 +62,7 @@ def at_output(monkeypatch, number, action):
 
 
 def test_killing_a_worker_changes_nothing(tmp_path, monkeypatch, client):
-    corpus(tmp_path / "in/large.conllu", 6000, bad=[5, 5900])
+    corpus(tmp_path / "in/large.conllu", 9000, bad=[5, 8900])
     corpus(tmp_path / "in/small.conllu", 4)
     (tmp_path / "in/text.txt").write_text("not tagged at all\n")
     (tmp_path / "model").write_bytes(read_model_file("en")[1])
