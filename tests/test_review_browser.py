@@ -49,6 +49,16 @@ IN_VIEW = """(element) => {
   const box = element.closest("#canvas, #table, body").getBoundingClientRect();
   return own.top >= box.top && own.bottom <= box.bottom && own.right <= box.right + 1;
 }"""
+# In the page itself, since a route that is added to an open page can miss the next request.
+LOSE_NEXT_EDITS_REPLY = """() => {
+  const realFetch = fetch;
+  window.fetch = async (address, options) => {
+    const reply = await realFetch(address, options);
+    if (address !== "api/edit") return reply;
+    window.fetch = realFetch;
+    throw new TypeError("Failed to fetch");
+  };
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -262,12 +272,7 @@ def test_a_new_tab_takes_over_and_the_old_one_says_so(opened):
 def test_an_edit_is_made_once_though_its_reply_is_lost_or_its_click_is_double(opened):
     tab = opened(conllu(TELESCOPE) * 4)
     tab.type("n1\n")
-
-    def lose_reply(route):
-        route.fetch()
-        route.abort()
-
-    tab.page.route("**/api/edit", lose_reply, times=1)
+    tab.page.evaluate(LOSE_NEXT_EDITS_REPLY)
     tab.type("J")
     assert tab.text("#saved") == "Perhaps not saved"
     tab.type("!")
