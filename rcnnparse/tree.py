@@ -96,10 +96,11 @@ class Tree:
 
         It is the sentence's own if it has one, where an empty node is text such as "5.1".
         """
-        from rcnnparse.ud.enhanced import Basic, edges_in, enhanced_graph
+        from rcnnparse.ud.enhanced.deps import edges_in
+        from rcnnparse.ud.enhanced.rules import enhanced_graph
 
         if not self.sentence.deps:
-            return enhanced_graph(Basic.of(self), self.markers)
+            return enhanced_graph(self.sentence, self.markers)
         return tuple(
             tuple((head if "." in head else int(head), label) for head, label in edges_in(cell))
             for cell in self.sentence.deps

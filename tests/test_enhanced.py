@@ -6,29 +6,27 @@ import networkx
 import pytest
 from udtools.data import Data
 
-from rcnnparse.ud.enhanced import (
-    Basic,
-    deps_cell,
-    edges_in,
-    enhanced_graph,
-    learn_markers,
-    markers_for,
-)
+from rcnnparse.sentence import Sentence
+from rcnnparse.ud.enhanced.deps import deps_cell, edges_in
+from rcnnparse.ud.enhanced.markers import learn_markers, markers_for
+from rcnnparse.ud.enhanced.rules import enhanced_graph
 
 ENGLISH = markers_for("en", {})
 
 
-def basic(text):
+def basic(text, deps=()):
     """Words are `form/UPOS/head/label`, and optionally `/features`."""
     rows = [[*word.split("/"), "_"][:5] for word in text.split()]
     forms, upos, heads, labels, feats = zip(*rows, strict=True)
-    return Basic(forms, forms, upos, ["_"] * len(rows), feats, [*map(int, heads)], labels)
+    columns = {"upos": upos, "feats": feats, "heads": heads, "labels": labels}
+    return Sentence.from_words(forms, lemmas=forms, deps=tuple(deps), **columns)
 
 
 def changes(text, markers=ENGLISH):
     """The DEPS of each word for which that is not a copy of its arc."""
     tree = basic(text)
-    rows = zip(tree.tokens, tree.heads, tree.labels, enhanced_graph(tree, markers), strict=True)
+    heads, graph = map(int, tree.head_cells), enhanced_graph(tree, markers)
+    rows = zip(tree.tokens, heads, tree.label_cells, graph, strict=True)
     return {form: deps_cell(edges) for form, *arc, edges in rows if edges != (tuple(arc),)}
 
 
@@ -109,9 +107,9 @@ def test_markers_and_conventions_are_learnt_as_the_treebank_writes_them():
     inside = "je/VERB/0/root ve/ADP/3/case škole/NOUN/1/obl/Case=Loc spí/VERB/1/conj"
     into = "jde/VERB/0/root ve/ADP/3/case středu/NOUN/1/obl/Case=Acc otce/NOUN/3/nmod/Case=Gen"
     treebank = [
-        (basic(inside), ["0:root", "3:case", "1:obl:v:loc", "0:root|1:conj"]),
-        (basic(into), ["0:root", "3:case", "1:obl:v:acc", "3:nmod:gen"]),
-        (basic(into), ["_"] * 4),
+        basic(inside, ["0:root", "3:case", "1:obl:v:loc", "0:root|1:conj"]),
+        basic(into, ["0:root", "3:case", "1:obl:v:acc", "3:nmod:gen"]),
+        basic(into, ["_"] * 4),
     ]
     markers = learn_markers(treebank, {"obl s": "obl:s"})
     assert changes(inside, markers) == {"škole": "1:obl:v:loc", "spí": "0:root|1:conj"}

@@ -31,7 +31,8 @@ from rcnnparse.review.fields import Objection, column, heads_of, with_cells
 from rcnnparse.review.judging.validation import Validator
 from rcnnparse.review.web.api import Api
 from rcnnparse.sentence import PINS
-from rcnnparse.ud.enhanced import enhanced_cells, markers_for
+from rcnnparse.ud.enhanced.markers import markers_for
+from rcnnparse.ud.enhanced.rules import enhanced_cells
 
 GAP = """\
 # sent_id = gap

@@ -264,7 +264,7 @@ class BatchParser:
         return text
 
     def _with_graph(self, tree: Tree) -> Tree:
-        from rcnnparse.ud.enhanced import enhanced_cells
+        from rcnnparse.ud.enhanced.rules import enhanced_cells
 
         graph = {"deps": enhanced_cells(tree.sentence, tree.markers), "empty_nodes": ()}
         return tree.with_sentence(changed(tree.sentence, graph))

@@ -14,7 +14,7 @@ from rcnnparse.serving.inputs import sentences_in
 from rcnnparse.serving.query import Choice, Query
 from rcnnparse.streams import batched
 from rcnnparse.tree import Tree
-from rcnnparse.ud.enhanced import enhanced_cells
+from rcnnparse.ud.enhanced.rules import enhanced_cells
 
 _TAGGED = ("lemmas", "upos", "xpos", "feats")
 _ESCAPE = re.compile(r"\\([strnp\\])")

@@ -36,11 +36,10 @@ def base_noun_phrases(
         if relations[word] in _REST_OF_NAME:
             lasts[noun] = max(lasts[noun], word)
         elif labels[word] in _MODIFIERS or relations[word] in _MODIFIERS:
+            follows_directly = lefts[word] == lasts[noun] + 1 and rights[word] == word
             if word < noun:
                 firsts[noun] = min(firsts[noun], lefts[word])
-            elif (lefts[word], rights[word]) == (lasts[noun] + 1, word) and upos[
-                word
-            ] not in _NOUNS:
+            elif follows_directly and upos[word] not in _NOUNS:
                 lasts[noun] = word
     phrases, stop = [], len(heads)
     # From the right, so that a noun inside a longer phrase is met after that phrase's head.

@@ -17,7 +17,7 @@ from rcnnparse.review.fields import ARC, TAGS, Draft, Objection, column, heads_o
 from rcnnparse.review.judging.assessment import Assessment, Assessor, as_parsed
 from rcnnparse.review.reparser import Reparser
 from rcnnparse.sentence import ACCEPTED, EDITED, GIVEN_ARCS, PINS, Sentence, misc_value
-from rcnnparse.ud.enhanced import Basic, Markers, learn_markers, markers_for
+from rcnnparse.ud.enhanced.markers import Markers, learn_markers, markers_for
 from rcnnparse.ud.guidelines import with_feature
 
 _OTHER_TREES = 5
@@ -155,14 +155,14 @@ class Corrector:
     def _with_graph(self, before: Sequence[Sentence], draft: Draft, after: Sentence) -> Sentence:
         if not any(each.has_enhanced for each in before):
             return after
-        markers = learn_markers(((Basic.of_gold(s), s.deps) for s in before), self._markers)
+        markers = learn_markers(before, self._markers)
         return enhanced.mended(before, draft.numbers, after, markers)
 
     @cached_property
     def _markers(self) -> Markers:
         model = self.reparser.pipeline.model
         graphs = [each for each in self._sample if each.deps and fields.is_complete(each)]
-        known = ((Basic.of_gold(each), each.deps) for each, _ in self.assessor.filled(graphs))
+        known = (each for each, _ in self.assessor.filled(graphs))
         return learn_markers(known, markers_for(model.language, model.markers))
 
     def _finished(

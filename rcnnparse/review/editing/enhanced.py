@@ -12,7 +12,9 @@ from itertools import accumulate
 from rcnnparse.review.editing import misc
 from rcnnparse.review.fields import heads_of, path_up
 from rcnnparse.sentence import EmptyNode, Sentence
-from rcnnparse.ud.enhanced import Basic, Markers, deps_cell, edges_in, enhanced_graph
+from rcnnparse.ud.enhanced.deps import deps_cell, edges_in
+from rcnnparse.ud.enhanced.markers import Markers
+from rcnnparse.ud.enhanced.rules import enhanced_graph
 
 Pair = tuple[str, str]  # the ids of a head and its dependent
 Graph = dict[Pair, list[str]]  # with their labels
@@ -83,7 +85,7 @@ def mended(
 
 
 def _by_rule(sentence: Sentence, markers: Markers) -> dict[Pair, str]:
-    edges = enumerate(enhanced_graph(Basic.of_gold(sentence), markers), 1)
+    edges = enumerate(enhanced_graph(sentence, markers), 1)
     return {(str(head), str(word)): label for word, own in edges for head, label in own}
 
 

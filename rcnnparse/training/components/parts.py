@@ -36,7 +36,7 @@ from rcnnparse.training.network.resizing import grown_tagger
 from rcnnparse.training.tokenizer.learning import FULL, SMALL, train_tokenizer
 from rcnnparse.training.tuning.searches import searches_for
 from rcnnparse.training.tuning.tuner import base_unit
-from rcnnparse.ud.enhanced import Basic, learn_markers
+from rcnnparse.ud.enhanced.markers import learn_markers
 
 # From so many words, a treebank gives a better tokenizer than one that is for any language.
 OWN_TOKENIZER_WORDS = 3000
@@ -62,14 +62,13 @@ class Parts:
         language, start, tuning = self.language, self.start, self.config.tuning
         tagger, _, linear, labeller = self.perceptrons
         tokenizer, tokenizer_scores = self.tokenizer()
-        whole = language.whole_sentences
-        graphs = ((Basic.of_gold(sentence), sentence.deps) for sentence in whole if sentence.deps)
+        markers = learn_markers(language.whole_sentences, start.markers if start else {})
         return Model(
             language.inventory, language.tagset, tagger, linear, labeller, network, vectors,
             searches_for(network.kind, tuning),
             about={**self._about(), "tokenizer": tokenizer_scores},
             language=self._code, tokenizer=tokenizer, morphology=self.morphology(),
-            grammar=language.grammar, markers=learn_markers(graphs, start.markers if start else {}),
+            grammar=language.grammar, markers=markers,
             tagger_weight=tuning.blend,
             labeller_weight=start.labeller_weight if start else tuning.blend,
         )  # fmt: skip

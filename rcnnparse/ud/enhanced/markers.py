@@ -5,11 +5,12 @@ own ways. So a label is never composed: it is looked up among those that a treeb
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 
 from rcnnparse.lang.loader import lists
-from rcnnparse.ud.enhanced.basic import Basic, Nodes
+from rcnnparse.sentence import Sentence
 from rcnnparse.ud.enhanced.deps import edges_in
+from rcnnparse.ud.enhanced.nodes import Nodes
 
 # From a basic label, its marking words and a morphological case, parted by spaces, to the
 # enhanced label: "obl ve Loc" gives "obl:v:loc", and "obl out_of" gives "obl:out_of".
@@ -38,21 +39,21 @@ def markers_for(language: str | None, learnt: Markers) -> Markers:
     return markers | dict(learnt)
 
 
-def learn_markers(treebank: Iterable[tuple[Basic, Sequence[str]]], known: Markers) -> Markers:
-    """From gold trees with their DEPS cells. `known` ones stay unless the treebank differs."""
+def learn_markers(treebank: Iterable[Sentence], known: Markers) -> Markers:
+    """From those gold trees that have graphs. `known` ones stay unless the treebank differs."""
     votes: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
     conventions: Counter[str] = Counter()  # the uses that follow each, less those that do not
-    for basic, cells in treebank:
-        if set(cells) <= {"_"}:
+    for sentence in treebank:
+        if set(sentence.deps) <= {"_"}:
             continue
-        nodes = Nodes(basic)
+        nodes = Nodes(sentence)
         marking = marking_words(nodes)
-        for word, cell in enumerate(cells, 1):
+        for word, cell in enumerate(sentence.deps, 1):
             label, head = nodes.labels[word], nodes.heads[word]
             if label == "conj" and not nodes.heads[head]:
                 conventions[SHARES_ROOT] += 1 if cell.startswith("0:") else -1
             if label == "acl:relcl" and not nodes.relative_words(word):
-                conventions[FILLS_GAPS] += 1 if "|" in cells[head - 1] else -1
+                conventions[FILLS_GAPS] += 1 if "|" in sentence.deps[head - 1] else -1
             if nodes.relations[word] not in MARKED_RELATIONS:
                 continue
             for other, marked in edges_in(cell):

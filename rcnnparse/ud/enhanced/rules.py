@@ -1,10 +1,6 @@
 """UD's enhancements of a basic tree, all but empty nodes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from rcnnparse.ud.enhanced.basic import Basic, Nodes
+from rcnnparse.sentence import Sentence
 from rcnnparse.ud.enhanced.deps import Edges, deps_cell
 from rcnnparse.ud.enhanced.markers import (
     ADVERBIAL_NOUNS,
@@ -16,17 +12,15 @@ from rcnnparse.ud.enhanced.markers import (
     marked_label,
     marking_words,
 )
-
-if TYPE_CHECKING:
-    from rcnnparse.sentence import Sentence
+from rcnnparse.ud.enhanced.nodes import Nodes
 
 # These relations do not say what part a word plays, so its conjuncts have nothing to share.
 _UNSHARED = frozenset({"conj", "discourse", "goeswith", "list", "orphan", "parataxis", "punct"})
 
 
-def enhanced_graph(basic: Basic, markers: Markers) -> tuple[Edges, ...]:
+def enhanced_graph(sentence: Sentence, markers: Markers) -> tuple[Edges, ...]:
     """Each word's edges, in the order of their heads. The root reaches every word."""
-    nodes = Nodes(basic)
+    nodes = Nodes(sentence)
     graph, order = _Graph(nodes, markers), nodes.top_down()
     for word in order:
         if nodes.relations[word] == "conj":
@@ -45,7 +39,7 @@ def enhanced_graph(basic: Basic, markers: Markers) -> tuple[Edges, ...]:
 
 def enhanced_cells(sentence: Sentence, markers: Markers) -> tuple[str, ...]:
     """The DEPS column of a sentence that has all its heads."""
-    return tuple(map(deps_cell, enhanced_graph(Basic.of_gold(sentence), markers)))
+    return tuple(map(deps_cell, enhanced_graph(sentence, markers)))
 
 
 class _Graph:
@@ -125,19 +119,13 @@ class _Graph:
         while True:
             if any(nodes.upos[word] == "ADP" for word in nodes.dependents(verb, ("obl",))):
                 return verb, "obl"  # "the man she spoke to"
-            below = [
-                w for w in nodes.dependents(verb, ("xcomp", "ccomp")) if nodes.upos[w] == "VERB"
-            ]
+            complements = nodes.dependents(verb, ("xcomp", "ccomp"))
+            below = [word for word in complements if nodes.upos[word] == "VERB"]
             if not below:
                 break
             verb = below[0]
-        if (
-            nodes.upos[verb] != "VERB"
-            or verb not in self.subjects
-            or nodes.dependents(verb, ("obj",))
-        ):
-            return None
-        return verb, "obj"
+        lacks_object = verb in self.subjects and not nodes.dependents(verb, ("obj",))
+        return (verb, "obj") if nodes.upos[verb] == "VERB" and lacks_object else None
 
     def _add(self, role: dict[int, list[int]], head: int, word: int, label: str) -> None:
         role.setdefault(head, []).append(word)
@@ -154,7 +142,6 @@ class _Graph:
             return label
         if any(nodes.labels[word] == "aux:pass" for word in nodes.children[verb]):
             return f"{relation}:pass"
-        is_active = nodes.feature(verb, "VerbForm") == "Fin" or nodes.dependents(
-            verb, ("obj", "cop")
-        )
+        is_finite = nodes.feature(verb, "VerbForm") == "Fin"
+        is_active = is_finite or nodes.dependents(verb, ("obj", "cop"))
         return relation if is_active and nodes.feature(verb, "Voice") != "Pass" else label

@@ -1,55 +1,30 @@
-"""The columns that a graph is made from, and a tree's words by their heads."""
+"""A basic tree's words, by their ids and by their heads."""
 
-from __future__ import annotations
+from collections.abc import Collection
 
-from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-if TYPE_CHECKING:
-    from rcnnparse.sentence import Sentence
+from rcnnparse.sentence import Sentence
 
 _PENN_WH_TAGS = frozenset({"WDT", "WP", "WP$", "WRB"})
-
-
-class Basic(NamedTuple):
-    """A basic tree. Heads count from 1, and 0 is the root."""
-
-    tokens: Sequence[str]
-    lemmas: Sequence[str]
-    upos: Sequence[str | None]
-    xpos: Sequence[str | None]
-    feats: Sequence[str]
-    heads: Sequence[int]
-    labels: Sequence[str]
-
-    @classmethod
-    def of(cls, tree: Any) -> Basic:
-        """From anything that has these columns under these names, such as a `Tree`."""
-        return cls(*(getattr(tree, name) for name in cls._fields))
-
-    @classmethod
-    def of_gold(cls, sentence: Sentence) -> Basic:
-        heads = sentence.gold()[0]
-        columns = sentence.tokens, sentence.lemmas, sentence.upos, sentence.xpos, sentence.feats
-        return cls(*columns, heads, sentence.label_cells)
 
 
 class Nodes:
     """A basic tree in which every list is indexed by a word's id, and 0 is the root."""
 
-    def __init__(self, basic: Basic) -> None:
-        self.forms = ["", *map(str.lower, basic.tokens)]
-        self.lemmas = ["", *map(str.lower, basic.lemmas)]
-        self.upos, self.xpos = [None, *basic.upos], [None, *basic.xpos]
-        self.feats, self.heads = ["_", *basic.feats], [0, *basic.heads]
+    def __init__(self, sentence: Sentence) -> None:
+        """The sentence must have all its heads."""
+        heads = list(map(int, sentence.head_cells))
+        self.forms = ["", *map(str.lower, sentence.tokens)]
+        self.lemmas = ["", *map(str.lower, sentence.lemmas)]
+        self.upos, self.xpos = [None, *sentence.upos], [None, *sentence.xpos]
+        self.feats, self.heads = ["_", *sentence.feats], [0, *heads]
         # DEPS has no way to leave a label out.
-        pairs = zip(basic.heads, basic.labels, strict=True)
+        pairs = zip(heads, sentence.label_cells, strict=True)
         self.labels = [""] + [
             "root" if not head else "dep" if label == "_" else label for head, label in pairs
         ]
         self.relations = [label.partition(":")[0] for label in self.labels]
         self.children: list[list[int]] = [[] for _ in self.heads]
-        for word, head in enumerate(basic.heads, 1):
+        for word, head in enumerate(heads, 1):
             self.children[head].append(word)
 
     def top_down(self) -> list[int]:
