@@ -31,7 +31,7 @@ class Change(NamedTuple):
 
 class Session:
     def __init__(self, path: Path, pipeline: Pipeline) -> None:
-        self.revision = 0  # counts the changes
+        self.revision = 0  # counts the changes, and the tabs that start
         self._pipeline = pipeline
         self._changed_outside = set[bytes]()  # sentences, as another program wrote them
         self._open(Document(path))

@@ -28,25 +28,25 @@ class Outdated(Exception):
 
 
 class Api:
-    """It answers only the tab that started last, and only if that has seen the latest revision."""
+    """It answers only a tab that has seen the latest revision. Each new tab starts a revision."""
 
     def __init__(self, session: Session) -> None:
-        self.session, self._tab = session, 0
+        self.session, self._started_at = session, 0
 
-    def answer(self, name: str, tab: int = 0, revision: int = 0, **arguments: Any) -> Any:
+    def answer(self, name: str, revision: int = 0, **arguments: Any) -> Any:
         if name == "start":
             return self.start()
-        if tab != self._tab:
+        if revision < self._started_at:
             raise TakenOver("Another tab has taken over this review.")
         if revision != self.session.revision:
             raise Outdated("Your last change had been saved. This is the sentence as it stands.")
         return getattr(self, name)(**arguments)
 
     def start(self) -> Json:
-        self._tab += 1
+        self.session.revision += 1
+        self._started_at = self.session.revision
         scheme = self.session.corrector.scheme
         return {
-            "tab": self._tab,
             "revision": self.session.revision,
             "file": self.session.document.path.name.encode(errors="replace").decode(),
             "choices": {**scheme.choices, "feats": scheme.features},

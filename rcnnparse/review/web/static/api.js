@@ -1,7 +1,7 @@
 // Calls to the server. The address is relative, so it carries the page's secret.
 
-/** Goes with each call: the server's number for this tab, and the revision that the page shows. */
-export const caller = { tab: 0, revision: 0 };
+/** Goes with each call: the revision that the page shows. */
+export const caller = { revision: 0 };
 
 /** `kind` is the name of the server's exception, or "Unreachable". */
 export class Refusal extends Error {

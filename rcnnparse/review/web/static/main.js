@@ -1,49 +1,50 @@
 // Ties the keyboard and the mouse to the editor.
 
-import { Chooser } from "./chooser.js";
+import { hooks, isBusy, run } from "./actions.js";
+import * as choose from "./chooser.js";
 import { byId, make, typeInto } from "./dom.js";
-import { Editor } from "./editor.js";
+import * as editor from "./editor.js";
+import * as list from "./list.js";
 import { memory } from "./memory.js";
 import * as picker from "./picker.js";
+import * as reader from "./reader.js";
 import { showPreview } from "./view.js";
 
 const DRAG_PIXELS = 6;
 const PAUSE_MS = 150; // after typing or resizing
 const WATCH_MS = 500;
 
-const editor = new Editor();
-const choose = new Chooser(editor);
-const forward = () => (editor.sentence.rightToLeft ? -1 : 1);
+const forward = () => (reader.sentence.rightToLeft ? -1 : 1);
 const pick = (field) => () => choose.field(field);
-const step = (rows) => () => editor.step(rows);
+const step = (rows) => () => reader.step(rows);
 const edit = (action, value) => () => editor.edit(action, value);
 
 // Each command's keys, its line of help, and what it does with the key or the click.
 const COMMANDS = {
-  left: [["ArrowLeft"], "the word to the left", () => editor.select(editor.word - forward())],
-  right: [["ArrowRight"], "the word to the right", () => editor.select(editor.word + forward())],
+  left: [["ArrowLeft"], "the word to the left", () => reader.select(reader.word - forward())],
+  right: [["ArrowRight"], "the word to the right", () => reader.select(reader.word + forward())],
   previous: [["ArrowUp"], "previous sentence", step(-1)],
   next: [["ArrowDown"], "next sentence", step(1)],
-  pageUp: [["PageUp"], "a page up the list", () => editor.step(-editor.list.page)],
-  pageDown: [["PageDown"], "a page down", () => editor.step(editor.list.page)],
+  pageUp: [["PageUp"], "a page up the list", () => reader.step(-list.page())],
+  pageDown: [["PageDown"], "a page down", () => reader.step(list.page())],
   first: [["Home"], "the first in the list", step(-Infinity)],
   last: [["End"], "the last", step(Infinity)],
-  number: [["n"], "go to a sentence by number", () => choose.sentence()],
-  doubt: [["d"], "next doubtful word", () => editor.selectNextDoubt()],
-  goTo: [["g"], "go to a word", () => choose.word()],
-  confirm: [[" "], "pin this arc; on to the next doubt", () => editor.confirm()],
-  accept: [["Enter"], "accept; on to the next sentence", (event) => editor.accept(event)],
+  number: [["n"], "go to a sentence by number", choose.otherSentence],
+  doubt: [["d"], "next doubtful word", reader.selectNextDoubt],
+  goTo: [["g"], "go to a word", choose.otherWord],
+  confirm: [[" "], "pin this arc; on to the next doubt", editor.confirm],
+  accept: [["Enter"], "accept; on to the next sentence", editor.accept],
   head: [["h"], "head (or just type its number)", pick("head")],
   root: [["r"], "make it the root", edit("head", "0")],
   label: [["l"], "label", pick("label")],
-  tree: [["a"], "another tree", () => choose.tree()],
+  tree: [["a"], "another tree", choose.tree],
   upos: [["t"], "UPOS", pick("upos")],
   xpos: [["x"], "XPOS", pick("xpos")],
   lemma: [["m"], "lemma", pick("lemma")],
   feats: [["f"], "features", pick("feats")],
   unpin: [["u"], "unpin the word", edit("unpin")],
   reopen: [["Shift+Enter"], "take back an acceptance", edit("reopen")],
-  splitWord: [["s"], "split the word", () => choose.split()],
+  splitWord: [["s"], "split the word", choose.split],
   joinWord: [["j"], "join it to the next word", edit("join-word")],
   splitSentence: [["S"], "start a new sentence here", edit("split-sentence")],
   joinSentence: [["J"], "join the next sentence", edit("join-sentence")],
@@ -63,7 +64,7 @@ const BY_KEY = new Map(
 function turn(id) {
   return () => {
     byId(id).selectedIndex = (byId(id).selectedIndex + 1) % byId(id).length;
-    return editor.relist();
+    return reader.relist();
   };
 }
 
@@ -97,7 +98,7 @@ function press(event, replayed = false) {
   if (document.activeElement === byId("search")) return pressInSearch(event, replayed);
   const action = actionOf(event);
   const cause = { type: event.type, timeStamp: event.timeStamp, followsSearch };
-  if (action) editor.run(() => action(cause));
+  if (action) run(() => action(cause));
   followsSearch = false;
   return Boolean(action);
 }
@@ -114,11 +115,14 @@ function pressInSearch({ key }, replayed) {
   return false;
 }
 
-editor.whenIdle = () => {
-  while (typedAhead.length && !editor.isBusy) press(typedAhead.shift(), true);
+hooks.whenSelected = choose.fillPanels;
+hooks.whenIdle = () => {
+  while (typedAhead.length && !isBusy()) press(typedAhead.shift(), true);
 };
-// What was typed ahead assumed that the action would succeed.
-editor.whenFailed = () => typedAhead.splice(0);
+hooks.whenRefused = (error, action) => {
+  typedAhead.splice(0); // which assumed that the action would succeed
+  return editor.explain(error, action);
+};
 
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
@@ -135,7 +139,7 @@ document.addEventListener("keydown", (event) => {
     // the control's own
   } else if (event.repeat && !picker.isOpen() && !/^(Arrow|Page)/.test(key)) {
     if (actionOf(event)) event.preventDefault(); // a key held too long must not accept unseen trees
-  } else if (!editor.isBusy || picker.isOpen()) {
+  } else if (!isBusy() || picker.isOpen()) {
     if (press(event)) event.preventDefault();
   } else if (actionOf(event) || /^(.|Escape|Backspace)$/u.test(keyName(event))) {
     event.preventDefault();
@@ -149,8 +153,8 @@ const wordAt = (element) => Number(element?.closest("[data-word]")?.dataset.word
 let drag = null;
 
 function act(word, action = () => {}) {
-  editor.run(() => {
-    editor.select(word);
+  run(() => {
+    reader.select(word);
     return action();
   });
 }
@@ -167,7 +171,7 @@ document.addEventListener("click", (event) => {
 document.addEventListener("click", (event) => {
   const { target, detail } = event;
   const command = target.closest("[data-command]")?.dataset.command;
-  if (command) editor.run(() => COMMANDS[command][2](event));
+  if (command) run(() => COMMANDS[command][2](event));
   // Or Enter and Space would press the control again, in place of accepting and confirming.
   if (detail) target.closest("button, label")?.blur();
   if (detail && document.activeElement.type === "checkbox") document.activeElement.blur();
@@ -176,15 +180,20 @@ document.addEventListener("click", (event) => {
 function clickWord({ target, shiftKey }) {
   const word = wordAt(target);
   if (!word) return;
-  if (shiftKey) editor.run(edit("head", String(word)));
+  if (shiftKey) run(edit("head", String(word)));
   else if (target.closest(".arc")) act(word, () => choose.field("label", { anchor: target }));
   else act(word, target.matches(".tag") ? pick("upos") : undefined);
 }
 byId("drawing").addEventListener("click", clickWord);
 byId("text").addEventListener("click", clickWord);
 
+byId("rows").addEventListener("pointerdown", ({ target }) => {
+  const key = Number(target.closest(".row")?.dataset.key);
+  if (key) run(() => reader.open({ key }));
+});
+
 byId("drawing").addEventListener("dblclick", ({ target }) => {
-  if (target.matches(".form")) act(wordAt(target), () => choose.split());
+  if (target.matches(".form")) act(wordAt(target), choose.split);
 });
 
 byId("words").addEventListener("click", ({ target }) => {
@@ -223,7 +232,7 @@ document.addEventListener("pointercancel", drop);
 function afterPause(action) {
   let timer = null;
   function hurry() {
-    if (timer !== null) editor.run(action);
+    if (timer !== null) run(action);
     clearTimeout(timer);
     timer = null;
   }
@@ -234,19 +243,19 @@ function afterPause(action) {
   return { start, hurry };
 }
 
-const search = afterPause(() => editor.relist());
+const search = afterPause(reader.relist);
 byId("search").addEventListener("input", search.start);
 for (const select of [byId("order"), byId("show")]) {
   select.addEventListener("change", () => {
     select.blur();
-    editor.run(() => editor.relist());
+    run(reader.relist);
   });
 }
-const redraw = () => editor.open(memory.place);
-byId("wrap").addEventListener("change", () => editor.run(redraw));
+const redraw = () => reader.open(memory.place);
+byId("wrap").addEventListener("change", () => run(redraw));
 addEventListener("resize", afterPause(() => picker.isOpen() || redraw()).start);
-byId("reparse").addEventListener("change", ({ target }) => { editor.reparses = target.checked; });
-byId("renew").addEventListener("click", () => editor.run(edit("renew")));
+byId("reparse").addEventListener("change", ({ target }) => reader.setReparses(target.checked));
+byId("renew").addEventListener("click", () => run(edit("renew")));
 byId("decline").addEventListener("click", () => byId("offer").classList.add("declined"));
 
 const shownKey = (key) =>
@@ -255,4 +264,4 @@ byId("keys").append(...Object.values(COMMANDS).flatMap(([[key], help]) =>
   [make("dt", {}, shownKey(key)), make("dd", {}, help)]));
 
 const watch = () => editor.watch().finally(() => setTimeout(watch, WATCH_MS));
-editor.run(() => editor.start().finally(watch));
+run(() => reader.start().finally(watch));

@@ -1,9 +1,14 @@
 // Shows a sentence: its heading, its drawing and its table. Nothing here calls the server.
 
+import { run } from "./actions.js";
 import { byId, counted, isolated, make, percent, TITLES, wordName } from "./dom.js";
 
 const FIELDS = Object.keys(TITLES);
 const LEAST_ZOOM = 0.6;
+const CANVAS_MARGIN = 30; // its padding, and room for a scroll bar
+
+export const width = () =>
+  byId("wrap").checked ? byId("canvas").offsetWidth - CANVAS_MARGIN : null;
 
 export const wordElement = (number) =>
   byId("drawing").querySelector(`.word[data-word="${number}"]`);
@@ -105,22 +110,21 @@ export function showSaved(text, failed = false) {
   byId("saved").classList.toggle("failed", failed);
 }
 
-/** `remedy` is {text, act}. */
-export function say(text, { refused = false, remedy } = {}) {
-  byId("message").replaceChildren(text, ...button(remedy));
-  byId("message").classList.toggle("refused", refused);
+/** A button for a message or the alarm. */
+export const remedy = (text, action) =>
+  make("button", { class: "remedy", click: () => run(action) }, `${text} `, make("kbd", {}, "!"));
+
+export function say(text, button = "", isRefusal = false) {
+  byId("message").replaceChildren(text, button);
+  byId("message").classList.toggle("refused", isRefusal);
 }
 
-export function alarm(text, remedy) {
+export const refuse = (text, button) => say(text, button, true);
+
+export function alarm(text, button = "") {
   if (byId("alarm").firstChild?.data === text) return; // or its button would change under a click
-  byId("alarm").replaceChildren(text, ...button(remedy));
+  byId("alarm").replaceChildren(text, button);
   byId("alarm").hidden = !text;
-}
-
-function button(remedy) {
-  if (!remedy) return [];
-  const attributes = { class: "remedy", click: remedy.act };
-  return [make("button", attributes, `${remedy.text} `, make("kbd", {}, "!"))];
 }
 
 const tokenOver = (sentence, number) =>
