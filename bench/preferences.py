@@ -33,7 +33,7 @@ class Teacher:
         """Its encoder's, for each sentence, and last the root's."""
         found = []
         for part in batched((tree.sentence.tokens for tree in self.trees), len, CPU_BATCH_WORDS):
-            bare = [Request(t, ((None,) * len(t),) * 2, ([0] * len(t),) * 2) for t in part]
+            bare = [Request(t, ((None,) * len(t),) * 2) for t in part]
             encoded = self.engine.encode(bare, "rerank")
             assert encoded.rows is not None
             *own, root = np.split(encoded.rows, encoded.batch.offsets[1:])

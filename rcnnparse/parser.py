@@ -142,7 +142,7 @@ class Parser:
         """
         request = self._router.requests.from_tokens(tokens, tags, keep_checked=False)
         checked = checked_tree(heads, len(request.tokens))
-        pipeline, request = self._router.serving(request)
+        pipeline = self._router.serving(request)
         return pipeline.engine.score(request, checked, pipeline.search)
 
     def embed(self, tree: Tree) -> Array:
@@ -151,7 +151,7 @@ class Parser:
             raise InputError(f"embed takes a Tree, not {type(tree).__name__}")
         request = self._router.requests.from_tree(tree)
         heads = checked_tree(tree.heads, len(tree))
-        pipeline, request = self._router.serving(request, tree.language)
+        pipeline = self._router.serving(request, tree.language)
         return pipeline.network_engine.phrase_vectors(request, heads)
 
     def _kbest(

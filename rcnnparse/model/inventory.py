@@ -34,6 +34,8 @@ class TagColumn:
         self._numbers.update((tag, number) for number, tag in numbered)
 
     def numbers(self, tags: Tags) -> list[int]:
+        if not any(tags):
+            return [0] * len(tags)
         found = list(map(self._numbers.get, tags, repeat(0)))
         if found.count(0) > tags.count(None):
             return [

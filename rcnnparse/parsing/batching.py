@@ -45,14 +45,10 @@ class Batching(ABC):
         for batch in batched(requests, lambda each: len(each.tokens), 4 * self.engine.batch_words):
             yield from self.kbest(batch, count)
 
-    def stream(self, requests: Iterable[Request], threads: int = 1) -> Iterator[Tree]:
-        """The best tree for each request, lazily and in order."""
-        parsed = self._map(self.best, self.batches(requests), threads)
-        return (tree for trees in parsed for tree in trees)
-
     def parse_many(self, sentences: Iterable[Any], threads: int = 1) -> Iterator[Tree]:
-        """`stream`, for whatever `Parser.parse_many` takes."""
-        return self.stream(self._checked(sentences), threads)
+        """The best tree for whatever `Parser.parse_many` takes, lazily and in order."""
+        parsed = self._map(self.best, self.batches(self._checked(sentences)), threads)
+        return (tree for trees in parsed for tree in trees)
 
     def split(self, text: str, name: str | None = None) -> list[Sentence]:
         """A text's sentences. An error calls one of several texts by its `name`."""

@@ -17,11 +17,10 @@ _LISTS = (list, tuple)
 
 
 class Request(NamedTuple):
-    """One sentence to parse. `tags` and `numbers` hold the UPOS column and then the XPOS one."""
+    """One sentence to parse. `tags` holds the UPOS column and then the XPOS one."""
 
     tokens: tuple[str, ...]
     tags: tuple[Tags, Tags]  # as given, with None for a missing one
-    numbers: tuple[list[int], list[int]]
     source: Sentence | None = None
     arcs: Mapping[int, int] = {}
     labels: Mapping[int, str] = {}
@@ -150,11 +149,6 @@ class RequestMaker:
             raise InputError(f"{sentence.place}: {error}") from None
         return request._replace(arcs=heads, labels=labels)
 
-    def adopted(self, request: Request) -> Request:
-        """One that was made for another model, with its tags as this model numbers them."""
-        upos, xpos = (c.numbers(t) for c, t in zip(self._columns, request.tags, strict=True))
-        return request._replace(numbers=(upos, xpos))
-
     def from_tree(self, tree: Tree) -> Request:
         tokens = self._checked_tokens(tree.tokens)
         upos, xpos = (_checked_tags(tags, len(tokens)) for tags in (tree.upos, tree.xpos))
@@ -185,23 +179,24 @@ class RequestMaker:
     def _request(
         self, tokens: tuple[str, ...], upos: Tags, xpos: Tags, source: Sentence | None
     ) -> Request:
-        length = len(tokens)
-        if not (any(upos) or any(xpos) or self._lexicon):
-            return Request(tokens, (upos, xpos), ([0] * length, [0] * length), source)
-        first, second = self._columns
-        numbers = first.numbers(upos), second.numbers(xpos)
-        missing = upos.count(None), xpos.count(None)
-        unknown = numbers[0].count(0) - missing[0], numbers[1].count(0) - missing[1]
-        if unknown != (0, 0):
-            if length in missing:  # a lone column is whichever kind the model knows more of
-                swapped = first.numbers(xpos), second.numbers(upos)
-                if sum(map(_known, swapped)) > sum(map(_known, numbers)):
-                    upos, xpos, numbers = xpos, upos, swapped
-            self._check_known((upos, xpos), numbers)
+        if any(upos) or any(xpos):
+            upos, xpos = self._in_columns(upos, xpos)
         if self._lexicon is not None:
             upos = self._lexicon.tagged(tokens, upos, xpos)
-            numbers = first.numbers(upos), numbers[1]
-        return Request(tokens, (upos, xpos), numbers, source)
+        return Request(tokens, (upos, xpos), source)
+
+    def _in_columns(self, upos: Tags, xpos: Tags) -> tuple[Tags, Tags]:
+        """A lone column is whichever kind the model knows more of."""
+        first, second = self._columns
+        numbers = first.numbers(upos), second.numbers(xpos)
+        if numbers[0].count(0) == upos.count(None) and numbers[1].count(0) == xpos.count(None):
+            return upos, xpos
+        if not (any(upos) and any(xpos)):
+            swapped = first.numbers(xpos), second.numbers(upos)
+            if sum(map(_known, swapped)) > sum(map(_known, numbers)):
+                upos, xpos, numbers = xpos, upos, swapped
+        self._check_known((upos, xpos), numbers)
+        return upos, xpos
 
     def _check_known(self, tags: tuple[Tags, Tags], numbers: tuple[list[int], list[int]]) -> None:
         """A stray unknown tag is predicted instead. Mostly unknown ones are another tagset."""

@@ -103,13 +103,12 @@ class Router(Batching):
             results.update(zip(indices, found, strict=True))
         return [results[index] for index in range(len(requests))]
 
-    def serving(self, request: Request, language: str | None = None) -> tuple[Pipeline, Request]:
-        """The pipeline whose model takes the request, and the request as that one needs it."""
+    def serving(self, request: Request, language: str | None = None) -> Pipeline:
+        """The pipeline whose model takes the request."""
         if self._foreign != "route":
-            return self.home, request
+            return self.home
         language = language or self._languages([request])[0]
-        pipeline = self._pipeline_of(language, request.tokens) or self.home
-        return pipeline, pipeline.requests.adopted(request)
+        return self._pipeline_of(language, request.tokens) or self.home
 
     def languages_of(self, sentences: Sequence[Sentence]) -> list[str]:
         return self._identifier.languages([" ".join(sentence.tokens) for sentence in sentences])
@@ -181,7 +180,7 @@ class Router(Batching):
         fresh = self.requests.from_sentence(sentence, request.retag)
         if sentence.head_cells != source.head_cells and request.arcs == source.partial()[0]:
             return fresh
-        return request._replace(source=sentence, tags=fresh.tags, numbers=fresh.numbers)
+        return request._replace(source=sentence, tags=fresh.tags)
 
     def _languages(self, requests: Sequence[Request]) -> list[str]:
         sources = (request.source for request in requests)
@@ -195,9 +194,9 @@ class Router(Batching):
     ) -> list[list[Tree]]:
         if pipeline is None:
             return [[foreign_tree(each, language, self.home.search.mode)] for each in requests]
+        found = pipeline.kbest(requests, count)
         if self._foreign == "mark":
-            return pipeline.kbest(requests, count)
-        found = pipeline.kbest(list(map(pipeline.requests.adopted, requests)), count)
+            return found
         return [[_labelled(tree, language) for tree in trees] for trees in found]
 
     def _pipeline_of(self, language: str, words: Iterable[str] = ()) -> Pipeline | None:

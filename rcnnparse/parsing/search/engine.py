@@ -77,8 +77,10 @@ class Engine:
     def encode(self, requests: Sequence[Request], mode: str) -> Encoded:
         """Tags and the network's rows, for requests that are not empty. No arc is required yet."""
         sentences = [plain_words(request.tokens, self.model.plain_marks) for request in requests]
-        upos = list(chain.from_iterable(request.numbers[0] for request in requests))
-        xpos = list(chain.from_iterable(request.numbers[1] for request in requests))
+        upos, xpos = (
+            column.numbers(list(chain.from_iterable(request.tags[kind] for request in requests)))
+            for kind, column in enumerate(self.model.inventory.columns)
+        )
         batch = batch_of(sentences, upos, xpos)
         if mode != "base" and isinstance(self.model.vectors, StaticVectors):
             batch = batch.with_vectors(self.model.vectors.for_words(batch.words))
@@ -177,7 +179,7 @@ class Engine:
 
     def phrase_vectors(self, request: Request, heads: list[int]) -> Array:
         if not heads:  # no rows, but of the usual width
-            return self.phrase_vectors(request._replace(tokens=("_",), numbers=([0], [0])), [0])[:0]
+            return self.phrase_vectors(Request(("_",), ((None,), (None,))), [0])[:0]
         encoded = self.encode([request], "rerank")
         assert encoded.scorer is not None
         return encoded.scorer.phrase_vectors(TreeLists.single(encoded.batch, _projective(heads)))

@@ -25,7 +25,7 @@ class DevSet:
         self.heads = np.array([head for s in sentences for head in s.gold()[0]], np.int32)
         relations = [relation_of(label) for s in sentences for label in s.label_cells]
         self._relations = np.array(relations)
-        self._tagged = [Request(s.tokens, (s.upos, s.xpos), ([], [])) for s in sentences]
+        self._tagged = [Request(s.tokens, (s.upos, s.xpos)) for s in sentences]
         self._untagged = [
             request._replace(tags=((None,) * len(request.tokens),) * 2) for request in self._tagged
         ]

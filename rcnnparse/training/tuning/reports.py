@@ -59,7 +59,7 @@ def report_forgetting(language: Language, model: Model) -> None:
 def _parsed(model: Model, gold: Sequence[GoldTree]) -> list[Tree]:
     pipeline = Pipeline("", model, {"max_words": max(len(tree.heads) for tree in gold)})
     requests = (pipeline.requests.from_sentence(tree.sentence, retag=True) for tree in gold)
-    return list(pipeline.stream(requests))
+    return [best for [best] in pipeline.parse_gathered(requests)]
 
 
 def _shown(model: Model, scores: Mapping[str, Any]) -> str:
