@@ -1,20 +1,14 @@
 """The loops that copying and printing a sentence come down to."""
 
 from cpython.object cimport PyObject_GenericSetAttr
-from cpython.unicode cimport (
-    PyUnicode_4BYTE_KIND,
-    PyUnicode_Check,
-    PyUnicode_DATA,
-    PyUnicode_FromKindAndData,
-    PyUnicode_GET_LENGTH,
-    PyUnicode_KIND,
-    PyUnicode_READ,
-)
+from cpython.unicode cimport PyUnicode_4BYTE_KIND, PyUnicode_FromKindAndData
 from libc.math cimport rint
 from libc.stdint cimport uint32_t
 from libcpp.vector cimport vector
 
 ctypedef vector[uint32_t] Buffer
+
+cdef list THOUSANDTHS = [f"{number / 1000:.3f}" for number in range(1001)]
 
 
 def changed(record, dict changes not None):
@@ -53,34 +47,20 @@ def joined_rows(tuple comments not None, tuple columns not None, dict before not
                 if not _add_cell(out, "_" if column[word - 1] is None else column[word - 1]):
                     return None
         out.push_back(ord("\n"))
-    return _as_str(out)
+    return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, out.data(), out.size())
 
 
 def with_probabilities(cells, str key not None, probabilities):
     """MISC cells, each with a further item: `key` and a number from 0 to 1, to three places."""
     cdef list extended = []
-    cdef Buffer out
     cdef double probability
-    cdef int thousandths, place
     for cell, given in zip(cells, probabilities, strict=True):
-        if given is None:
-            extended.append(cell)
-            continue
-        probability = given
-        out.clear()
-        if cell != "_":
-            _add(out, <str?>cell)
-            out.push_back(ord("|"))
-        _add(out, key)
-        if 0 <= probability <= 1:
-            thousandths = <int>rint(1000 * probability)
-            _add_number(out, thousandths // 1000)
-            out.push_back(ord("."))
-            for place in (100, 10, 1):
-                _add_number(out, thousandths // place % 10)
-        else:
-            _add(out, f"{probability:.3f}")
-        extended.append(_as_str(out))
+        if given is not None:
+            probability = given
+            is_listed = 0 <= probability <= 1
+            number = THOUSANDTHS[<int>rint(1000 * probability)] if is_listed else f"{given:.3f}"
+            cell = key + number if cell == "_" else f"{cell}|{key}{number}"
+        extended.append(cell)
     return tuple(extended)
 
 
@@ -100,22 +80,14 @@ cdef int _add_number(Buffer &out, size_t number) except -1:
 
 cdef int _add_cell(Buffer &out, cell) except -1:
     """A tab and the cell. False if it is blank, or has a tab, a line break or NUL."""
-    if not PyUnicode_Check(cell):
+    if not isinstance(cell, str):
         raise TypeError(f"a cell must be a string, not {type(cell).__name__}")
-    cdef void *data = PyUnicode_DATA(cell)
-    cdef unsigned int kind = PyUnicode_KIND(cell)
-    cdef Py_ssize_t position
     cdef Py_UCS4 character
     cdef bint is_filled = False
     out.push_back(ord("\t"))
-    for position in range(PyUnicode_GET_LENGTH(cell)):
-        character = PyUnicode_READ(kind, data, position)
+    for character in <str>cell:
         if character in "\t\n\r\0":
             return False
         is_filled |= character != " "
         out.push_back(<uint32_t>character)
     return is_filled
-
-
-cdef inline str _as_str(Buffer &out):
-    return PyUnicode_FromKindAndData(PyUnicode_4BYTE_KIND, out.data(), out.size())

@@ -4,16 +4,7 @@ Each gives up on anything unusual, and leaves it to Python code that knows every
 """
 
 cimport cython
-from cpython.unicode cimport (
-    Py_UNICODE_ISSPACE,
-    PyUnicode_DATA,
-    PyUnicode_FindChar,
-    PyUnicode_GET_LENGTH,
-    PyUnicode_KIND,
-    PyUnicode_READ,
-    PyUnicode_Substring,
-    PyUnicode_Tailmatch,
-)
+from cpython.unicode cimport PyUnicode_DATA, PyUnicode_FindChar, PyUnicode_KIND, PyUnicode_READ
 from libc.stdint cimport uint32_t
 from libcpp.vector cimport vector
 
@@ -40,10 +31,10 @@ def tidy_blocks(str text not None, Py_ssize_t start):
     cdef list blocks = []
     while 0 <= position < length:
         if text[position] == "\n" and initial not in '#"\ufeff':
-            blocks.append((PyUnicode_Substring(text, start, position), lines))
+            blocks.append((text[start:position], lines))
             start, lines, initial = position + 1, 0, "#"
             position = start
-        elif Py_UNICODE_ISSPACE(text[position]):
+        elif text[position].isspace():
             break
         else:
             initial = text[position]
@@ -91,7 +82,7 @@ def tidy_rows(str text not None):
         end = _end_of_comment(text, position)
         if end < 0:
             return None
-        rows.comments.append(PyUnicode_Substring(text, position, end))
+        rows.comments.append(text[position:end])
         position = end + 1
     while position < len(text):
         if not _find_cells(text, position, starts):
@@ -121,7 +112,7 @@ def tidy_rows(str text not None):
 
 cdef str _shared(str text, Py_ssize_t start, Py_ssize_t end):
     if end - start > SHARED_LENGTH:
-        return PyUnicode_Substring(text, start, end)
+        return text[start:end]
     cdef void *data = PyUnicode_DATA(text)
     cdef unsigned int kind = PyUnicode_KIND(text)
     cdef uint32_t slot = 0
@@ -130,8 +121,8 @@ cdef str _shared(str text, Py_ssize_t start, Py_ssize_t end):
         slot = 33 * slot + <uint32_t>PyUnicode_READ(kind, data, position)
     slot = (slot * 2654435761U >> 16) % RECENT
     cdef str cell = <str>recent[slot]
-    if len(cell) != end - start or PyUnicode_Tailmatch(text, cell, start, end, -1) != 1:
-        cell = recent[slot] = PyUnicode_Substring(text, start, end)
+    if len(cell) != end - start or not text.startswith(cell, start, end):
+        cell = recent[slot] = text[start:end]
     return cell
 
 
@@ -145,7 +136,7 @@ cdef Py_ssize_t _end_of_comment(str text, Py_ssize_t start) noexcept:
     cdef unsigned int kind = PyUnicode_KIND(text)
     cdef Py_ssize_t position
     cdef Py_UCS4 character
-    for position in range(start + 1, PyUnicode_GET_LENGTH(text)):
+    for position in range(start + 1, len(text)):
         character = PyUnicode_READ(kind, data, position)
         if character == "\n":
             return -1 if PyUnicode_READ(kind, data, position - 1) in " \t" else position
@@ -162,7 +153,7 @@ cdef bint _find_cells(str text, Py_ssize_t start, Py_ssize_t *starts) noexcept:
     cdef Py_UCS4 character
     cdef int column = 0
     starts[0] = start
-    for position in range(start, PyUnicode_GET_LENGTH(text)):
+    for position in range(start, len(text)):
         character = PyUnicode_READ(kind, data, position)
         if 0x20 < character < 0xD800:
             continue
@@ -192,4 +183,4 @@ cdef Py_ssize_t _read_number(str text, Py_ssize_t *position) noexcept:
 
 
 cdef inline str _cell(str text, Py_ssize_t *starts, int column):
-    return PyUnicode_Substring(text, starts[column], starts[column + 1] - 1)
+    return text[starts[column]:starts[column + 1] - 1]
