@@ -22,6 +22,7 @@ from commands import (
     visible_files,
 )
 
+from rcnnparse import InputError
 from rcnnparse.jobs import ledger
 from rcnnparse.jobs.job import BatchParser
 
@@ -240,3 +241,17 @@ def test_a_rerun_goes_by_the_lexicons_contents(tmp_path, parsed):
         parsed.clear()
         succeed(*COMMAND, "--lexicon", "words")
         assert len(parsed) == count
+
+
+def test_a_fault_of_the_whole_run_leaves_no_file_looking_finished(tmp_path, monkeypatch):
+    def failing(self, batch):
+        raise InputError("the device is out of memory")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(BatchParser, "__call__", failing)
+        message = refusal(*COMMAND)
+    assert visible_files(tmp_path / "out") == {}
+    assert message == "the device is out of memory"
+    succeed(*COMMAND)
+    names = "a.conllu", "deep/b.conllu"
+    assert visible_files(tmp_path / "out") == {name: alone(name) for name in names}

@@ -1,9 +1,8 @@
 """Parse a folder of files into another, going on from where an earlier run stopped."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -50,16 +49,6 @@ def parse_folder(
 ) -> None:
     """A bad file is reported and left out. The error comes when all others are done."""
     outputs = _output_names(sources, folder, target, parser.job)
-    failed: set[Entry] = set()
-
-    def attempt(entry: Entry, step: Callable[[], None]) -> bool:
-        try:
-            step()
-        except InputError as error:
-            failed.add(entry)
-            report.note(f"Error: {error}")
-        return entry not in failed
-
     with naming(target), open_ledger(target, outputs, parser, force) as entries:
         for entry in entries:
             if entry.is_edited:
@@ -67,38 +56,50 @@ def parse_folder(
         report.skipped += sum(entry.skipped for entry in entries)
         if finished := sum(entry.is_finished for entry in entries):
             report.note(f"Already finished: {finished:,} of {len(entries):,} files")
-        waiting = [
-            each for each in entries if not each.is_finished and attempt(each, each.guard.check)
-        ]
-        with closing(run(_parts(parser, waiting, failed, report))) as results:
+        waiting = []
+        for entry in entries:
+            if not entry.is_finished:
+                with _failing_alone(entry, report):
+                    entry.guard.check()
+                    waiting.append(entry)
+        with closing(run(_parts(parser, waiting, report))) as results:
             for entry in waiting:
-                write = partial(_write, entry, results, failed, report, parser.job)
-                if not attempt(entry, write):
+                # What this raises has ended the stream, so it must end the run too.
+                error = _write(entry, results, report)
+                with _failing_alone(entry, report):
+                    _finish(entry, error, parser.job)
+                if entry.has_failed:
                     entry.forget()
     report.summarise()
-    faults = [f"{len(failed):,} of {len(entries):,} files were not parsed"] if failed else []
+    failed = sum(entry.has_failed for entry in entries)
+    faults = [f"{failed:,} of {len(entries):,} files were not parsed"] if failed else []
     if unreadable:
         faults.append(f"{unreadable:,} folder{'s' * (unreadable > 1)} could not be read")
     if faults:
         raise InputError(f"{folder}: {', and '.join(faults)}")
 
 
-def _parts(
-    parser: BatchParser, entries: list[Entry], failed: set[Entry], report: Report
-) -> Iterator[FilePart]:
+@contextmanager
+def _failing_alone(entry: Entry, report: Report) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        entry.has_failed = True
+        report.note(f"Error: {error}")
+
+
+def _parts(parser: BatchParser, entries: list[Entry], report: Report) -> Iterator[FilePart]:
     """All files in one stream, so that small ones keep every thread busy too."""
     progresses = report.progress_in([entry.source for entry in entries])
     for entry, progress in zip(entries, progresses, strict=True):
         for part in islice(parser.parts(entry.source, progress), entry.batches, None):
-            if entry in failed:
+            if entry.has_failed:
                 yield part._replace(items=(), last=True)
                 break
             yield part
 
 
-def _write(
-    entry: Entry, outputs: Iterator[Output], failed: set[Entry], report: Report, job: ParseJob
-) -> None:
+def _write(entry: Entry, outputs: Iterator[Output], report: Report) -> InputError | None:
     """Take one file's outputs from the stream, all of them even if one has an error."""
     error = None
     with entry.writing() as add:
@@ -106,11 +107,15 @@ def _write(
             if error is None:
                 report.add(output)
                 if error := output.error:
-                    failed.add(entry)
+                    entry.has_failed = True
                 else:
                     add(output)
             if output.last:
                 break
+    return error
+
+
+def _finish(entry: Entry, error: InputError | None, job: ParseJob) -> None:
     if error and (place := entry.set_aside()):
         raise InputError(f"{error}; its old output is moved to {place}")
     if error:

@@ -34,7 +34,7 @@ class Entry:
         stem = folder / LEDGER_FOLDER / hashlib.sha256(bytes(name)).hexdigest()[:32]
         self._record, self._part = stem.with_suffix(".json"), stem.with_suffix(".part")
         self._key = f"{job_digest} {file_digest(source.path)}"
-        self.is_finished = False
+        self.is_finished = self.has_failed = False
         self._written: str | None = None  # the digest of the last output
         self.batches = self.skipped = self._length = 0
         with suppress(OSError, ValueError, KeyError, TypeError):  # no usable record: start anew
