@@ -7,15 +7,14 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-# Where one task's result, or its error, will arrive.
-_Slot = SimpleQueue[tuple[Any, BaseException | None]]
 
 _AHEAD = 3  # results that may wait, for each thread
 _workers: WeakKeyDictionary[threading.Thread, Callable[[], None]] = WeakKeyDictionary()
@@ -62,16 +61,16 @@ def map_in_order(
     the threads are daemons, so that a signal ends the program at once. Any other end waits for
     them, here or else at exit.
     """
-    waiting: SimpleQueue[tuple[Item, _Slot] | None] = SimpleQueue()
+    waiting: SimpleQueue[tuple[Item, Future[Result]] | None] = SimpleQueue()
     closed = False
 
     def work() -> None:
         while (entry := waiting.get()) and not closed:
-            task, slot = entry
+            task, future = entry
             try:
-                slot.put((function(task), None))
+                future.set_result(function(task))
             except BaseException as error:
-                slot.put((None, error))
+                future.set_exception(error)
 
     def stop() -> None:
         nonlocal closed
@@ -79,31 +78,28 @@ def map_in_order(
         for _ in range(threads):
             waiting.put(None)
 
-    def started() -> Iterator[_Slot]:
-        slot: _Slot = SimpleQueue()
+    def started() -> Iterator[Future[Result]]:
+        future: Future[Result] = Future()
         try:
             for task in tasks:
-                waiting.put((task, slot))
-                yield slot
-                slot = SimpleQueue()
+                waiting.put((task, future))
+                yield future
+                future = Future()
         except Exception as error:
-            slot.put((None, error))
-            yield slot
+            future.set_exception(error)
+            yield future
 
-    slots = (_drawn_by_thread if may_stall else _drawn_early)(started(), _AHEAD * threads)
+    futures = (_drawn_by_thread if may_stall else _drawn_early)(started(), _AHEAD * threads)
     workers = [threading.Thread(target=work, daemon=True) for _ in range(threads)]
     try:
         for worker in workers:
             worker.start()
             _workers[worker] = stop
-        for slot in slots:
-            result, error = slot.get()
-            if error is not None:
-                raise error
-            yield result
+        for future in futures:
+            yield future.result()
     finally:
         stop()
-        slots.close()
+        futures.close()
     for worker in workers:
         worker.join()
 
@@ -117,29 +113,29 @@ def _wait_for_workers() -> None:
             worker.join()
 
 
-def _drawn_early(slots: Iterator[_Slot], ahead: int) -> Generator[_Slot, None, None]:
-    held: deque[_Slot] = deque()
-    for slot in slots:
-        held.append(slot)
+def _drawn_early(items: Iterator[Item], ahead: int) -> Generator[Item, None, None]:
+    held: deque[Item] = deque()
+    for item in items:
+        held.append(item)
         if len(held) > ahead:
             yield held.popleft()
     yield from held
 
 
-def _drawn_by_thread(slots: Iterator[_Slot], ahead: int) -> Generator[_Slot, None, None]:
-    held: SimpleQueue[_Slot | None] = SimpleQueue()
+def _drawn_by_thread(items: Iterator[Item], ahead: int) -> Generator[Item, None, None]:
+    held: SimpleQueue[Item | None] = SimpleQueue()
     room = threading.Semaphore(ahead)
     closed = False
 
     def draw() -> None:
-        while room.acquire() and not closed and (slot := next(slots, None)):
-            held.put(slot)
+        while room.acquire() and not closed and (item := next(items, None)) is not None:
+            held.put(item)
         held.put(None)
 
     threading.Thread(target=draw, daemon=True).start()
     try:
-        while slot := held.get():
-            yield slot
+        while (item := held.get()) is not None:
+            yield item
             room.release()
     finally:
         closed = True
