@@ -17,6 +17,7 @@ from rcnnparse.model.file import ModelSource
 from rcnnparse.model.search import checked_width
 from rcnnparse.parsing.arcs import checked_tree
 from rcnnparse.parsing.pipeline import Pipeline, Settings
+from rcnnparse.parsing.request import Request
 from rcnnparse.routing.router import OPENING_WORDS, chosen, open_pipeline
 from rcnnparse.sentence import Sentence, excerpt
 from rcnnparse.tree import Tree
@@ -88,7 +89,7 @@ class Parser:
 
         `arcs` is `{word: required head}`, and `labels` is `{word: required relation}`.
         """
-        return self._kbest(tokens, tags, 1, arcs, labels)[0]
+        return self._kbest(self._router.requests.from_tokens(tokens, tags, arcs, labels), 1)[0]
 
     def kbest(
         self,
@@ -100,7 +101,8 @@ class Parser:
         labels: Mapping[int, str] | None = None,
     ) -> list[Tree]:
         """Up to `k` distinct trees, best first. The search widens if `k` needs it."""
-        return self._kbest(tokens, tags, checked_width("k", k), arcs, labels)
+        k = checked_width("k", k)
+        return self._kbest(self._router.requests.from_tokens(tokens, tags, arcs, labels), k)
 
     def parse_many(
         self, sentences: Iterable[Tokens | tuple[Sequence[str], Tags]], threads: int = 1
@@ -154,21 +156,12 @@ class Parser:
         pipeline = self._router.serving(request, tree.language)
         return pipeline.network_engine.phrase_vectors(request, heads)
 
-    def _kbest(
-        self,
-        tokens: Tokens,
-        tags: Tags,
-        k: int,
-        arcs: Mapping[int, int] | None,
-        labels: Mapping[int, str] | None,
-    ) -> list[Tree]:
-        router = self._router
-        request = router.requests.from_tokens(tokens, tags, arcs, labels)
+    def _kbest(self, request: Request, k: int) -> list[Tree]:
         for word, label in request.labels.items():
-            if label not in router.model.inventory.labels:
+            if label not in self._router.model.inventory.labels:
                 text = f"word {word}: the model has no label {excerpt(label)}; it is kept"
                 warnings.warn(text, stacklevel=3)
-        trees = router.kbest([request], k)[0]
+        trees = self._router.kbest([request], k)[0]
         self._warner(stacklevel=4)(trees[:1])
         return trees
 

@@ -84,7 +84,7 @@ class Tree:
     @property
     def root(self) -> Word | None:
         """None only for an empty tree."""
-        return self._view().root
+        return next(iter(self._view().children[0]), None)
 
     def noun_phrases(self) -> list[NounPhrase]:
         """The base noun phrases, each with its `text`, `span` and `head`."""

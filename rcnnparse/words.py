@@ -130,10 +130,6 @@ class Words:
             children[head].append(word)
         return list(map(tuple, children))
 
-    @property
-    def root(self) -> Word | None:
-        return next(iter(self.children[0]), None)
-
     @cached_property
     def edges(self) -> list[tuple[int, int]]:
         return list(zip(*subtree_edges(self.heads), strict=True))
