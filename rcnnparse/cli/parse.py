@@ -2,7 +2,7 @@
 
 import gc
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -139,7 +139,7 @@ def parse(
         # A batch makes thousands of tuples and no cycles, so looking for cycles only costs time.
         stack.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(100_000)
-        write(parser, run, stack.enter_context(Report(source, output, job)))
+        write(parser, run, stack.enter_context(closing(Report(source, output, job))))
 
 
 def _field_names(given: str | None) -> tuple[str, ...]:

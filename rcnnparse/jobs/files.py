@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-from rcnnparse.formats.writing.atomic import naming
-from rcnnparse.formats.writing.outputs import framed, open_bytes
+from rcnnparse.formats.writing.outputs import framed
 from rcnnparse.formats.writing.tables import word_schema
 from rcnnparse.jobs.job import BatchParser, FilePart, Runner
 from rcnnparse.jobs.overwriting import Overwriting
@@ -23,10 +22,8 @@ def parse_files(
             yield from parser.parts(source, progress)
 
     with (
-        naming(old.target),
-        open_bytes(old.target, job.output_format, flushes=True) as write,
-        old.watching(write) as watched,
-        framed(watched, job.output_format, word_schema(job.meta)) as add,
+        old.writing() as write,
+        framed(write, job.output_format, word_schema(job.meta)) as add,
         closing(run(parts())) as outputs,
     ):
         for output in outputs:
@@ -34,5 +31,4 @@ def parse_files(
             report.add(output)
             if output.error:
                 raise output.error
-    old.record()
     report.summarise()

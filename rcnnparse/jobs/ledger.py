@@ -129,7 +129,7 @@ def open_ledger(
     except OSError as error:
         raise InputError(f"{folder}: cannot write: {error.strerror}") from None
     job, lexicon = parser.job, parser.pipeline.lexicon
-    options = vars(job) | {"model": None, "lexicon": lexicon and lexicon.digest}
+    options = vars(job) | {"model": None, "lexicon": lexicon and lexicon.entries}
     options["batch_words"] = parser.batch_words
     digest = hashlib.sha256(job.model.data or b"")
     digest.update(json.dumps(options, sort_keys=True).encode())

@@ -18,8 +18,9 @@ from rcnnparse.errors import InputError
 from rcnnparse.formats.reading.dialect import CONLLU_COLUMNS
 from rcnnparse.formats.reading.reader import items_in
 from rcnnparse.formats.reading.rows import Raw
+from rcnnparse.formats.writing.atomic import naming
 from rcnnparse.formats.writing.guard import Guard
-from rcnnparse.formats.writing.outputs import is_gzipped
+from rcnnparse.formats.writing.outputs import is_gzipped, open_bytes
 from rcnnparse.formats.writing.tables import Write
 from rcnnparse.jobs.job import ParseJob
 from rcnnparse.sentence import Skipped, excerpt, split_comment
@@ -51,14 +52,13 @@ class Overwriting:
             raise self._guard.refusal()
 
     @contextmanager
-    def watching(self, write: Write) -> Iterator[Write]:
-        """`write`, which takes the output before any compression, but raising at a loss."""
-        with self._comparing(write) if self._must_compare else nullcontext(write) as watched:
-            yield watched
-        self._guard.check_again()
-
-    def record(self) -> None:
-        """Once the output is in place."""
+    def writing(self) -> Iterator[Write]:
+        """A function that takes the output before any compression, and raises at a loss."""
+        format = self._job.output_format
+        with naming(self.target), open_bytes(self.target, format, flushes=True) as write:
+            with self._comparing(write) if self._must_compare else nullcontext(write) as watched:
+                yield watched
+            self._guard.check_again()
         if self._is_input or not self._must_compare:
             self._guard.record(self._author)
 

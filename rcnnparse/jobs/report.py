@@ -40,10 +40,7 @@ class Report:
 
             self._bar = tqdm(desc="Parsing", unit="B", unit_scale=True, leave=False)
 
-    def __enter__(self) -> Report:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
 

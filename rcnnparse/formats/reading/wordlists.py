@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -74,10 +73,6 @@ class Lexicon:
     @property
     def forms(self) -> frozenset[str]:
         return frozenset(self.entries)
-
-    @property
-    def digest(self) -> str:
-        return hashlib.sha256(repr(sorted(self.entries.items())).encode()).hexdigest()
 
     def matches(self, tokens: Sequence[str]) -> Iterator[tuple[int, Entry]]:
         """The listed words' indexes, with their entries."""

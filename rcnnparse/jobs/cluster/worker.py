@@ -17,16 +17,14 @@ class JobPlugin(WorkerPlugin):
         self._job = job
         self._parser: BatchParser | None = None
 
-    def parser(self) -> BatchParser:
+    def parse(self, parts: list[FilePart]) -> list[Output]:
         # Not in `setup`, where a slow load would stop the worker's heartbeat.
         with _LOADING:
-            if self._parser is None:
-                self._parser = BatchParser(self._job)
-            return self._parser
+            self._parser = self._parser or BatchParser(self._job)
+        return list(map(self._parser, parts))
 
 
 def parse_piece(plugin_name: str, piece: bytes) -> list[Output]:
     plugin = get_worker().plugins[plugin_name]
     assert isinstance(plugin, JobPlugin)
-    batches: list[FilePart] = loads(piece)
-    return list(map(plugin.parser(), batches))
+    return plugin.parse(loads(piece))
