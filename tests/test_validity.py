@@ -21,7 +21,6 @@ from bench.validity import rejections
 from rcnnparse.formats.writing.writer import format_tree
 from rcnnparse.model.inventory import Inventory, Relation, batch_of
 from rcnnparse.model.sections import from_sections, to_sections
-from rcnnparse.parsing.finishing.checker import Checker
 from rcnnparse.parsing.finishing.finisher import chosen
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.parsing.pseudo_projective import lift
@@ -30,7 +29,7 @@ from rcnnparse.training.components.grammar import learn_grammar
 from rcnnparse.ud.grammar import Grammar
 from rcnnparse.ud.guidelines import TAGS
 from rcnnparse.ud.repair import Repair
-from rcnnparse.ud.rules import Fault, Mark
+from rcnnparse.ud.rules import Fault, Mark, Rules
 
 MODES = ["base", "rerank", "in-beam"]
 
@@ -133,14 +132,15 @@ def test_tags_lemmas_and_features_follow_given_labels(mode):
 def test_a_repair_of_one_fault_is_the_cheapest_that_enumeration_finds():
     labels = ["root", "nsubj", "obj", "det", "punct", "conj", "dep"]
     inventory = Inventory(TAGS, (), tuple(map(Relation, labels)))
-    rules, tagset = Checker(inventory, Grammar()).rules, random_model().tagset
+    rules, tagset = Rules(labels, TAGS, Grammar()), random_model().tagset
     rng, heads, checked = np.random.default_rng(0), np.array([2, 0, 2, 3], np.int32), 0
     marks = np.full(4, Mark.UPOS_GIVEN, np.uint16)
     labellings = np.array([(a, 0, b, c) for a, b, c in product(range(1, 7), repeat=3)], np.int32)
     for _ in range(150):
         upos = inventory.columns[0].numbers(rng.choice(["NOUN", "DET", "PRON"], 4).tolist())
         batch = batch_of([["w"] * 4], upos, [0] * 4)
-        faults = rules.faults(lists_of(batch, [heads] * 216), labellings.ravel(), marks)[0]
+        copies = batch.select([0] * 216)
+        faults = rules.faults(copies, np.tile(heads, 216), labellings.ravel(), np.tile(marks, 216))
         counts = (faults.reshape(-1, 4) > 0).sum(axis=1)
         scores = rng.normal(0, 3, (4, 7)).astype(np.float32)
         totals = scores[range(4), labellings].sum(axis=1)
@@ -157,7 +157,7 @@ def test_a_repair_of_one_fault_is_the_cheapest_that_enumeration_finds():
 
 def test_a_repair_that_checks_only_nearby_words_ends_as_a_whole_check_does():
     model, rng = random_model(), np.random.default_rng(0)
-    rules, width = Checker(INVENTORY, model.grammar).rules, model.tagset.width
+    rules, width = Rules(INVENTORY.labels, INVENTORY.upos, model.grammar), model.tagset.width
     before = after = 0
     for length in [*rng.integers(2, 30, 100).tolist(), 1000]:
         order = (rng.permutation(length) + 1).tolist()
@@ -167,10 +167,9 @@ def test_a_repair_that_checks_only_nearby_words_ends_as_a_whole_check_does():
         labels = np.where(heads, rng.integers(1, len(LABELS), length), 0).astype(np.int32)
         marks = np.uint16(Mark.UPOS_GIVEN * rng.integers(0, 2, length))
         scores = (rng.normal(0, 3, (length, n)).astype(np.float32) for n in (len(LABELS), width))
-        lists = lists_of(batch, [heads])
-        faults = rules.faults(lists, labels, marks)[0] % Fault.UNFITTED
+        faults = rules.faults(batch, heads, labels, marks) % Fault.UNFITTED
         _, left = Repair(rules, model.tagset, heads, labels, batch.tags, marks, *scores).run()
-        remaining = rules.faults(lists, labels, marks)[0] % Fault.UNFITTED
+        remaining = rules.faults(batch, heads, labels, marks) % Fault.UNFITTED
         assert left == np.count_nonzero(remaining) and not (remaining & ~faults).any()
         before, after = before + np.count_nonzero(faults), after + left
     assert after < before / 4

@@ -2,6 +2,40 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
+from functools import cached_property, lru_cache
+
+from rcnnparse.decoders.wordforms import plain
+from rcnnparse.text.plain import plain_spelling
+from rcnnparse.ud import guidelines
+
+# How alike a misspelling and a known form must be, by difflib's ratio.
+_SIMILAR = 0.7
+_LONGEST_FORM = 100
+
+
+class ClosedClass:
+    """The words that may be auxiliaries, or copulas. With no lemmas listed, any word may."""
+
+    def __init__(self, forms_by_lemma: Mapping[str, Sequence[str]]) -> None:
+        self._lemmas = {*forms_by_lemma, "_"} if forms_by_lemma else None
+        self.forms = {
+            plain(form): lemma
+            for lemma, forms in reversed(list(forms_by_lemma.items()))
+            for form in forms
+        }
+
+    def __contains__(self, lemma: str) -> bool:
+        return self._lemmas is None or lemma in self._lemmas
+
+    def lemma_of(self, word: str) -> str | None:
+        """That of the same form, or of one spelled much like it."""
+        form = plain(plain_spelling(word).lower())
+        if form in self.forms:
+            return self.forms[form]
+        # Misspellings keep their first letter: "wil" is "will", but "dare" is not "are".
+        alike = _most_alike(form[:_LONGEST_FORM], tuple(f for f in self.forms if f[:1] == form[:1]))
+        return self.forms[alike[0]] if alike else None
 
 
 @dataclass(frozen=True)
@@ -25,3 +59,29 @@ class Grammar:
         lists = [self.typo_tags, *(names for table in tables for names in table.values())]
         if not all(isinstance(name, str) for names in lists for name in names):
             raise ValueError("the grammar holds something that is not text")
+
+    @cached_property
+    def auxiliary_words(self) -> ClosedClass:
+        return ClosedClass(self.auxiliaries)
+
+    @cached_property
+    def copula_words(self) -> ClosedClass:
+        return ClosedClass(self.copulas)
+
+    def enforces(self, rule: str, relation: str) -> bool:
+        """`rule` is the name of a `Fault`, in lower case."""
+        return relation in guidelines.RELATIONS and relation not in self.exemptions.get(rule, ())
+
+    def fits(self, tag: str, relation: str) -> bool:
+        return tag in guidelines.tags_of(relation) or not self.enforces("tag", relation)
+
+    def external_tags_of(self, upos: str, relation: str) -> list[str]:
+        """The values of ExtPos for the head of a fixed expression, the likeliest first."""
+        seen = self.external_tags.get(upos, ())
+        fitting = [tag for tag in seen if tag != "PROPN" and self.fits(tag, relation)]
+        return sorted(fitting, key=lambda tag: tag != guidelines.USUAL_TAGS.get(relation))
+
+
+@lru_cache(maxsize=1024)
+def _most_alike(form: str, known: tuple[str, ...]) -> list[str]:
+    return get_close_matches(form, known, 1, _SIMILAR)

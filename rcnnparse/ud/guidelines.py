@@ -74,11 +74,11 @@ def tags_of(relation: str) -> frozenset[str]:
     return _TAGS_OF.get(relation, _WORD_TAGS)
 
 
-def children_of(relation: str) -> frozenset[str]:
-    """The relations that the children of a word with this relation may have."""
-    return _CHILDREN_OF.get(
-        relation, RELATIONS if relation in _PROMOTED else RELATIONS - {"orphan"}
-    )
+def refused_children(relation: str) -> frozenset[str]:
+    """The relations that no child of a word with this relation may have."""
+    if relation in _CHILDREN_OF:
+        return RELATIONS - _CHILDREN_OF[relation]
+    return _names("orphan" if relation in RELATIONS - _PROMOTED else "")
 
 
 def external_tag(feats: str) -> str | None:

@@ -19,7 +19,7 @@ cpdef enum Fault:
 
 
 # What the rules need to know of a relation class, as bits.
-cpdef enum Trait:
+cdef enum Trait:
     RIGHTWARD = 1
     IS_SUBJECT = 2
     IS_OUTER_SUBJECT = 4
@@ -58,10 +58,6 @@ cdef struct Class:
     uint32_t enforced  # faults
 
 
-cdef struct TagSets:
-    uint32_t auxiliary, nominal, negating, proper, with_typo
-
-
 cdef struct Word:
     int32_t head, label, upos, marks
     # What `check` finds: the traits of its children, the first of three kinds, and its faults.
@@ -72,10 +68,14 @@ cdef struct Word:
 
 @cython.final
 cdef class Rules:
+    cdef readonly object grammar, relations
+    cdef readonly int unknown
     cdef vector[Class] classes
     cdef vector[uint8_t] may_have  # [classes, classes]: by the head's class, then the child's
     cdef vector[uint32_t] tag_bits  # for each UPOS number
-    cdef TagSets sets
+    cdef uint32_t typo_tags
+    cdef dict lemma_marks
+    # Whether ExtPos stands on the heads of fixed expressions, and whether on those alone.
     cdef bint marks_fixed, marks_only_fixed
 
     cdef int load(self, vector[Word]& words, int length, const int32_t* heads,

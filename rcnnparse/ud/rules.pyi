@@ -3,7 +3,8 @@ from enum import IntEnum
 from typing import final
 
 from rcnnparse.arrays import Array
-from rcnnparse.decoders.trees import TreeLists
+from rcnnparse.decoders.batch import Batch
+from rcnnparse.ud.grammar import Grammar
 
 class Fault(IntEnum):
     TAG = 1
@@ -16,21 +17,6 @@ class Fault(IntEnum):
     AUXILIARY = 128
     COPULA = 256
     UNFITTED = 512
-
-class Trait(IntEnum):
-    RIGHTWARD = 1
-    IS_SUBJECT = 2
-    IS_OUTER_SUBJECT = 4
-    IS_OBJECT = 8
-    IS_OBLIQUE = 16
-    IS_NOMINAL = 32
-    IS_COPULA = 64
-    IS_FIXED = 128
-    IS_GOESWITH = 256
-    IS_ADVERBIAL = 512
-    IS_PUNCTUATION = 1024
-    IS_DETERMINER = 2048
-    FITS_POSSESSIVE = 4096
 
 class Mark(IntEnum):
     EXTERNAL_TAG = 31
@@ -47,13 +33,9 @@ class Mark(IntEnum):
 
 @final
 class Rules:
-    def __init__(
-        self,
-        classes: Sequence[dict[str, int]],
-        may_have: bytes,
-        tag_numbers: Sequence[int],
-        tag_sets: dict[str, int],
-        marks_fixed: bool,
-        marks_only_fixed: bool,
-    ) -> None: ...
-    def faults(self, lists: TreeLists, labels: Array, marks: Array) -> tuple[Array, list[int]]: ...
+    grammar: Grammar
+    relations: Array
+    unknown: int
+    def __init__(self, labels: Sequence[str], upos: Sequence[str], grammar: Grammar) -> None: ...
+    def marks(self, lemmas: Sequence[str], feats: Sequence[str]) -> Array: ...
+    def faults(self, batch: Batch, heads: Array, labels: Array, marks: Array) -> Array: ...

@@ -2,57 +2,117 @@
 
 cimport cython
 
-from rcnnparse.decoders.trees cimport TreeLists
+from rcnnparse.decoders.batch cimport Batch
+
+from functools import lru_cache
 
 import numpy as np
+
+from rcnnparse.ud import guidelines
+
+cdef dict RELATIONS_WITH = {
+    RIGHTWARD: guidelines.RIGHTWARD,
+    IS_OBJECT: {"obj"},
+    IS_OBLIQUE: {"obl"},
+    IS_NOMINAL: guidelines.NOMINAL,
+    IS_COPULA: {"cop"},
+    IS_FIXED: {"fixed"},
+    IS_GOESWITH: {"goeswith"},
+    IS_ADVERBIAL: {"advmod"},
+    IS_PUNCTUATION: {"punct"},
+    IS_DETERMINER: {"det"},
+    FITS_POSSESSIVE: guidelines.UNDER_POSSESSIVE,
+}
+cdef dict TAG_NUMBERS = {tag: number for number, tag in enumerate(guidelines.TAGS, 1)}
+cdef uint32_t OTHER_TAG = 1  # one that is missing or not UD's, which goes with any relation
+cdef uint32_t AUX_TAG = bits_of(["AUX"]), NOMINAL_TAGS = bits_of(guidelines.NOMINAL_TAGS)
+cdef uint32_t PROPN_TAG = bits_of(["PROPN"]), NEGATING_TAGS = bits_of(["ADV", "PART"])
+
+
+cdef uint32_t bits_of(tags):
+    return sum([1 << TAG_NUMBERS[tag] for tag in tags if tag in TAG_NUMBERS])
+
+
+cdef Class class_of(label, grammar):
+    relation = guidelines.relation_of(label)
+    traits = sum([trait for trait, relations in RELATIONS_WITH.items() if relation in relations])
+    if relation in guidelines.SUBJECTS:
+        traits |= IS_OUTER_SUBJECT if label.endswith(":outer") else IS_SUBJECT
+    cdef uint32_t tags = bits_of(guidelines.tags_of(relation)) | OTHER_TAG
+    rescued = [tag for tag in grammar.external_tags if grammar.external_tags_of(tag, relation)]
+    enforced = [fault for fault in Fault if grammar.enforces(fault.name.lower(), relation)]
+    return Class(traits, tags, tags & ~PROPN_TAG | bits_of(rescued), sum(enforced))
+
+
+@lru_cache(maxsize=8192)
+def _feature_marks(feats):
+    return (TAG_NUMBERS.get(guidelines.external_tag(feats), 0)
+            | <int>NEGATIVE * ("Polarity=Neg" in feats)
+            | <int>POSSESSIVE * ("Poss=Yes" in feats)
+            | <int>TYPO * ("Typo=Yes" in feats))
 
 
 @cython.final
 cdef class Rules:
-    def __init__(self, classes, may_have, tag_numbers, tag_sets, bint marks_fixed,
-                 bint marks_only_fixed):
-        """`classes` and `tag_sets` are dicts of the structs' fields. `tag_numbers` gives each UPOS
-        number's universal one. The flags say whether ExtPos stands on the heads of fixed
-        expressions, and whether on those alone."""
-        self.classes, self.sets = classes, tag_sets
-        self.may_have = may_have
-        self.tag_bits = [1 << number for number in tag_numbers]
-        self.marks_fixed, self.marks_only_fixed = marks_fixed, marks_only_fixed
-        if self.classes.empty() or len(may_have) != len(classes) * len(classes):
-            raise ValueError("the rules do not fit the classes")
+    """A grammar and UD's universal rules, as tables over one model's relation classes and tags.
+
+    `relations` has one class more than the model: `unknown`, for a label that it lacks.
+    """
+
+    def __init__(self, labels, upos, grammar):
+        self.grammar, self.unknown = grammar, len(labels)
+        relations = [*map(guidelines.relation_of, labels), ""]
+        self.relations = np.array(relations, object)
+        self.classes = [class_of(label, grammar) for label in (*labels, "")]
+        refused = {head: guidelines.refused_children(head) for head in set(relations)}
+        self.may_have = [child not in refused[head] for head in relations for child in relations]
+        self.tag_bits = [bits_of([tag]) or OTHER_TAG for tag in ("_", *upos)]
+        self.typo_tags = bits_of(grammar.typo_tags)
+        self.marks_fixed = bool(grammar.external_tags)
+        self.marks_only_fixed = not grammar.loose_external_tags
+        self.lemma_marks = {  # the empty lemma stands for all that are not listed
+            lemma: <int>MAY_BE_AUXILIARY * (lemma in grammar.auxiliary_words)
+            | <int>MAY_BE_COPULA * (lemma in grammar.copula_words)
+            for lemma in ("", "_", *grammar.auxiliaries, *grammar.copulas)
+        }
+
+    def marks(self, lemmas, feats):
+        """What each word's lemma and features tell the rules, as [words]."""
+        if len(feats) != len(lemmas):
+            raise ValueError("the columns differ in length")
+        result = np.empty(len(lemmas), np.uint16)
+        cdef uint16_t[::1] marks = result
+        cdef dict by_feats = {}
+        cdef Py_ssize_t i
+        other = self.lemma_marks[""]
+        for i in range(marks.shape[0]):
+            if (mark := by_feats.get(feats[i])) is None:
+                mark = by_feats[feats[i]] = _feature_marks(feats[i])
+            marks[i] = <int>mark | <int>self.lemma_marks.get(lemmas[i], other)
+        return result
 
     def faults(
         self,
-        TreeLists lists not None,
-        const int32_t[::1] labels not None,  # in: [entries]
+        Batch batch not None,
+        const int32_t[::1] heads not None,  # in: [words]; arcs may cross
+        const int32_t[::1] labels not None,  # in: [words]
         const uint16_t[::1] marks not None,  # in: [words]
     ):
-        """The faults of each entry of `lists.heads`, as [entries]; and the numbers of the trees
-        that have any. Arcs may cross."""
-        if labels.shape[0] != lists._heads.shape[0] or marks.shape[0] != lists.batch.word_count:
-            raise ValueError("the labels and marks do not fit the lists")
-        result = np.empty(labels.shape[0], np.uint16)
+        """Each word's faults, as [words]."""
+        if not batch.word_count == heads.shape[0] == labels.shape[0] == marks.shape[0]:
+            raise ValueError("the heads, labels and marks do not fit the batch")
+        result = np.empty(batch.word_count, np.uint16)
         cdef uint16_t[::1] faults = result
         cdef vector[Word] words
-        cdef int sentence, tree, start, length, word
-        cdef uint32_t found
-        cdef vector[int] suspects
-        cdef size_t at = 0
+        cdef int sentence, at, length, word
         with nogil:
-            for sentence in range(lists.batch.size):
-                start, length = lists.batch._offsets[sentence], lists.batch.length(sentence)
-                for tree in range(lists._first[sentence], lists._first[sentence + 1]):
-                    self.load(words, length, &lists._heads[at], &labels[at],
-                              &lists.batch._tags[start, 0], &marks[start])
-                    self.check(words.data(), length)
-                    found = 0
-                    for word in range(length):
-                        faults[at + word] = words[word + 1].faults
-                        found |= faults[at + word]
-                    if found:
-                        suspects.push_back(tree)
-                    at += length
-        return result, suspects
+            for sentence in range(batch.size):
+                at, length = batch._offsets[sentence], batch.length(sentence)
+                self.load(words, length, &heads[at], &labels[at], &batch._tags[at, 0], &marks[at])
+                self.check(words.data(), length)
+                for word in range(length):
+                    faults[at + word] = words[word + 1].faults
+        return result
 
     cdef int load(self, vector[Word]& words, int length, const int32_t* heads,
                   const int32_t* labels, const int32_t* tags,
@@ -96,7 +156,7 @@ cdef class Rules:
         cdef bint heads_fixed = word.below & IS_FIXED, is_external = word.marks & EXTERNAL_TAG
         if not self.tag_fits(word):
             faults |= TAG
-        if self.tag_bits[word.upos] & self.sets.auxiliary and not word.marks & MAY_BE_AUXILIARY:
+        if self.tag_bits[word.upos] & AUX_TAG and not word.marks & MAY_BE_AUXILIARY:
             faults |= AUXILIARY
         if traits & IS_COPULA and not word.marks & MAY_BE_COPULA:
             faults |= COPULA
@@ -112,7 +172,7 @@ cdef class Rules:
             faults |= SECOND_SUBJECT
         if traits & IS_OBJECT and head.direct_object != index:
             faults |= SECOND_OBJECT
-        if (traits & IS_OBLIQUE and self.tag_bits[head.upos] & self.sets.nominal
+        if (traits & IS_OBLIQUE and self.tag_bits[head.upos] & NOMINAL_TAGS
                 and self.classes[head.label].traits & IS_NOMINAL
                 and not head.below & (<int>IS_COPULA | <int>IS_SUBJECT | <int>IS_OUTER_SUBJECT)):
             faults |= OBLIQUE
@@ -133,7 +193,7 @@ cdef class Rules:
             if word.marks & EXTERNAL_TAG:
                 tag = 1u << (word.marks & EXTERNAL_TAG)
             if word.below & IS_FIXED:
-                allowed &= ~self.sets.proper
+                allowed &= ~PROPN_TAG
         # The first part of a split adverb may be anything, as in "how ever".
         return tag & allowed or (kind.traits & IS_ADVERBIAL and word.below & IS_GOESWITH)
 
@@ -143,7 +203,7 @@ cdef class Rules:
         cdef uint32_t above = self.classes[head.label].traits
         cdef uint32_t traits = self.classes[child.label].traits
         if traits & IS_ADVERBIAL and child.marks & NEGATIVE:
-            return self.tag_bits[child.upos] & self.sets.negating and not above & IS_PUNCTUATION
+            return self.tag_bits[child.upos] & NEGATING_TAGS and not above & IS_PUNCTUATION
         return above & IS_DETERMINER and head.marks & POSSESSIVE and traits & FITS_POSSESSIVE
 
     cdef bint joins(self, const Word* words, int index) noexcept nogil:
@@ -152,7 +212,7 @@ cdef class Rules:
         cdef bint follows = first == index - 1 or (
             first < index and before.head == first
             and self.classes[before.label].traits & IS_GOESWITH)
-        cdef bint shows_typo = not self.sets.with_typo or (
-            self.tag_bits[words[first].upos] & self.sets.with_typo
+        cdef bint shows_typo = not self.typo_tags or (
+            self.tag_bits[words[first].upos] & self.typo_tags
             if words[first].marks & FEATS_ARE_OPEN else words[first].marks & TYPO)
         return follows and shows_typo and not words[index].marks & STANDS_ALONE

@@ -11,7 +11,6 @@ from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.lang.codes import language_code
 from rcnnparse.model.model import Model
 from rcnnparse.model.search import Search
-from rcnnparse.parsing.finishing.checker import Checker
 from rcnnparse.parsing.finishing.confidence import weighed
 from rcnnparse.parsing.finishing.draft import Draft
 from rcnnparse.parsing.finishing.inflection import inflected
@@ -25,6 +24,7 @@ from rcnnparse.parsing.search.encoded import Encoded
 from rcnnparse.rerank.mixture import mixture
 from rcnnparse.tree import Tree
 from rcnnparse.ud.enhanced.markers import markers_for
+from rcnnparse.ud.rules import Rules
 
 # Lowering by label, or beside a required crossing arc, may turn two trees into one. So a few more
 # than asked for are finished.
@@ -42,12 +42,12 @@ class Finisher:
         self.lowerer = Lowerer(model.inventory.relations, model.grammar is not None)
         self._language = model.language and language_code(model.language)
         self._markers = markers_for(model.language, model.markers)
-        checker = Checker(model.inventory, model.grammar) if model.grammar else None
+        rules = model.grammar and Rules(model.inventory.labels, model.inventory.upos, model.grammar)
         self.stages: dict[str, Callable[[Draft], Draft]] = {
             "Labels": partial(labelled, model),
             "Crossing arcs": partial(lowered, model, self.lowerer),
             "Lemmas and features": partial(inflected, model),
-            "Validity": partial(repaired, model, checker),
+            "Validity": partial(repaired, model, rules),
             "Confidence": partial(weighed, model),
         }
 

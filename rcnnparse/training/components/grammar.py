@@ -8,16 +8,14 @@ from typing import Any
 import numpy as np
 
 from rcnnparse.arrays import Array
-from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.model.inventory import Inventory, batch_of
-from rcnnparse.parsing.finishing.checker import Checker
 from rcnnparse.personal import is_personal
 from rcnnparse.sentence import Sentence
 from rcnnparse.training.components.trusted_lemmas import Trust, uses_in
 from rcnnparse.ud import guidelines
 from rcnnparse.ud.grammar import Grammar
 from rcnnparse.ud.guidelines import relation_of
-from rcnnparse.ud.rules import Fault
+from rcnnparse.ud.rules import Fault, Rules
 
 # A treebank is taken to follow a convention that it breaks in no more than this share of cases.
 TOLERANCE = 0.01
@@ -102,7 +100,7 @@ def _faults(
     sentences: Sequence[Sentence], inventory: Inventory, grammar: Grammar
 ) -> tuple[Array, Array, Array]:
     """Each gold word's faults, its relation, and its head's."""
-    checker = Checker(inventory, grammar)
+    rules = Rules(inventory.labels, inventory.upos, grammar)
 
     def column(name: str) -> list[Any]:
         return [cell for sentence in sentences for cell in getattr(sentence, name)]
@@ -111,13 +109,10 @@ def _faults(
     batch = batch_of([sentence.tokens for sentence in sentences], upos, [0] * len(upos))
     heads = np.array(list(map(int, column("head_cells"))), np.int32)
     numbers = {label: number for number, label in enumerate(inventory.labels)}
-    classes = [numbers.get(label, checker.unknown) for label in column("label_cells")]
-    faults, _ = checker.rules.faults(
-        TreeLists.single(batch, heads),
-        np.array(classes, np.int32),
-        checker.marks(column("lemmas"), column("feats")),
-    )
-    relations = np.array(checker.relations)[classes]
+    classes = [numbers.get(label, rules.unknown) for label in column("label_cells")]
+    marks = rules.marks(column("lemmas"), column("feats"))
+    faults = rules.faults(batch, heads, np.array(classes, np.int32), marks)
+    relations = rules.relations[classes]
     return faults, relations, relations[np.repeat(batch.offsets[:-1], batch.lengths) + heads - 1]
 
 
