@@ -13,6 +13,7 @@ ARC = frozenset({"head", "label"})
 TAGS = frozenset(PINS) - ARC
 
 Fields = Sequence[Set[str]]  # some of PINS for each word
+Numbers = dict[int, int]  # by their old numbers, the new ones of the root and the words that stay
 
 
 class Objection(InputError):
@@ -20,16 +21,16 @@ class Objection(InputError):
 
 
 class Draft(NamedTuple):
-    """A changed sentence, in which the arcs that the change rules out are blank."""
+    """A changed sentence. Until it is parsed, the arcs that the change rules out are blank."""
 
     sentence: Sentence
-    numbers: dict[int, int]  # each word's old number and its new; two sentences count as one
+    origins: Sequence[tuple[Sentence, Numbers]]  # the one or two that it was made from
     fresh: Set[int] = frozenset()  # the words that a split or a join made, which have no tags
 
     @classmethod
-    def of(cls, sentence: Sentence) -> Draft:
+    def of(cls, old: Sentence, new: Sentence) -> Draft:
         """For a change that leaves the words in their places."""
-        return cls(sentence, {word: word for word in range(len(sentence) + 1)})
+        return cls(new, [(old, {word: word for word in range(len(old) + 1)})])
 
 
 def column(sentence: Sentence, field: str) -> list[str]:

@@ -10,6 +10,8 @@ from rcnnparse.review.fields import ARC, TAGS, Fields, column, with_column
 from rcnnparse.sentence import COLUMN_OF, PINS, Sentence
 from rcnnparse.tree import Tree
 
+_OTHER_TREES = 5
+
 
 class Reparser:
     """It keeps nothing between calls, so threads may share it."""
@@ -31,11 +33,11 @@ class Reparser:
     def reparsed(self, sentence: Sentence, held: Fields) -> Sentence:
         return adopted(sentence, self.trees([sentence], [held])[0], held)
 
-    def other_trees(self, sentence: Sentence, held: Fields, count: int) -> list[Sentence]:
+    def other_trees(self, sentence: Sentence, held: Fields) -> list[Sentence]:
         """The best trees, but for one with the sentence's own heads."""
-        [trees] = self.pipeline.kbest([self.request(sentence, held)], count + 1)
+        [trees] = self.pipeline.kbest([self.request(sentence, held)], _OTHER_TREES + 1)
         others = (adopted(sentence, tree, held) for tree in trees)
-        return [other for other in others if other.head_cells != sentence.head_cells][:count]
+        return [other for other in others if other.head_cells != sentence.head_cells][:_OTHER_TREES]
 
     def head_weights(self, sentence: Sentence, held: Fields, word: int) -> dict[int, float]:
         """For the heads that the other held arcs allow."""

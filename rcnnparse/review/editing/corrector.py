@@ -20,7 +20,6 @@ from rcnnparse.sentence import ACCEPTED, EDITED, GIVEN_ARCS, PINS, Sentence, mis
 from rcnnparse.ud.enhanced.markers import Markers, learn_markers, markers_for
 from rcnnparse.ud.guidelines import with_feature
 
-_OTHER_TREES = 5
 # These are true of how a word is written, whatever its part of speech.
 _OF_SPELLING = ("Abbr", "Foreign", "Style", "Typo")
 # An edit that newly fails one of these tests of the validator is most likely a slip.
@@ -56,12 +55,9 @@ class Corrector:
         self.assessor = Assessor(self.reparser, sample)
         self.scheme = Scheme(pipeline.model, sample)
 
-    def other_trees(self, old: Assessment) -> list[Sentence]:
-        return self.reparser.other_trees(old.sentence, old.held, _OTHER_TREES)
-
     def renewed(self, old: Assessment) -> Sentence:
         """With this model's tree. Nobody has looked at that, so it gets no status."""
-        return self._with_graph([old.sentence], Draft.of(old.sentence), old.renewed or old.sentence)
+        return self._with_graph(Draft.of(old.sentence, old.renewed or old.sentence))
 
     def corrected(self, edit: Edit, old: Assessment, *following: Assessment) -> Correction:
         """`following` is the sentence to join."""
@@ -76,7 +72,7 @@ class Corrector:
                 checked = as_parsed(sentence, None, None).with_status(status)
                 return Correction(self.assessor.assessed([checked]), {}, [])
             case "tree":
-                drafts, reparse = [Draft.of(self._other_tree(old, int(edit.value)))], False
+                drafts, reparse = [self._other_tree(old, int(edit.value))], False
             case "join-sentence":
                 drafts = [segmentation.join_sentences(*(each.sentence for each in before))]
                 reparse &= all(each.by_parser == old.by_parser for each in following)
@@ -89,20 +85,21 @@ class Corrector:
             case "split-word" | "split-token":
                 drafts = [self._split(edit, sentence)]
             case _:
-                drafts = [Draft.of(self._word_changed(edit, old))]
+                drafts = [Draft.of(sentence, self._word_changed(edit, old))]
                 # These tell the parser nothing new about the tree, so they do not change it.
                 is_spelling = (edit.action, edit.value) == ("label", "goeswith")
                 reparse &= edit.action not in ("confirm", "lemma", "feats") and not is_spelling
         parsed = [self._parsed(edit, before, draft, reparse) for draft in drafts]
-        correction = self._finished(edit, before, drafts, parsed)
+        correction = self._finished(edit, before, parsed)
         if not edit.insist:
             _object_to_slips(before, correction.assessments)
         return correction
 
-    def _other_tree(self, old: Assessment, index: int) -> Sentence:
-        new = self.other_trees(old)[index]
+    def _other_tree(self, old: Assessment, index: int) -> Draft:
+        new = self.reparser.other_trees(old.sentence, old.held)[index]
         rows = zip(old.sentence.pins(), old.sentence.head_cells, new.head_cells, strict=True)
-        return new.with_pins([pins | {"head"} if was != now else pins for pins, was, now in rows])
+        new = new.with_pins([pins | {"head"} if was != now else pins for pins, was, now in rows])
+        return Draft.of(old.sentence, new)
 
     def _split(self, edit: Edit, sentence: Sentence) -> Draft:
         """The part that the parser puts nearest the root takes the word's place in the tree."""
@@ -129,9 +126,7 @@ class Corrector:
             return arcs.with_label(sentence, word, value, self.scheme.root_label, edit.insist)
         return fields.pinned(fields.with_cells(sentence, word, **{field: value}), word, {field})
 
-    def _parsed(
-        self, edit: Edit, before: Sequence[Assessment], draft: Draft, reparse: bool
-    ) -> Sentence:
+    def _parsed(self, edit: Edit, before: list[Assessment], draft: Draft, reparse: bool) -> Draft:
         """Without `reparse`, only blank arcs and fresh words are filled in."""
         sentence, old, word = draft.sentence, before[0].sentence, edit.word
         held = [TAGS | ARC & filled for filled in fields.filled_fields(sentence)]
@@ -150,13 +145,13 @@ class Corrector:
         root = heads_of(sentence).index(0) + 1
         if draft.sentence.head_cells[root - 1] != "0":  # a new root may still hold its old label
             sentence = fields.with_cells(sentence, root, label=self.scheme.root_label)
-        return self._with_graph([each.sentence for each in before], draft, sentence)
+        return draft._replace(sentence=sentence)
 
-    def _with_graph(self, before: Sequence[Sentence], draft: Draft, after: Sentence) -> Sentence:
-        if not any(each.has_enhanced for each in before):
-            return after
-        markers = learn_markers(before, self._markers)
-        return enhanced.mended(before, draft.numbers, after, markers)
+    def _with_graph(self, draft: Draft) -> Sentence:
+        olds = [sentence for sentence, _ in draft.origins]
+        if not any(each.has_enhanced for each in olds):
+            return draft.sentence
+        return enhanced.mended(draft, learn_markers(olds, self._markers))
 
     @cached_property
     def _markers(self) -> Markers:
@@ -165,30 +160,29 @@ class Corrector:
         known = (each for each, _ in self.assessor.filled(graphs))
         return learn_markers(known, markers_for(model.language, model.markers))
 
-    def _finished(
-        self, edit: Edit, before: Sequence[Assessment], drafts: list[Draft], parsed: list[Sentence]
-    ) -> Correction:
-        """Gives the new sentences their status and confidences, and lists the side effects."""
+    def _finished(self, edit: Edit, before: list[Assessment], drafts: list[Draft]) -> Correction:
+        """Gives the new sentences their graph, status and confidences, and lists side effects."""
         olds, by_parser = [each.sentence for each in before], all(b.by_parser for b in before)
-        changes = [side_effects.differences(olds, *p) for p in zip(drafts, parsed, strict=True)]
+        news = [draft.sentence for draft in drafts]
+        changes = list(map(side_effects.differences, drafts))
         is_of_word = edit.action in (*PINS, "confirm", "unpin")
         stays_accepted = olds[0].is_accepted and is_of_word and changes[0].keys() <= {edit.word}
         after, notes = [], list[str]()
-        for part, (draft, new, was) in enumerate(zip(drafts, parsed, changes, strict=True)):
-            new = new.with_status(ACCEPTED if stays_accepted else EDITED)
+        for part, (draft, was) in enumerate(zip(drafts, changes, strict=True)):
+            new = self._with_graph(draft).with_status(ACCEPTED if stays_accepted else EDITED)
             after.append(self._recorded(new, was, by_parser))
             others = {word: dict(cells) for word, cells in was.items()}
             others.get(edit.word, {}).pop(edit.action, None)
             where = " in the second half" * part
-            notes += note("New", side_effects.fresh_words(draft, new))
+            notes += note("New", side_effects.fresh_words(draft))
             notes += note(f"Also changed{where}", side_effects.listed(others, new))
-            notes += note(f"In the enhanced graph{where}", side_effects.in_graph(draft, new))
+            notes += note(f"In the enhanced graph{where}", side_effects.in_graph(news[part], new))
             if part:  # the page shows the first half's faults
                 notes += note(f"Not valid UD{where}", [f.message[:-1] for f in after[-1].faults])
-        if len(olds) != len(parsed):
-            notes += comments.notes(olds, parsed)
-        if olds[0].tokens != parsed[0].tokens:
-            notes += misc.notes(olds, parsed)
+        if len(olds) != len(news):
+            notes += comments.notes(olds, news)
+        if olds[0].tokens != news[0].tokens:
+            notes += misc.notes(olds, news)
         if edit.value not in (self.scheme.learnt.get(edit.action) or [edit.value]):
             notes.append("The model does not know this value. It is kept all the same.")
         if not stays_accepted and any(each.is_accepted for each in olds):
@@ -215,8 +209,11 @@ def _held_in_reparse(
 ) -> list[frozenset[str]]:
     """The pins, the tags that a person may have given, and what the parser would only spoil."""
     sentence, old = draft.sentence, before[0].sentence
-    olds = enumerate((tags for each in before for tags in each.given_tags), 1)
-    given = {draft.numbers.get(number): tags for number, tags in olds}
+    given = {
+        numbers.get(word): tags
+        for each, (_, numbers) in zip(before, draft.origins, strict=True)
+        for word, tags in enumerate(each.given_tags, 1)
+    }
     held = [pins | given.get(word, set()) for word, pins in enumerate(sentence.pins(), 1)]
     own_arcs = set(zip(sentence.head_cells, sentence.label_cells, strict=True))
     for index, filled in enumerate(fields.filled_fields(sentence)):

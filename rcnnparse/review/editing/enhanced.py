@@ -5,12 +5,11 @@ between those two changes in the file's graph, so that what people put there sta
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import accumulate
 
 from rcnnparse.review.editing import misc
-from rcnnparse.review.fields import heads_of, path_up
+from rcnnparse.review.fields import Draft, Numbers, heads_of, path_up
 from rcnnparse.sentence import EmptyNode, Sentence
 from rcnnparse.ud.enhanced.deps import deps_cell, edges_in
 from rcnnparse.ud.enhanced.markers import Markers
@@ -20,9 +19,7 @@ Pair = tuple[str, str]  # the ids of a head and its dependent
 Graph = dict[Pair, list[str]]  # with their labels
 
 
-def renumbered(
-    sentence: Sentence, numbers: Mapping[int, int], earlier: Sequence[EmptyNode] = ()
-) -> Sentence:
+def renumbered(sentence: Sentence, numbers: Numbers, earlier: Sequence[EmptyNode]) -> Sentence:
     """With the words' new numbers in its graph and MISC, less what names a word that has none.
 
     An empty node goes with its first dependent. `earlier` ones hold their ids already.
@@ -53,16 +50,15 @@ def renumbered(
     )
 
 
-def mended(
-    before: Sequence[Sentence], numbers: Mapping[int, int], after: Sentence, markers: Markers
-) -> Sentence:
-    """`after` has the new tree, and the old graph under the new `numbers`."""
+def mended(draft: Draft, markers: Markers) -> Sentence:
+    """The draft has the new tree, and the old graph under the new numbers."""
+    after = draft.sentence
     graph: Graph = defaultdict(list)
     for node, cell in [*enumerate(after.deps, 1), *((n.id, n.deps) for n in after.empty_nodes)]:
         for head, label in edges_in(cell):
             if head != str(node) and label not in graph[head, str(node)]:
                 graph[head, str(node)].append(label)
-    old_heads, old_labels, old = _carried(before, numbers, len(after), markers)
+    old_heads, old_labels, old = _carried(draft, markers)
     new = _by_rule(after, markers)
 
     # An edge that no rule explains still rests on the arcs between its two words.
@@ -89,22 +85,19 @@ def _by_rule(sentence: Sentence, markers: Markers) -> dict[Pair, str]:
     return {(str(head), str(word)): label for word, own in edges for head, label in own}
 
 
-def _carried(
-    before: Sequence[Sentence], numbers: Mapping[int, int], length: int, markers: Markers
-) -> tuple[list[int], list[str], dict[Pair, str]]:
+def _carried(draft: Draft, markers: Markers) -> tuple[list[int], list[str], dict[Pair, str]]:
     """The old heads, the old labels, and the rules' graph of them, under the new numbers."""
-    heads, labels, edges = [0] * length, ["_"] * length, {}
-    for sentence, start in zip(before, accumulate(map(len, before), initial=0), strict=False):
-        new = {old: numbers.get(old and start + old) for old in range(len(sentence) + 1)}
+    heads, labels, edges = [0] * len(draft.sentence), ["_"] * len(draft.sentence), {}
+    for sentence, new in draft.origins:
         old_heads = heads_of(sentence)
         # Of two words that became one, the upper comes last and so gives the arc.
-        for old in sorted(filter(new.get, new), key=lambda word: -len(path_up(old_heads, word))):
-            if (word := new[old]) and (head := new[old_heads[old - 1]]) not in (None, word):
-                heads[word - 1], labels[word - 1] = head or 0, sentence.label_cells[old - 1]
-        for pair, label in _by_rule(sentence, markers).items():
-            head, word = (new[int(end)] for end in pair)
-            if head is not None and word is not None:
-                edges[str(head), str(word)] = label
+        for old in sorted(filter(None, new), key=lambda word: -len(path_up(old_heads, word))):
+            word, head = new[old], new.get(old_heads[old - 1])
+            if head is not None and head != word:
+                heads[word - 1], labels[word - 1] = head, sentence.label_cells[old - 1]
+        for (above, below), label in _by_rule(sentence, markers).items():
+            if int(above) in new and int(below) in new:
+                edges[str(new[int(above)]), str(new[int(below)])] = label
     return heads, labels, edges
 
 

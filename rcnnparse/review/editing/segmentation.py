@@ -1,6 +1,6 @@
 """Splits and joins words and sentences. The text is never changed, only how it is cut."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +10,7 @@ from rcnnparse.review.fields import (
     ARC,
     TAGS,
     Draft,
+    Numbers,
     heads_of,
     named,
     path_up,
@@ -94,23 +95,20 @@ def join_sentences(first: Sentence, second: Sentence) -> Draft:
         items = misc_items(second.surface_tokens()[0].misc)
         second = _with_opening_misc(second, [*items, _NEW_PARAGRAPH])
     shifted = {0: 0} | {old: old + len(first) for old in range(1, len(second) + 1)}
-    second = _renumbered(second, shifted, first)
-    columns: dict[str, Any] = {
-        name: getattr(first, name) + getattr(second, name) for name in _COLUMNS
-    }
+    later = _renumbered(second, shifted, first)
+    names = (*_COLUMNS, "multiword", "empty_nodes")
+    columns: dict[str, Any] = {name: getattr(first, name) + getattr(later, name) for name in names}
     whole = replace(
         first,
         **columns,
         comments=joined_comments,
-        multiword=(*first.multiword, *(_moved(token, len(first)) for token in second.multiword)),
-        deps=_deps(first) + _deps(second) if first.deps or second.deps else (),
-        empty_nodes=first.empty_nodes + second.empty_nodes,
-        further=tuple(a + b for a, b in zip(first.further, second.further, strict=True)),
+        deps=_deps(first) + _deps(later) if first.deps or later.deps else (),
+        further=tuple(a + b for a, b in zip(first.further, later.further, strict=True)),
     )
     for word, head in enumerate(whole.head_cells, 1):
         if head == "0":
             whole = without_arc(whole, word)
-    return Draft.of(whole)
+    return Draft(whole, [*Draft.of(first, first).origins, (second, shifted)])
 
 
 def _spliced(
@@ -121,9 +119,8 @@ def _spliced(
     upper = min(first, last, key=lambda word: len(path_up(heads, word)))
     growth, heir = len(forms) - (last - first + 1), first + main
     numbers = {w: w if w < first else w + growth if w > last else heir for w in (0, *old)}
-    new = _rows(
-        _renumbered(sentence, numbers), [*old[: first - 1], *[upper] * len(forms), *old[last:]]
-    )
+    sources = [*old[: first - 1], *[upper] * len(forms), *old[last:]]
+    new = _rows(_renumbered(sentence, numbers), sources)
     fresh = range(first, first + len(forms))
     for word, form, cell in zip(fresh, forms, cells, strict=True):
         cell = misc.renumbered(cell, numbers)
@@ -141,21 +138,20 @@ def _spliced(
         for token in sentence.multiword
     )
     new = pinned(new, heir, sentence.pins()[upper - 1] & ARC)
-    return Draft(replace(new, multiword=tuple(tokens)), numbers, frozenset(fresh))
+    return Draft(replace(new, multiword=tuple(tokens)), [(sentence, numbers)], frozenset(fresh))
 
 
 def _part(sentence: Sentence, words: range) -> Draft:
     numbers = {0: 0} | {old: new for new, old in enumerate(words, 1)}
-    tokens = tuple(_moved(t, 1 - words[0]) for t in sentence.multiword if t.first in words)
-    return Draft(replace(_rows(_renumbered(sentence, numbers), words), multiword=tokens), numbers)
+    return Draft(_rows(_renumbered(sentence, numbers), words), [(sentence, numbers)])
 
 
-def _renumbered(
-    sentence: Sentence, numbers: Mapping[int, int], earlier: Sentence | None = None
-) -> Sentence:
-    """Its heads are renumbered. A word whose head has no new number loses its arc."""
+def _renumbered(sentence: Sentence, numbers: Numbers, earlier: Sentence | None = None) -> Sentence:
+    """With the new numbers wherever it names a word. A word whose head has none loses its arc."""
     heads = [numbers.get(head) for head in heads_of(sentence)]
-    sentence = replace(sentence, head_cells=tuple(map(str, heads)))
+    kept = (token for token in sentence.multiword if token.first in numbers)
+    tokens = tuple(t._replace(first=numbers[t.first], last=numbers[t.last]) for t in kept)
+    sentence = replace(sentence, head_cells=tuple(map(str, heads)), multiword=tokens)
     for word, head in enumerate(heads, 1):
         if head is None:
             sentence = without_arc(sentence, word)
@@ -181,10 +177,6 @@ def _unmarked(sentence: Sentence) -> tuple[str, ...]:
 
 def _token_over(sentence: Sentence, word: int) -> Multiword | None:
     return next((each for each in sentence.multiword if each.first <= word <= each.last), None)
-
-
-def _moved(token: Multiword, by: int) -> Multiword:
-    return token._replace(first=token.first + by, last=token.last + by)
 
 
 def _with_opening_misc(sentence: Sentence, items: Sequence[str]) -> Sentence:

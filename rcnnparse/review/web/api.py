@@ -1,7 +1,6 @@
 """The calls that the page can make. Their arguments and results are JSON."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Any
 
 from rcnnparse.drawing.svg import DOUBTFUL, draw, is_right_to_left, shown_tags
@@ -115,6 +114,7 @@ class Api:
     def trees(self, key: int, width: int | None = None) -> list[Json]:
         """Other trees, as choices for the page."""
         assessment = self.session.assessment(self.session.find(key))
+        others = self.session.corrector.reparser.other_trees(assessment.sentence, assessment.held)
         return [
             {
                 "text": "\n".join(side_effects.listed(was, other)),
@@ -122,7 +122,7 @@ class Api:
                 "value": str(index),
                 "drawing": _drawing(other, None, width, was),
             }
-            for index, other in enumerate(self.session.corrector.other_trees(assessment))
+            for index, other in enumerate(others)
             for was in [side_effects.between(assessment.sentence, other)]
         ]
 
@@ -165,10 +165,8 @@ class Api:
         """`was` holds the cells that the last change replaced, which the page marks."""
         assessment = self.session.assessment(record)
         shown, chances = assessment.sentence, assessment.chances
-        cells = {f: column(shown, f) for f in PINS} | {
-            "form": shown.tokens,
-            "head": heads_of(shown),
-        }
+        cells: Json = {field: column(shown, field) for field in PINS}
+        cells.update(form=shown.tokens, head=heads_of(shown))
         words = [
             {field: values[word - 1] for field, values in cells.items()}
             | {
@@ -201,11 +199,9 @@ def _around_hit(shown: Sentence, found: Sequence[int]) -> tuple[str, str, str]:
         return shown.text[:_ROW_LETTERS], "", ""
     tokens = shown.surface_tokens()
     pieces = [token.form + " " * is_spaced(token.misc) for token in tokens]
-    start = sum(token.last < found[0] for token in tokens)
-    run = takewhile(
-        lambda token: any(token.first <= w <= token.last for w in found), tokens[start:]
-    )
-    end = start + len(list(run))
+    start = end = sum(token.last < found[0] for token in tokens)
+    while end < len(tokens) and any(tokens[end].first <= w <= tokens[end].last for w in found):
+        end += 1
     before, hit = "".join(pieces[:start]), "".join(pieces[start:end]).rstrip()
     if len(before) > _LETTERS_BEFORE_HIT:
         before = "…" + before[-_LETTERS_BEFORE_HIT:]
