@@ -17,7 +17,7 @@ from udtools import udeval
 
 import rcnnparse
 from rcnnparse.sentence import Sentence
-from rcnnparse.training.tokenizer.corpus import Passage, Spacing, Written, passages
+from rcnnparse.training.tokenizer.corpus import Spacing, Written, passage_of, passages
 from rcnnparse.training.tokenizer.learning import train_tokenizer
 from rcnnparse.tree import Tree
 
@@ -45,7 +45,7 @@ def pairs_split(gold: Path, split: Callable[[str], Sequence[object]]) -> float:
     sentences = [Written.of(sentence) for sentence in rcnnparse.read(gold)]
     spaced = not Spacing.of(sentences).is_unspaced_script
     lines = [
-        Passage.of([first.with_end(spaced), second]).text
+        passage_of([first.with_end(spaced), second]).text
         for first, second in pairwise(sentences)
         if first.ends_in_mark
     ]

@@ -11,7 +11,6 @@ from rcnnparse.routing.router import Router
 from rcnnparse.sentence import Multiword, Sentence, misc_items, misc_of
 from rcnnparse.sentence.columns import changed
 from rcnnparse.serving.query import Choice
-from rcnnparse.text.reader import split_string
 from rcnnparse.text.spacing import line_ends, with_lf
 from rcnnparse.text.tokenizer import Tokenizer, rule_tokenizer
 from rcnnparse.textfiles import check_characters
@@ -63,7 +62,7 @@ def _tokenized(
     sentences = (
         _of_lines(text, tokenizer, max_words)
         if "presegmented" in options
-        else split_string(tokenizer.core.for_input(), text, max_words, _NAME, 1)  # which is lazy
+        else tokenizer.split_lazily(text, max_words, _NAME, 1)
     )
 
     def misc_for(token: Multiword, spans: Sequence[tuple[int, int]]) -> str:

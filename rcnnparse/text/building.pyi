@@ -2,9 +2,7 @@ from rcnnparse.sentence import Sentence
 from rcnnparse.text.tokenization.tokens import Tokens
 
 class Builder:
-    def __init__(
-        self, file: str, max_words: int, is_file: bool, has_inner_spaces: bool
-    ) -> None: ...
+    def __init__(self, file: str, max_words: int, is_file: bool) -> None: ...
     def sentences(
         self,
         tokens: Tokens,

@@ -2,7 +2,7 @@
 
 from cpython.object cimport PyObject_GenericSetAttr
 
-from rcnnparse.text.tokenization.tokens cimport SPACE, Token, Tokens, at, character, count
+from rcnnparse.text.tokenization.tokens cimport Token, Tokens, at, count
 
 from dataclasses import fields
 from functools import lru_cache
@@ -25,24 +25,15 @@ cdef object new_sentence(tuple values):
     return sentence
 
 
-cdef bint has_space(str form) except -1:
-    cdef Py_ssize_t i
-    for i in range(1, len(form) - 1):
-        if character(form[i]).category == SPACE:
-            return True
-    return False
-
-
 cdef class Builder:
     """For one file or string. A file's line ends are all recorded as LF."""
 
     cdef str file
     cdef object max_words
-    cdef bint is_file, has_inner_spaces
+    cdef bint is_file
 
-    def __init__(self, str file not None, max_words, bint is_file, bint has_inner_spaces):
+    def __init__(self, str file not None, max_words, bint is_file):
         self.file, self.max_words, self.is_file = file, max_words, is_file
-        self.has_inner_spaces = has_inner_spaces
 
     def sentences(self, Tokens tokens not None, str text not None, Py_ssize_t stop,
                   Py_ssize_t offset, Py_ssize_t line, str before not None, bint starts_paragraph,
@@ -54,27 +45,18 @@ cdef class Builder:
         white space follows it in the input, that is `closing`.
         """
         cdef list found = []
-        cdef Py_ssize_t i, first = 0, end
+        cdef Py_ssize_t i, first = 0, start
         cdef bint has_lines = "\n" in text or "\r" in text
         stop, language = min(stop, count(tokens)), None
         for i in range(stop):
             if not (at(tokens, i).ends or i == stop - 1):
                 continue
-            end = at(tokens, i + 1).start if i + 1 < count(tokens) else len(text)
-            sentence = None
-            if i - first < self.max_words and not (
-                end - at(tokens, first).start > 10_000
-                and is_too_long(text[at(tokens, first).start:at(tokens, i).end], self.max_words)
-            ):
-                sentence = self.sentence(tokens, text, first, i + 1, offset, line, before,
-                                         starts_paragraph, closing)
-            if tokens.languages:
-                language = tokens.languages.get(at(tokens, first).start, language)
-            if language and sentence is not None:
-                PyObject_GenericSetAttr(sentence, "language", language)
-            found.append(line if sentence is None else sentence)
+            start = at(tokens, first).start
+            language = tokens.languages.get(start, language)
+            found.append(self.sentence(tokens, text, first, i + 1, offset, line, before,
+                                       starts_paragraph, closing, language))
             if i + 1 < stop and has_lines:
-                line += line_ends(text[at(tokens, first).start:end])
+                line += line_ends(text[start:at(tokens, i + 1).start])
             first, before, starts_paragraph = i + 1, "", False
         return found
 
@@ -84,7 +66,12 @@ cdef class Builder:
 
     cdef object sentence(self, Tokens tokens, str text, Py_ssize_t first, Py_ssize_t stop,
                          Py_ssize_t offset, Py_ssize_t line, str before, bint starts_paragraph,
-                         str closing):
+                         str closing, str language):
+        cdef str whole = text[at(tokens, first).start:at(tokens, stop - 1).end]
+        if stop - first > self.max_words or (
+            len(whole) > 10_000 and is_too_long(whole, self.max_words)
+        ):
+            return line
         cdef str form, written, cell, inner, after
         cdef list words = [], misc = [], spans = [], multiword = [], forms = []
         cdef bint is_plain = True  # whether `# text` is the text as it stands
@@ -98,7 +85,7 @@ cdef class Builder:
             form = written = text[token.start:token.end]
             if has_changed_forms:
                 form = tokens.forms.get(token.start, form)
-            if self.has_inner_spaces and has_space(form):
+            if token.has_space:
                 form = " ".join(form.split())
             gap = token.end
             if not token.spaced and end > gap:  # markup or a line end that parts no words
@@ -135,21 +122,18 @@ cdef class Builder:
                 else:
                     spans += word_spans(form, parts, offset + token.start, offset + token.end)
         if len(words) > self.max_words:
-            return None
-        if is_plain:
-            comment = "# text = " + text[at(tokens, first).start:at(tokens, stop - 1).end]
-        else:
+            return line
+        if not is_plain:
             for i in range(first, stop - 1):
                 if at(tokens, i).spaced:
                     forms[i - first] += " "
-            comment = "# text = " + "".join(forms)
+        comment = "# text = " + (whole if is_plain else "".join(forms))
         untagged, blank = (None,) * len(words), ("_",) * len(words)
         sentence = new_sentence((
             tuple(words), untagged, untagged, blank, blank, blank, blank, tuple(misc),
             ("# newpar", comment) if starts_paragraph else (comment,), tuple(multiword), (),
             self.file, line, (), tuple(spans),
         ))
-        if not is_plain:
-            written = text[at(tokens, first).start:at(tokens, stop - 1).end]
-            PyObject_GenericSetAttr(sentence, "written", written)
+        PyObject_GenericSetAttr(sentence, "written", None if is_plain else whole)
+        PyObject_GenericSetAttr(sentence, "language", language)
         return sentence

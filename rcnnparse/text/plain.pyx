@@ -11,7 +11,6 @@ from itertools import groupby
 
 cdef extern from "Python.h":
     bint PyUnicode_IS_ASCII(object text)
-    void* PyUnicode_DATA(object text)
 
 cdef enum:
     LONGEST_KEPT = 40  # characters in a word whose spelling is remembered
@@ -55,17 +54,6 @@ def _ordered(match):
     return "".join([each for _, run in groups for each in sorted(run, key=unicodedata.combining)])
 
 
-cdef inline bint is_spelled_plainly(word) except -1:
-    cdef Py_ssize_t i
-    if type(word) is not str or not PyUnicode_IS_ASCII(word):
-        return False
-    cdef const char* letters = <const char*>PyUnicode_DATA(word)
-    for i in range(len(<str>word) - 1):
-        if letters[i] == c"&" or letters[i] < c" ":
-            return False
-    return True
-
-
 def decoded(str entity):
     """What a match of `ENTITY` stands for, even if it was escaped twice, or else itself."""
     name = entity[1:].removeprefix("amp;") or "amp;"
@@ -89,9 +77,7 @@ cpdef str plain_spelling(word):
 
     It is never empty, and keeps its quotes and dashes, so it is what a lemma is made from.
     """
-    if is_spelled_plainly(word):
-        return word
-    cdef str text = str.__str__(word)  # refuses other types, and accepts subclasses
+    cdef str text = word if type(word) is str else str.__str__(word)  # of a subclass, or an error
     cdef Py_UCS4 code
     for code in text:
         if not (

@@ -12,17 +12,17 @@ from rcnnparse.streams import batched
 from rcnnparse.text.building import Builder
 from rcnnparse.text.characters import NOT_TEXT
 from rcnnparse.text.cleanup.html_document import PROLOGUE, is_html, mask_html
+from rcnnparse.text.cleanup.layout import Cues
 from rcnnparse.text.cleanup.markup import mask_markup, with_whole_markup
 from rcnnparse.text.spacing import MAX_SPACE, line_ends, with_lf
-from rcnnparse.text.splitter import Splitter
-from rcnnparse.text.tokenization.tokenizers import BaseTokenizer
+from rcnnparse.text.splitter import Splitter, Tokenize
 from rcnnparse.textfiles import Progress, check_characters, display_name, read_text
 
 _MAX_PAGE = 1 << 26  # characters of an HTML document, which is read whole
 
 
 def split_string(
-    tokenizer: BaseTokenizer, text: str, max_words: int, file: str, line: int
+    tokenize: Tokenize, cues: Cues, text: str, max_words: int, file: str, line: int
 ) -> Iterator[Sentence]:
     """Sentences from which the text can be rebuilt exactly, a paragraph at a time."""
     if not isinstance(text, str):
@@ -32,8 +32,7 @@ def split_string(
     bare = mask_html(text) if is_html(text) else mask_markup(text)
     # Most documents are one clean line.
     if bare is text and text.isprintable() and text[:1] not in ("", " "):
-        tokens = tokenizer.tokenize(text)
-        builder = Builder(file, max_words, False, tokenizer.has_inner_spaces)
+        tokens, builder = tokenize(text), Builder(file, max_words, False)
         found = builder.sentences(tokens, text, len(tokens), 0, line, "", True, "")
         if len(sentences := [each for each in found if isinstance(each, Sentence)]) == len(found):
             yield from sentences
@@ -42,7 +41,7 @@ def split_string(
         cause = "NUL character" if match[0] == "\0" else "a lone surrogate, which is not text"
         line += line_ends(text[: match.start()])
         raise InputError(f"{file}:{line}: {cause}")
-    splitter = Splitter(tokenizer, max_words, file, line)
+    splitter = Splitter(tokenize, cues, max_words, file, line)
     for item in chain(splitter.feed(text, bare), splitter.finish()):
         if isinstance(item, Skipped):
             raise item.error
@@ -50,7 +49,8 @@ def split_string(
 
 
 def read_batches(
-    tokenizer: BaseTokenizer,
+    tokenize: Tokenize,
+    cues: Cues,
     path: str | os.PathLike[str],
     *,
     encoding: str | None = None,
@@ -64,7 +64,7 @@ def read_batches(
         raise InputError(f"expected a path to read, not {type(path).__name__}")
     _check_limit(max_words)
     file = display_name(path)
-    splitter = Splitter(tokenizer, max_words, file, is_file=True, encoding=encoding)
+    splitter = Splitter(tokenize, cues, max_words, file, is_file=True, encoding=encoding)
 
     def items() -> Iterator[Sentence | Skipped | None]:
         chunks = read_text(path, encoding, progress, keep_line_ends=True)

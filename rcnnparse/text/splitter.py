@@ -6,7 +6,7 @@ is the written one with its markup masked.
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -15,10 +15,12 @@ from rcnnparse.errors import InputError
 from rcnnparse.sentence import Sentence, Skipped
 from rcnnparse.text.building import Builder
 from rcnnparse.text.characters import NOT_TEXT, SPACES
-from rcnnparse.text.cleanup.layout import Layout, Shape
+from rcnnparse.text.cleanup.layout import Cues, Layout, Shape
 from rcnnparse.text.spacing import MAX_SPACE, is_too_long, line_ends, most_bytes, with_lf
-from rcnnparse.text.tokenization.tokenizers import BaseTokenizer
+from rcnnparse.text.tokenization.tokens import Tokens
 from rcnnparse.textfiles import check_text
+
+Tokenize = Callable[[str], Tokens]
 
 _WINDOW_LINES = 32
 _WINDOW_CHARACTERS = 1 << 15
@@ -65,7 +67,8 @@ class Splitter:
 
     def __init__(
         self,
-        tokenizer: BaseTokenizer,
+        tokenize: Tokenize,
+        cues: Cues,
         max_words: int,
         file: str,
         number: int = 1,
@@ -73,9 +76,9 @@ class Splitter:
         is_file: bool = False,
         encoding: str | None = None,
     ) -> None:
-        self._tokenizer, self._max_words, self._file = tokenizer, max_words, file
+        self._tokenize, self._cues, self._max_words, self._file = tokenize, cues, max_words, file
         self._is_file, self._encoding = is_file, encoding
-        self._builder = Builder(file, max_words, is_file, tokenizer.has_inner_spaces)
+        self._builder = Builder(file, max_words, is_file)
         self._paragraph_ends = ("\n", "\r") if is_file else ("\n", "\r", "")  # a string comes whole
         self._offset = 0
         self.number = number  # of the next line
@@ -103,7 +106,7 @@ class Splitter:
                 shape = _WHOLE_PARAGRAPH
             else:
                 body = match[1].rstrip().rstrip(_INVISIBLE).rstrip() or match[1][0]
-                shape = Shape.of(body, indent, self._tokenizer.cues)
+                shape = Shape.of(body, indent, self._cues)
             offset = self._offset + start
             self._waiting.append(Line(self._space, whole, bare_line, offset, self.number, shape))
             self._shapes.append(shape)
@@ -157,7 +160,7 @@ class Splitter:
         lines = self._waiting
         self._waiting = lines[-1:] if keep_last else []
         if len(lines) > 1:
-            layout = Layout(list(self._shapes), self._tokenizer.cues)
+            layout = Layout(list(self._shapes), self._cues)
             for above, below in pairwise(lines):
                 run = self._extend_run(above)
                 if run.has_words and not layout.wraps(above.shape, below.shape):
@@ -186,7 +189,7 @@ class Splitter:
     def _cut(self, run: Run, closing: str | None) -> Iterator[Sentence | Skipped]:
         """Give a run's sentences. The last of an unfinished run becomes the run that goes on."""
         text, bare = map("".join, zip(*run.pieces, strict=True))
-        tokens = self._tokenizer.tokenize(bare)
+        tokens = self._tokenize(bare)
         for start, end in run.table_rules:
             tokens.keep_together(start - run.offset, end - run.offset)
         starts, stop, goes_on = tokens.sentence_starts(), len(tokens), False

@@ -12,7 +12,7 @@ from rcnnparse.lang.en.tokens cimport (
 )
 from rcnnparse.text.tokenization.tokens cimport (
     ABBREVIATION, ALWAYS, CLOSING, DASH, ELLIPSIS, INITIALS, LINK, LOWER, NEVER, NUMBER, OPENING,
-    QUOTE, SMILEY, STAMP, STOP, SYMBOL, TITLE, UPPER, WORD, Token, Tokens, at, count, hash_of,
+    QUOTE, SMILEY, STAMP, STOP, SYMBOL, TITLE, UPPER, WORD, Token, Tokens, at, count, hashed,
     is_closer, is_just, length,
 )
 
@@ -37,10 +37,6 @@ cdef enum Rule:
     AFTER_TIME
     AFTER_COMMA
     BEFORE_STARTER
-
-
-cdef uint32_t hashed(str word) except? 0:
-    return hash_of(word, 0, len(word))
 
 
 cdef uint32_t THE = hashed("the"), AM = hashed("am"), PM = hashed("pm"), ETC = hashed("etc.")

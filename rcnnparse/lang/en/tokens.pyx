@@ -9,7 +9,7 @@ from rcnnparse.text.tokenization.classifier cimport Table, look_up
 from rcnnparse.text.tokenization.tokens cimport (
     ABBREVIATION, CASELESS, DATE, ELLIPSIS, INITIALS, INVISIBLE, LINK, LOWER, NUMBER, OPENING,
     POSSESSIVE, SMILEY, STAMP, STOP, SYMBOL, TIME, TITLE, UPPER, WORD, Token, Tokens, at, character,
-    count, hash_of, is_just, length,
+    count, hash_of, hashed, is_just, length,
 )
 
 from functools import lru_cache
@@ -26,10 +26,6 @@ cdef dict KINDS = {
 }
 cdef object kept_pieces = lru_cache(8192)(patterns.pieces)
 cdef object kept_words = lru_cache(2048)(patterns.split_words)
-
-
-cdef uint32_t hashed(str word) except? 0:
-    return hash_of(word, 0, len(word))
 
 
 cdef Table classes_of_words():

@@ -5,12 +5,10 @@ steps are Viterbi searches in which a change of language costs, so a short sente
 neighbours. All scores are rough log-odds.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Sequence
-from copy import copy
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import compress
 
@@ -41,44 +39,44 @@ _PAST_LATIN = re.compile(r"[^\x00-\u036f\u1e00-\u1eff\u2000-\u206f]")  # and its
 _LETTERS_A_WORD = 2.5  # in scripts with no capitals, many of which have no spaces
 
 
+@dataclass(slots=True)
+class History:
+    """Where both searches stand, after the sentences of an input that have been judged so far."""
+
+    lead: float = -np.inf
+    totals: Array | None = None
+
+
 class Identifier:
     """From the word lists of the home's tokenizer. A `guessing` one needs less evidence."""
 
     def __init__(self, home: str, tensors: Tensors, guessing: bool = False) -> None:
-        self.home, self.guessing = home, guessing
+        self.home, self._leaving = home, _LEAVING[guessing]
         self._all = Hyphenation.keys_in(tensors)
         self._common = tensors.get("ends.keys", self._all)
         self._table = Table(self._common, np.ones(len(self._common)))
-        self._signs, self._scripts = frozenset(lists(home, "langid")["signs"]), scripts_of(home)
+        self._signs = frozenset(lists(home, "langid")["signs"])
+        self._scripts = scripts_of(home)
         self._word_evidence = lru_cache(1 << 14)(self._weigh_word)
         self._strange = lru_cache(1 << 14)(self._strange_size)
-        self._leaving = _LEAVING[guessing]
-        self._follows = False
-        # Where the last call ended, if calls follow each other.
-        self._lead = -np.inf
-        self._totals: Array | None = None
 
-    def for_input(self) -> Identifier:
-        """A copy for one input, which treats the sentences of successive calls as neighbours."""
-        following = copy(self)
-        following._follows = True
-        return following
-
-    def languages(self, texts: Sequence[str], given: Sequence[str | None] = ()) -> list[str]:
+    def languages(
+        self, texts: Sequence[str], given: Sequence[str | None] = (), history: History | None = None
+    ) -> list[str]:
         """The language of each of some neighbouring sentences. One that is `given` stays."""
-        if not given and self._lead <= -self._leaving and not any(map(self._is_doubtful, texts)):
+        history = history or History()
+        if not given and history.lead <= -self._leaving and not any(map(self._is_doubtful, texts)):
             return [self.home] * len(texts)
         given = given or [None] * len(texts)
-        abroad, lead = self._abroad(texts, given)
+        abroad, history.lead = self._abroad(texts, given, history.lead)
         found, totals = [self.home] * len(texts), None
         if not all(compress(given, abroad)):
             codes = classifier.codes()
             home = np.where(np.array(codes) == self.home, 0, -_PLAIN)
             rows = [self._scores(t) if a else home for t, a in zip(texts, abroad, strict=True)]
-            path, totals = _viterbi(rows, home if self._totals is None else self._totals)
+            path, totals = _viterbi(rows, home if history.totals is None else history.totals)
             found = [codes[state] for state in path]
-        if self._follows:
-            self._lead, self._totals = lead, totals
+        history.totals = totals
         return [code or guess for code, guess in zip(given, found, strict=True)]
 
     def misfit(self, text: str) -> str | None:
@@ -94,7 +92,7 @@ class Identifier:
         return codes[scores.argmax()] if is_plain else None
 
     def _abroad(
-        self, texts: Sequence[str], given: Sequence[str | None]
+        self, texts: Sequence[str], given: Sequence[str | None], lead: float
     ) -> tuple[list[bool], float]:
         """Which sentences are foreign by their words, and the search's last `lead`.
 
@@ -106,7 +104,7 @@ class Identifier:
             code = given[at]
             return (-_PLAIN if code == self.home else _PLAIN) if code else self._evidence(texts[at])
 
-        lead, floor = self._lead, -self._leaving
+        floor = -self._leaving
         leads: list[float | None] = []
         for at, text in enumerate(texts):
             is_settled = lead <= floor and not given[at] and not self._is_doubtful(text)

@@ -19,12 +19,4 @@ class Classifier:
 
 class Examples:
     def __len__(self) -> int: ...
-    def fit(
-        self,
-        bits: int,
-        epochs: int,
-        rate: float,
-        dropout: float,
-        smallest_step: float,
-        generator: Generator,
-    ) -> Array: ...
+    def fit(self, bits: int, generator: Generator) -> Array: ...

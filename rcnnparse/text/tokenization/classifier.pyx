@@ -9,6 +9,10 @@ import numpy as np
 
 from rcnnparse.decoders.weights import coded_size, decode_gaps
 
+cdef int EPOCHS = 8
+cdef double RATE = 0.1, DROPOUT = 0.15
+cdef double SMALLEST_STEP = 0.02  # a smaller gradient adds no weights
+
 
 @cython.final
 cdef class Table:
@@ -95,9 +99,8 @@ cdef class Examples:
         self.add_option(features)
         return self.end_choice(answer)
 
-    def fit(self, int bits, int epochs, double rate, double dropout, double smallest_step,
-            generator):
-        """2 ** bits weights, by AdaGrad with dropout. A smaller gradient adds no weights."""
+    def fit(self, int bits, generator):
+        """2 ** bits weights, by AdaGrad with dropout."""
         if not 1 <= bits <= 24:
             raise ValueError("the weight table has an impossible size")
         table = np.zeros((1 << bits, 2), np.float32)  # each weight, and its squared gradients
@@ -107,11 +110,11 @@ cdef class Examples:
         cdef vector[uint32_t] slots
         cdef vector[size_t] ends
         cdef uint64_t noise = int(generator.integers(1, 1 << 62))
-        cdef uint32_t slot, mask = (1 << bits) - 1, dropped = int(256 * dropout)
+        cdef uint32_t slot, mask = (1 << bits) - 1, dropped = int(256 * DROPOUT)
         cdef size_t choice, first, options, option, k
         cdef Py_ssize_t step
         cdef double best, total, gradient
-        for _ in range(epochs):
+        for _ in range(EPOCHS):
             PyErr_CheckSignals()
             order = np.argsort(generator.random(self.answers.size()), kind="stable")
             for step in range(order.shape[0]):
@@ -137,10 +140,10 @@ cdef class Examples:
                     total += scores[option]
                 for option in range(options):
                     gradient = (<int>option == self.answers[choice]) - scores[option] / total
-                    if fabs(gradient) < smallest_step:
+                    if fabs(gradient) < SMALLEST_STEP:
                         continue
                     for k in range(ends[option], ends[option + 1]):
                         slot = slots[k]
                         state[slot, 1] += gradient * gradient
-                        state[slot, 0] += rate * gradient / sqrt(state[slot, 1] + 0.1)
-        return table[:, 0] * (1 - dropout)
+                        state[slot, 0] += RATE * gradient / sqrt(state[slot, 1] + 0.1)
+        return table[:, 0] * (1 - DROPOUT)

@@ -11,7 +11,9 @@ from rcnnparse.decoders.weights cimport MAX_FEATURES, Features, add1, add2, add3
 from rcnnparse.text.tokenization.classifier cimport (
     RATES, Classifier, Evidence, Examples, Table, look_up
 )
-from rcnnparse.text.tokenization.tokens cimport LINK, Token, Tokens, at, count, hash_of, length, mix
+from rcnnparse.text.tokenization.tokens cimport (
+    LINK, Token, Tokens, at, count, hash_of, hashed, length, mix
+)
 
 cdef enum:
     LONGEST_TOKEN = 60
@@ -22,19 +24,6 @@ cdef enum:
     IS_EXPANDED = 1  # a token
     HAS_ANALYSIS
     IS_HOST  # the word that edits leave in the middle
-
-
-cdef struct Option:
-    uint32_t analysis
-    uint32_t front  # the edits, or 0
-    uint32_t back
-    uint32_t host
-    Py_ssize_t start  # of the stem in the token
-    Py_ssize_t end
-
-
-cdef inline uint32_t hashed(str text) except? 0:
-    return hash_of(text, 0, len(text))
 
 
 cpdef str lowered(str form):
@@ -93,7 +82,8 @@ cdef class Expander:
         self.longest_back = max(map(len, self.backs), default=0)
 
     cdef list edited(self, str form):
-        """Each analysis that edits give, with its edits, its host and its stem's place."""
+        """The options that edits give. Each is an analysis, the keys of its front and back edit
+        (or 0) and of its host, and the start and end of its stem in the token."""
         cdef Py_ssize_t size = len(form), start, end
         cdef list fronts = [("", 0, 0)], backs = [("", 0, size)], found = []
         cdef str front, back, stem, host
@@ -136,7 +126,7 @@ cdef class Expander:
                 found.append((analysis, 1, 1, 0, 0, len(form)))
         return [(form, 0, 0, token.hash, 0, len(form)), *found] if found else None
 
-    def expand(self, Tokens tokens not None, Classifier classifier not None):
+    def expand(self, Classifier classifier not None, Tokens tokens not None):
         """Fill in the words of the multiword tokens."""
         cdef uint32_t hashes[MAX_FEATURES]
         cdef Features features = Features(&hashes[0], 0)
@@ -200,20 +190,20 @@ cdef str analysis_of(Tokens gold, const Token* token):
     return lowered("\t".join(words) if words else gold.text[token.start:token.end])
 
 
-cdef int describe(Features* out, Tokens tokens, Py_ssize_t i, tuple fields,
+cdef int describe(Features* out, Tokens tokens, Py_ssize_t i, tuple option,
                   Table counts) except -1:
-    cdef Option option = Option(hashed(fields[0]), fields[1], fields[2], fields[3], fields[4],
-                                fields[5])
+    cdef uint32_t analysis = hashed(option[0]), front = option[1], back = option[2]
+    cdef uint32_t host = option[3]
     cdef Token* token = at(tokens, i)
     cdef Token* left = at(tokens, i - 1)
     cdef Token* right = at(tokens, i + 1)
-    cdef Py_ssize_t start = token.start + option.start, end = token.start + option.end, size
-    cdef uint32_t edits = mix(option.front, option.back), head, tail
-    cdef uint32_t sides = (option.front != 0) + 2 * (option.back != 0)
+    cdef Py_ssize_t start = token.start + option[4], end = token.start + option[5], size
+    cdef uint32_t edits = mix(front, back), head, tail
+    cdef uint32_t sides = (front != 0) + 2 * (back != 0)
     cdef uint32_t seen = look_up(counts, mix(IS_EXPANDED, token.hash))
-    cdef uint32_t so = look_up(counts, mix(mix(HAS_ANALYSIS, token.hash), option.analysis))
-    cdef uint32_t alone = look_up(counts, mix(IS_EXPANDED, option.host))
-    cdef uint32_t hosts = look_up(counts, mix(IS_HOST, option.host))
+    cdef uint32_t so = look_up(counts, mix(mix(HAS_ANALYSIS, token.hash), analysis))
+    cdef uint32_t alone = look_up(counts, mix(IS_EXPANDED, host))
+    cdef uint32_t hosts = look_up(counts, mix(IS_HOST, host))
     cdef uint32_t known = (seen > 0) + 2 * (alone > 0) + 4 * (hosts > 0)
     out.count = 0
     add2(out, sides > 0, seen)
@@ -223,29 +213,29 @@ cdef int describe(Features* out, Tokens tokens, Py_ssize_t i, tuple fields,
     add3(out, sides, seen > 0, hosts)
     add3(out, sides, known, min(end - start, 8))
     add1(out, edits)
-    add1(out, option.front)
-    add1(out, option.back)
-    add2(out, option.front, known)
-    add2(out, option.back, known)
+    add1(out, front)
+    add1(out, back)
+    add2(out, front, known)
+    add2(out, back, known)
     add2(out, edits, min(end - start, 8))
     add3(out, edits, token.shape, left.kind)
-    add2(out, sides, option.host)
+    add2(out, sides, host)
     for size in range(1, 4):
         head = hash_of(tokens.text, start, min(start + size, end))
         tail = hash_of(tokens.text, max(end - size, start), end)
-        add2(out, option.front, head)
-        add2(out, option.back, tail)
-        add2(out, option.front, tail)
-        add2(out, option.back, head)
+        add2(out, front, head)
+        add2(out, back, tail)
+        add2(out, front, tail)
+        add2(out, back, head)
     add2(out, edits, left.hash)
     add2(out, edits, right.hash)
     add2(out, edits, left.suffix)
-    add1(out, option.analysis)
-    add2(out, option.analysis, left.hash)
-    add2(out, option.analysis, left.suffix)
-    add2(out, option.analysis, right.hash)
-    add2(out, option.analysis, right.suffix)
-    add3(out, option.analysis, right.last, right.shape)
-    add3(out, option.analysis, token.shape, left.shape)
-    add2(out, option.analysis, at(tokens, i + 2).hash)
+    add1(out, analysis)
+    add2(out, analysis, left.hash)
+    add2(out, analysis, left.suffix)
+    add2(out, analysis, right.hash)
+    add2(out, analysis, right.suffix)
+    add3(out, analysis, right.last, right.shape)
+    add3(out, analysis, token.shape, left.shape)
+    add2(out, analysis, at(tokens, i + 2).hash)
     return 0

@@ -6,7 +6,6 @@ decides each join between two atoms that is in doubt. Such a join is flagged on 
 """
 
 from libc.stdint cimport uint8_t, uint32_t
-from libcpp.vector cimport vector
 
 from rcnnparse.decoders.weights cimport MAX_FEATURES, Features, add1, add2, add3, add4
 from rcnnparse.text.tokenization.classifier cimport (
@@ -187,15 +186,14 @@ cdef class Reading:
 
     cdef Tokens atoms
     cdef Table counts
-    cdef vector[Match] matches  # LONGEST for each atom, by size: the words that start there
+    cdef Match matches[2 * LONGEST][LONGEST]  # for each atom, by size: the words that start there
 
     def __init__(self, Tokens atoms not None, Table counts not None):
         self.atoms, self.counts = atoms, counts
-        self.matches.resize(2 * LONGEST * LONGEST)
 
     cdef inline Match* match(self, Py_ssize_t first, int size) noexcept:
         # A ring, which holds the atoms near the join being decided.
-        return &self.matches[(first % (2 * LONGEST)) * LONGEST + size - 1]
+        return &self.matches[first % (2 * LONGEST)][size - 1]
 
     cdef void find_words(self, Py_ssize_t first) noexcept:
         cdef uint32_t key = 0
@@ -212,14 +210,8 @@ cdef class Reading:
                 match.key, match.counts = key, look_up(self.counts, key)
                 is_open = at(self.atoms, first + size - 1).flags
 
-    cdef void describe(self, Features* out, Py_ssize_t i, Py_ssize_t first) noexcept:
-        """The join before atom `i`, in a token that has run from atom `first` so far."""
-        out.count = 0
-        self.describe_atoms(out, i)
-        self.describe_chunk(out, i)
-        self.describe_words(out, i, first)
-
     cdef void describe_atoms(self, Features* out, Py_ssize_t i) noexcept:
+        """The atoms around the join before atom `i`."""
         cdef Token* a = at(self.atoms, i - 3)
         cdef Token* b = at(self.atoms, i - 2)
         cdef Token* left = at(self.atoms, i - 1)
@@ -301,7 +293,8 @@ cdef class Reading:
         add2(out, left_look, at(self.atoms, i).shape)
 
     cdef void describe_words(self, Features* out, Py_ssize_t i, Py_ssize_t first) noexcept:
-        """The known words that end at the join, start at it or cross it."""
+        """The known words that end at the join, start at it or cross it. The token in hand has
+        run from atom `first` so far."""
         cdef Match none = Match(0, 0, 0)
         cdef Match left = none, right = none, so_far = none, going_on = none
         cdef Match longest = none, surest = none
@@ -363,7 +356,10 @@ cdef class Reading:
             left = at(atoms, i - 1)
             is_cut = True
             if left.flags:
-                self.describe(&features, i, first)
+                features.count = 0
+                self.describe_atoms(&features, i)
+                self.describe_chunk(&features, i)
+                self.describe_words(&features, i, first)
                 if examples is not None:
                     is_cut = left.ends
                     examples.add_yes_or_no(&features, is_cut)
@@ -383,13 +379,6 @@ def segment(Tokens atoms not None, Classifier classifier not None):
     return Reading(atoms, classifier.counts).read(classifier, None)
 
 
-def mark_cuts(Tokens atoms not None, ends):
-    """For training, mark the atoms that end a token, given the offsets where tokens end."""
-    cdef Py_ssize_t i
-    for i in range(count(atoms)):
-        at(atoms, i).ends = at(atoms, i).end in ends or not at(atoms, i).flags
-
-
 def observe(Tokens atoms not None, Evidence evidence not None):
     """Note how often each run of atoms is a word, and each atom is cut from its neighbour."""
     cdef Py_ssize_t first
@@ -397,7 +386,7 @@ def observe(Tokens atoms not None, Evidence evidence not None):
     cdef int size
     cdef Token* atom
     cdef Token* right
-    cdef bint is_whole
+    cdef bint is_whole, is_cut
     for first in range(count(atoms)):
         atom, right = at(atoms, first), at(atoms, first + 1)
         if atom.flags:
@@ -405,12 +394,12 @@ def observe(Tokens atoms not None, Evidence evidence not None):
             evidence.add(mix(BEFORE, look(atom) + right.hash), atom.ends, True)
         elif not at(atoms, first - 1).flags:
             continue
-        is_whole = first == 0 or at(atoms, first - 1).ends
+        is_whole = at(atoms, first - 1).ends or not at(atoms, first - 1).flags
         for size in range(1, LONGEST + 1):
             atom = at(atoms, first + size - 1)
-            key = extended(key, atoms, first, size)
-            evidence.add(key, is_whole and atom.ends, is_whole and atom.ends)
-            is_whole = is_whole and not atom.ends
+            key, is_cut = extended(key, atoms, first, size), atom.ends or not atom.flags
+            evidence.add(key, is_whole and is_cut, is_whole and is_cut)
+            is_whole = is_whole and not is_cut
             if not atom.flags:
                 break
 

@@ -7,7 +7,7 @@ from rcnnparse.text.tokenization.classifier cimport Classifier, Evidence, Exampl
 from rcnnparse.text.tokenization.tokens cimport (
     ABBREVIATION, ALWAYS, CAPITAL, CASELESS, CLOSING, DASH, DIGIT, EDGE, ELLIPSIS, LOWER, NEVER,
     NO_CASE, OPENING, QUOTE, STOP, SYMBOL, TITLE, Token, Tokens, at, character, count, hash_of,
-    is_closer, is_just, length, mix,
+    hashed, is_closer, is_just, length, mix,
 )
 
 cdef enum:
@@ -205,7 +205,7 @@ cdef void describe(Features* out, Tokens tokens, Py_ssize_t i, Table counts) noe
     add3(out, place, cased(right), last.kind == STOP)
 
 
-def decide(Tokens tokens not None, Classifier classifier not None, int threshold, int caution):
+def decide(Classifier classifier not None, int threshold, int caution, Tokens tokens not None):
     """Mark the tokens that end a sentence. `caution`, if any, is the threshold with no mark."""
     cdef uint32_t hashes[MAX_FEATURES]
     cdef Features features = Features(&hashes[0], 0)
@@ -223,7 +223,7 @@ def decide(Tokens tokens not None, Classifier classifier not None, int threshold
 
 def word_key(str word not None):
     """The key under which a classifier's counts hold a word."""
-    return mix(ENDS, hash_of(word, 0, len(word)))
+    return mix(ENDS, hashed(word))
 
 
 def is_familiar(str text not None, Table words not None):
@@ -241,13 +241,6 @@ def is_familiar(str text not None, Table words not None):
         else:
             shouted += character(text[i - 1]).category == CAPITAL
     return 10 * unknown <= 3 * plain and (plain > 0 or shouted < 8)
-
-
-def mark_ends(Tokens tokens not None, ends):
-    """For training, mark the tokens that end a sentence, given the offsets where those end."""
-    cdef Py_ssize_t i
-    for i in range(count(tokens)):
-        at(tokens, i).ends = at(tokens, i).end in ends
 
 
 def observe(Tokens tokens not None, Evidence evidence not None):

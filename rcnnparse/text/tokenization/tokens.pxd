@@ -70,6 +70,7 @@ cdef struct Token:
     uint8_t casing
     uint8_t verdict
     bint has_apostrophe
+    bint has_space
     bint spaced  # whether white space follows
     bint ends  # its sentence
 
@@ -83,6 +84,10 @@ cdef inline const Character* character(Py_UCS4 code) except NULL:
     if CHARACTERS[<uint32_t>code].category == UNSEEN:
         describe(code)
     return &CHARACTERS[<uint32_t>code]
+
+
+cdef inline uint32_t hashed(str text) except? 0:
+    return hash_of(text, 0, len(text))
 
 
 cdef inline uint32_t mix(uint32_t a, uint32_t b) noexcept:
@@ -112,6 +117,8 @@ cdef class Tokens:
     cdef Token edge
 
     cdef Token described(self, Py_ssize_t start, Py_ssize_t end, int kind) except *
+    cdef Py_ssize_t first_from(self, Py_ssize_t start) noexcept
+    cdef str escaped(self, Py_ssize_t start, Py_ssize_t end, dict entities)
     cdef Py_ssize_t trimmed(self, Py_ssize_t end) except -1
     cdef int add(self, Py_ssize_t start, Py_ssize_t end, int kind) except -1
     cdef int add_any(self, Py_ssize_t start, Py_ssize_t end) except -1

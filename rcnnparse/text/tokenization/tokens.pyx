@@ -122,6 +122,7 @@ cdef class Tokens:
             third, second, token.last = second, token.last, found.folded
             has_small |= found.category == SMALL
             token.has_apostrophe |= found.folded == c"'"
+            token.has_space |= found.category == SPACE
             if found.category == MARK:
                 continue
             if found.category <= DIGIT or found.category == PICTURE:
@@ -195,7 +196,7 @@ cdef class Tokens:
     def starts_token(self, Py_ssize_t start):
         return at(self, self.first_from(start)).start == start
 
-    def first_from(self, Py_ssize_t start):
+    cdef Py_ssize_t first_from(self, Py_ssize_t start) noexcept:
         cdef Py_ssize_t low = 0, high = count(self), middle
         while low < high:
             middle = (low + high) // 2
@@ -215,6 +216,12 @@ cdef class Tokens:
     def end_sentence(self, Py_ssize_t end):
         """End a sentence after the last token that starts before this offset."""
         at(self, self.first_from(end) - 1).ends = True
+
+    def mark_ends(self, offsets):
+        """For training: set `ends` on the tokens that end at these offsets, and on no others."""
+        cdef Py_ssize_t i
+        for i in range(count(self)):
+            self.items[i].ends = self.items[i].end in offsets
 
     def respell(self, str text not None):
         """Point into a text that differs only letter for letter."""
@@ -299,7 +306,7 @@ cdef class Tokens:
             token.start, token.end, done = start, end, end
         self.text, self.words = text, words
 
-    def escaped(self, Py_ssize_t start, Py_ssize_t end, dict entities not None):
+    cdef str escaped(self, Py_ssize_t start, Py_ssize_t end, dict entities):
         return "".join([entities.get(i, self.text[i:i + 1]) for i in range(start, end)])
 
     def add_emphasis(self, list marks not None):

@@ -6,7 +6,7 @@ import random
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -47,15 +47,10 @@ class Written:
 
     @classmethod
     def of(cls, sentence: Sentence) -> Written:
-        cells: list[tuple[str, tuple[str, ...], str]] = [
-            (form, (form,), misc) for form, misc in zip(sentence.tokens, sentence.misc, strict=True)
-        ]
-        for token in reversed(sentence.multiword):
-            covered = slice(token.first - 1, token.last)
-            cells[covered] = [(token.form, sentence.tokens[covered], token.misc)]
+        words = tuple(map(_clean, sentence.tokens))
         tokens = [
-            Surface(_clean(form), tuple(map(_clean, words)), is_spaced(misc))
-            for form, words, misc in cells
+            Surface(_clean(token.form), words[token.first - 1 : token.last], is_spaced(token.misc))
+            for token in sentence.surface_tokens()
         ]
         tokens = [token for token in tokens if token.form]
         texts = [match[1] for match in map(_TEXT.match, sentence.comments) if match]
@@ -78,36 +73,6 @@ class Written:
         """Whether it ends in a final mark, with at most one closing mark after that."""
         last = self.tokens[-1:] if self.tokens[-1].form.isalnum() else self.tokens[-2:]
         return any(token.form[-1] in FINAL_MARKS for token in last)
-
-
-@dataclass(slots=True)
-class Passage:
-    """Some sentences as one text, with the places of their tokens and ends."""
-
-    text: str
-    spans: list[tuple[int, int]] = field(default_factory=list)
-    words: dict[int, tuple[str, ...]] = field(default_factory=dict)  # as in `Tokens`
-    sentence_ends: set[int] = field(default_factory=set)
-
-    @classmethod
-    def of(cls, sentences: Sequence[Written]) -> Passage:
-        passage = cls("")
-        pieces, at = [], 0
-        for sentence in sentences:
-            for form, words, spaced in sentence.tokens:
-                passage.spans.append((at, at + len(form)))
-                if len(words) > 1:
-                    passage.words[at] = words
-                pieces.append(form + " " if spaced else form)
-                at += len(form) + spaced
-            passage.sentence_ends.add(passage.spans[-1][1])
-        passage.text = "".join(pieces).rstrip()
-        return passage
-
-    def gold(self) -> Tokens:
-        tokens = Tokens.of(self.text, self.spans)
-        tokens.words.update(self.words)
-        return tokens
 
 
 class Spacing(NamedTuple):
@@ -175,9 +140,26 @@ def retyped(sentence: Written, generator: random.Random) -> Written:
     return sentence
 
 
+def passage_of(sentences: Sequence[Written]) -> Tokens:
+    """Some sentences as one text, with its true tokens, words and sentence ends."""
+    pieces, spans, multiwords, ends, at = [], [], {}, set(), 0
+    for sentence in sentences:
+        for form, words, spaced in sentence.tokens:
+            spans.append((at, at + len(form)))
+            if len(words) > 1:
+                multiwords[at] = words
+            pieces.append(form + " " if spaced else form)
+            at += len(form) + spaced
+        ends.add(spans[-1][1])
+    passage = Tokens.of("".join(pieces).rstrip(), spans)
+    passage.words.update(multiwords)
+    passage.mark_ends(ends)
+    return passage
+
+
 def passages(
     sentences: Sequence[Written], longest: int | None = None, as_marked: bool = False
-) -> Iterator[Passage]:
+) -> Iterator[Tokens]:
     """Running text, in parts of at most so many sentences.
 
     Some treebanks start a paragraph at every sentence, and so never show an end inside one. So
@@ -190,7 +172,7 @@ def passages(
             or index - first == longest
             or (sentences[index].starts_paragraph and (as_marked or not last.ends_in_mark))
         ):
-            yield Passage.of(sentences[first:index])
+            yield passage_of(sentences[first:index])
             first = index
 
 

@@ -17,7 +17,8 @@ from rcnnparse.text.tokenization.classifier import Evidence
 from rcnnparse.text.tokenization.multiword_rules import MultiwordRules
 from rcnnparse.text.tokenization.multiwords import Expander, lowered
 from rcnnparse.text.tokenization.tokens import Tokens
-from rcnnparse.training.tokenizer.corpus import Passage, Written
+from rcnnparse.training.tokenizer.corpus import Written
+from rcnnparse.training.tokenizer.fitting import tallied
 
 _RARE = 0.002  # a break of habit that is rarer is taken for noise
 _SURE = 50  # times that a letter must be seen, never cut, to be trusted
@@ -42,12 +43,13 @@ def joins_in_doubt(texts: Iterable[Tokens]) -> Array:
 
 
 def _counted(evidence: Evidence) -> tuple[Array, Array, Array]:
-    events, outcomes, _ = evidence.arrays()
-    keys, seen = np.unique(events, return_counts=True)
-    return keys, seen, np.bincount(keys.searchsorted(events[outcomes]), minlength=len(keys))
+    events = evidence.arrays()
+    keys = np.unique(events[0])
+    seen, came_true, _ = tallied(keys, *events)
+    return keys, seen, came_true
 
 
-def kept_whole(passages: Sequence[Passage], language: str | None) -> list[str]:
+def kept_whole(passages: Sequence[Tokens], language: str | None) -> list[str]:
     """The names of the patterns whose matches the treebank makes one token."""
     names = []
     for name in (*whole_tokens.PATTERNS, "listed"):
@@ -55,7 +57,7 @@ def kept_whole(passages: Sequence[Passage], language: str | None) -> list[str]:
         agreement: Counter[bool] = Counter()
         for passage in passages:
             if found := [match.span() for match in find(passage.text)]:
-                agreement.update(map(set(passage.spans).__contains__, found))
+                agreement.update(map(set(passage.spans()).__contains__, found))
         benefit_of_doubt = 3 if name in whole_tokens.USUAL else -3
         if agreement[True] + benefit_of_doubt > 2 * agreement[False]:
             names.append(name)
@@ -75,13 +77,13 @@ def follows_rules(gold: Sequence[Tokens], language: str | None) -> bool:
     return agreement[True] >= 2 * agreement[False]
 
 
-def multiword_edits(passages: Iterable[Passage], generalises: bool) -> dict[str, Edits] | None:
+def multiword_edits(passages: Iterable[Tokens], generalises: bool) -> dict[str, Edits] | None:
     """What an `Expander` needs, if there are any multiword tokens. It may know only those seen."""
     analyses = sorted(
         {
             (lowered(passage.text[start:end]), lowered("\t".join(passage.words[start])))
             for passage in passages
-            for start, end in passage.spans
+            for start, end in passage.spans()
             if start in passage.words and all(passage.words[start])
         }
     )

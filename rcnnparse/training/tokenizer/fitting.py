@@ -14,11 +14,7 @@ from rcnnparse.text.tokenization.classifier import Evidence, Examples, Table
 from rcnnparse.text.tokenization.tokens import Tokens
 
 _FOLDS = 10
-_EPOCHS = 8
-_RATE = 0.1
-_DROPOUT = 0.15
-_SMALLEST_STEP = 0.02
-_RATES = [1e-9, 0.15, 0.4, 0.65, 0.9]  # with these five steps there are six, as `linear` expects
+_RATES = [1e-9, 0.15, 0.4, 0.65, 0.9]  # with these five steps there are six, as `RATES` says
 _COUNTS = [2, 4, 16]
 _LISTED = 29  # past any count, with a high rate; a rarer word has a lower one
 _RANKS = [2000, 8000]
@@ -50,7 +46,7 @@ def fit(
             observe(text, evidence)
         events.append(evidence.arrays())
     keys = np.unique(np.concatenate([keys[wanted] for keys, _, wanted in events]))
-    tallies = [_tally(keys, *event) for event in events]
+    tallies = [tallied(keys, *event) for event in events]
     total = sum(tallies[1:], tallies[0])
     examples = Examples()
     for fold, tally in zip(folds, tallies, strict=True):
@@ -58,14 +54,12 @@ def fit(
         for text in fold:
             add_examples(text, counts, examples)
     bits = min(_LARGEST_BITS, max(12, (32 * len(examples)).bit_length()))
-    weights = examples.fit(
-        bits, _EPOCHS, _RATE, _DROPOUT, _SMALLEST_STEP, np.random.default_rng(seed)
-    )
+    weights = examples.fit(bits, np.random.default_rng(seed))
     keys, values = _with_listed(*_scaled(keys, total, fewest), listed)
     return {"keys": keys, "counts": values, **_sparse(weights, most_weights)}
 
 
-def _tally(keys: Array, seen: Array, outcomes: Array, wanted: Array) -> Array:
+def tallied(keys: Array, seen: Array, outcomes: Array, wanted: Array) -> Array:
     """For each key, how often it was seen, came true and was wanted."""
     masks = (slice(None), outcomes, wanted)
     events = [np.sort(seen[mask]) for mask in masks]

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-from typing import Any, NamedTuple, cast
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,12 +17,12 @@ from rcnnparse.text.cleanup.hyphenation import word_list
 from rcnnparse.text.tokenization import multiwords, segmenter, sentence_ends
 from rcnnparse.text.tokenization.classifier import Classifier
 from rcnnparse.text.tokenization.multiwords import Expander
-from rcnnparse.text.tokenization.tokenizers import variants_of
 from rcnnparse.text.tokenization.tokens import Tokens
+from rcnnparse.text.tokenization.trained import variants_of
 from rcnnparse.text.tokenization.whole_tokens import finder
 from rcnnparse.text.tokenizer import Tokenizer, rule_tokenizer
 from rcnnparse.training.tokenizer import counts
-from rcnnparse.training.tokenizer.corpus import Passage, Spacing, Written, passages, retyped
+from rcnnparse.training.tokenizer.corpus import Spacing, Written, passages, retyped
 from rcnnparse.training.tokenizer.fitting import UNIT, fit
 
 _MOST_DEV_TOKENS = 30_000
@@ -91,40 +91,37 @@ def train_tokenizer(
     return max(scored, key=lambda pair: 8 * pair[1]["words"] + pair[1]["sentences"])
 
 
-def score(tokenizer: Tokenizer, texts: Sequence[Passage]) -> Scores:
+def score(tokenizer: Tokenizer, texts: Sequence[Tokens]) -> Scores:
     """F1 for words and sentences. A word with no place of its own is known by its token's."""
     tallies = {"words": [0, 0], "sentences": [0, 0]}
     for passage in texts:
-        tokens = tokenizer.core.tokenize(passage.text)
-        spans = tokens.spans()
-        found_ends = [spans[index - 1][1] for index, _ in tokens.sentence_starts()[1:]]
-        pairs = {
-            "words": (_words(passage.spans, passage.words), _words(spans, tokens.words)),
-            "sentences": (
-                _between(sorted(passage.sentence_ends)),
-                _between([*found_ends, len(passage.text)]),
-            ),
-        }
-        for name, (gold, found) in pairs.items():
+        tokens = tokenizer.tokenize(passage.text)
+        for name, units_of in (("words", _words), ("sentences", _sentences)):
+            gold, found = units_of(passage), units_of(tokens)
             tallies[name][0] += 2 * (gold & found).total()
             tallies[name][1] += gold.total() + found.total()
     return {name: round(100 * right / total, 2) for name, (right, total) in tallies.items()}
 
 
-def _words(spans: list[tuple[int, int]], words: dict[int, tuple[str, ...]]) -> Counter[Any]:
+def _words(tokens: Tokens) -> Counter[Any]:
     found: list[Any] = []
-    for start, end in spans:
-        if start not in words:
+    for start, end in tokens.spans():
+        if not (words := tokens.words.get(start)):
             found.append((start, end))
-        elif sum(map(len, words[start])) == end - start:
-            found += _between(list(accumulate(map(len, words[start]), initial=start))[1:], start)
+        elif sum(map(len, words)) == end - start:
+            found += set(pairwise(accumulate(map(len, words), initial=start)))
         else:
-            found += [(start, word.lower()) for word in words[start]]
+            found += [(start, word.lower()) for word in words]
     return Counter(found)
 
 
-def _between(ends: list[int], start: int = 0) -> Counter[Any]:
-    return Counter(zip([start, *ends], ends, strict=False))
+def _sentences(tokens: Tokens) -> Counter[Any]:
+    return Counter(pairwise([0, *_sentence_ends(tokens)]))
+
+
+def _sentence_ends(tokens: Tokens) -> list[int]:
+    spans = tokens.spans()
+    return [*(spans[index - 1][1] for index, _ in tokens.sentence_starts()[1:]), len(tokens.text)]
 
 
 def _sample(sentences: Sequence[Sentence], most: float) -> Sequence[Sentence]:
@@ -149,7 +146,7 @@ def _distinct(sentences: list[Written]) -> list[Written]:
 class _Learner:
     language: str | None
     spacing: Spacing
-    held_out: list[Passage]
+    held_out: list[Tokens]
     more_words: Sequence[str]
     budget: Budget
     seed: int
@@ -173,7 +170,7 @@ class _Learner:
         """The language's tokenizer of rules, without and with trained sentence ends."""
         generator, words = random.Random(self.seed), self._words(written)
         texts = passages([self.spacing.varied(s, generator) for s in written], _PASSAGE, True)
-        tensors = self._ends(list(texts), cast(Any, rules.core).judged) | words
+        tensors = self._ends(list(texts), rules.core.judged) | words
         # The rules leave to a model only what is rare in edited text, where eagerness would harm.
         cautious = [threshold for threshold in _THRESHOLDS if threshold >= 0]
         return [Tokenizer(rules.settings, words), self._tuned(rules.settings, tensors, cautious)]
@@ -182,17 +179,16 @@ class _Learner:
         generator, language, seed = random.Random(self.seed), self.language, self.seed
         varied = [retyped(self.spacing.varied(s, generator), generator) for s in written]
         texts = list(passages(varied, _PASSAGE))
-        gold = [passage.gold() for passage in texts]
         keeps_invisible = any(_INVISIBLE.search(passage.text) for passage in texts + self.held_out)
-        tensors = {"habits": counts.joins_in_doubt(gold), **self._words(written)}
+        tensors = {"habits": counts.joins_in_doubt(texts), **self._words(written)}
         wholes = counts.kept_whole(texts + self.held_out, language)
         atomiser = segmenter.Atomiser(tensors["habits"], finder(wholes, language), keeps_invisible)
         atoms = [atomiser.atoms(passage.text) for passage in texts]
         for passage, text in zip(texts, atoms, strict=True):
-            segmenter.mark_cuts(text, {end for _, end in passage.spans})
+            text.mark_ends({end for _, end in passage.spans()})
         words = self.more_words if self.spacing.is_unspaced_script else ()
         listed = [segmenter.word_key(atomiser.atoms(word)) for word in words]
-        most, fewest = self.budget.joins, 1 if tensors["habits"].size else self._fewest(gold)
+        most, fewest = self.budget.joins, 1 if tensors["habits"].size else self._fewest(texts)
         joins = fit(atoms, segmenter.observe, segmenter.add_examples, seed, most, fewest, listed)
         classifier = Classifier(joins)
 
@@ -202,14 +198,14 @@ class _Learner:
             return tokens
 
         tensors |= grouped("joins", joins) | self._ends(texts, judged)
-        splits_by_rules = counts.follows_rules(gold, language)
+        splits_by_rules = counts.follows_rules(texts, language)
         # Rules find the unseen ones, where edits would also split words that look like them.
         if edits := counts.multiword_edits(texts, not splits_by_rules):
             expander, most = Expander(edits), self.budget.multiwords
             listed = list(
                 map(multiwords.word_key, self.more_words if _is_open_class(texts) else ())
             )
-            fitted = fit(gold, expander.observe, expander.add_examples, seed, most, listed=listed)
+            fitted = fit(texts, expander.observe, expander.add_examples, seed, most, listed=listed)
             tensors |= grouped("multiwords", fitted)
         settings = counts.line_cues(written) | {
             "kind": "trained",
@@ -234,10 +230,10 @@ class _Learner:
         texts, most = (passage.text for passage in passages(written)), self.budget.words
         return {"words": word_list(texts, self.more_words, most)} if most else {}
 
-    def _ends(self, texts: list[Passage], judged: Callable[[str], Tokens]) -> dict[str, Array]:
+    def _ends(self, texts: list[Tokens], judged: Callable[[str], Tokens]) -> dict[str, Array]:
         tokens = [judged(passage.text) for passage in texts]
         for passage, text in zip(texts, tokens, strict=True):
-            sentence_ends.mark_ends(text, passage.sentence_ends)
+            text.mark_ends(set(_sentence_ends(passage)))
         observe, add_examples = sentence_ends.observe, sentence_ends.add_examples
         most, fewest = self.budget.ends, self._fewest(tokens) + 1
         return grouped("ends", fit(tokens, observe, add_examples, self.seed, most, fewest))
@@ -251,7 +247,7 @@ class _Learner:
         return options[int(np.argmax([first + _GAIN, *others]))]
 
 
-def _is_open_class(texts: list[Passage]) -> bool:
+def _is_open_class(texts: list[Tokens]) -> bool:
     """Whether many tokens have several words and are rare, as Hebrew's prefixes make them."""
     kinds = {words for passage in texts for words in passage.words.values()}
-    return len(kinds) > 0.05 * sum(len(passage.spans) for passage in texts)
+    return len(kinds) > 0.05 * sum(map(len, texts))
