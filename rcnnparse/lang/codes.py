@@ -2,20 +2,12 @@
 
 import re
 from collections.abc import Container
+from pathlib import Path
 
-# For display, and for clients that ask by name. A language that is not listed works all the same.
-NAMES = {
-    "af": "Afrikaans", "ar": "Arabic", "be": "Belarusian", "cs": "Czech", "cy": "Welsh",
-    "da": "Danish", "de": "German", "el": "Greek", "en": "English", "es": "Spanish",
-    "fa": "Persian", "fi": "Finnish", "fr": "French", "ga": "Irish", "gd": "Gaelic",
-    "he": "Hebrew", "hi": "Hindi", "hr": "Croatian", "hy": "Armenian", "id": "Indonesian",
-    "is": "Icelandic", "it": "Italian", "ja": "Japanese", "ka": "Georgian", "ko": "Korean",
-    "ky": "Kyrgyz", "la": "Latin", "lt": "Lithuanian", "lv": "Latvian", "nl": "Dutch",
-    "nn": "Nynorsk", "no": "Norwegian", "pl": "Polish", "pt": "Portuguese", "ro": "Romanian",
-    "ru": "Russian", "sk": "Slovak", "sl": "Slovenian", "sr": "Serbian", "sv": "Swedish",
-    "th": "Thai", "tr": "Turkish", "ug": "Uyghur", "uk": "Ukrainian", "vi": "Vietnamese",
-    "zh": "Chinese",
-}  # fmt: skip
+_TABLE = Path(__file__).with_name("codes.txt").read_text(encoding="utf-8")
+_ROWS = [line.split() for line in _TABLE.splitlines() if line[:1].isalpha()]
+NAMES = {code: name for code, name, *_ in _ROWS}  # for display, and for clients that ask by name
+SCRIPTS = {code: tuple(scripts) for code, _, *scripts in _ROWS}
 DEFAULT = "en"  # the language that is parsed when no model is named
 # The most written languages, which are the best guess for a text that is too short to tell.
 WIDESPREAD = ("ar", "de", "en", "es", "fr", "hi", "it", "ja", "ko", "nl", "pl", "pt", "ru", "zh")
@@ -28,12 +20,6 @@ _FALLBACKS = {"nn": "no", "no": "nb", "bs": "hbs", "hr": "hbs", "sr": "hbs"}
 RELATIVES = {
     "an": "es", "ary": "ar", "arz": "ar", "bs": "hr", "ext": "es", "ms": "id", "pcm": "en",
     "wuu": "zh", "yue": "zh",
-}  # fmt: skip
-# Scripts, by the first word of their letters' names in Unicode. Other named languages use Latin.
-_SCRIPTS = {
-    "ARABIC": "ar fa ug", "ARMENIAN": "hy", "CJK": "ja ko zh", "CYRILLIC": "be ky ru sr uk",
-    "DEVANAGARI": "hi", "GEORGIAN": "ka", "GREEK": "el", "HANGUL": "ko", "HEBREW": "he",
-    "HIRAGANA": "ja", "KATAKANA": "ja", "LATIN": "sr", "THAI": "th",
 }  # fmt: skip
 
 
@@ -50,12 +36,6 @@ def language_code(tag: str) -> str:
 def language_name(tag: str) -> str:
     """In English, or else the tag itself."""
     return NAMES.get(language_code(tag), tag)
-
-
-def scripts_of(code: str) -> tuple[str, ...]:
-    """Empty for a language that is not listed."""
-    found = tuple(script for script, codes in _SCRIPTS.items() if code in codes.split())
-    return found or (("LATIN",) if code in NAMES else ())
 
 
 def variety(code: str, text: str) -> str:

@@ -15,7 +15,7 @@ from itertools import compress
 import numpy as np
 
 from rcnnparse.arrays import Array, Tensors
-from rcnnparse.lang.codes import NAMES, NO_LANGUAGE, WIDESPREAD, scripts_of
+from rcnnparse.lang.codes import NAMES, NO_LANGUAGE, SCRIPTS, WIDESPREAD
 from rcnnparse.lang.loader import lists
 from rcnnparse.text.cleanup.hyphenation import Hyphenation, has_key
 from rcnnparse.text.langid import classifier
@@ -56,7 +56,7 @@ class Identifier:
         self._common = tensors.get("ends.keys", self._all)
         self._table = Table(self._common, np.ones(len(self._common)))
         self._signs = frozenset(lists(home, "langid")["signs"])
-        self._scripts = scripts_of(home)
+        self._scripts = SCRIPTS.get(home, ())
         self._word_evidence = lru_cache(1 << 14)(self._weigh_word)
         self._strange = lru_cache(1 << 14)(self._strange_size)
 
@@ -192,7 +192,7 @@ def _costs() -> Array:
 
 @cache
 def _without_latin() -> Array:
-    return np.array(["LATIN" not in (scripts_of(code) or "LATIN") for code in classifier.codes()])
+    return np.array(["LATIN" not in SCRIPTS.get(code, "LATIN") for code in classifier.codes()])
 
 
 def _is_latin(text: str) -> bool:
