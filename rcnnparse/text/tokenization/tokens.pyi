@@ -1,6 +1,8 @@
 from collections.abc import Container, Iterable, Sequence
 from typing import Final
 
+from rcnnparse.text.characters import FINAL_MARKS as FINAL_MARKS
+
 def word_spans(
     form: str, words: tuple[str, ...], start: int, end: int
 ) -> list[tuple[int, int]]: ...
