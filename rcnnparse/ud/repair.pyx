@@ -7,8 +7,7 @@ causes a new fault, go on to mend that one. A change is checked only where it ca
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
-from libcpp.algorithm cimport find, sort
-from libcpp.utility cimport pair
+from libcpp.algorithm cimport find, stable_sort
 from libcpp.vector cimport vector
 
 from rcnnparse.decoders.tagset cimport Tagset
@@ -33,12 +32,17 @@ cdef struct Change:
     int word
     int what
     int value  # a class, or a row of the tagset's pairs
+    float cost
 
 
 cdef struct Links:  # 0 where there is no such word
     int last_child
     int sibling  # the next to its left
     int leftmost, rightmost  # of the word, its head and its children
+
+
+cdef bint is_cheaper(Change change, Change other) noexcept nogil:
+    return change.cost < other.cost
 
 
 @cython.final
@@ -86,7 +90,7 @@ cdef class Repair:
                      and 0 <= tags[word, 1] <= tagset.xpos_count)
                     or labels[word] >= label_scores.shape[1] and not marks[word] & LABEL_GIVEN):
                 raise ValueError("a tag or a label has no score")
-        rules.load(self.words, length, &heads[0], &labels[0], &tags[0, 0], &marks[0])
+        rules.check(self.words, length, &heads[0], &labels[0], &tags[0, 0], &marks[0])
         self.rules, self.tagset, self.length = rules, tagset, length
         self.labels, self.tags = labels, tags
         self.label_scores, self.tag_scores = label_scores, tag_scores
@@ -112,7 +116,6 @@ cdef class Repair:
         cdef float cost = 0
         with nogil:
             self.looks_left = LOOKS_PER_TREE + LOOKS_PER_WORD * self.length
-            self.rules.check(self.words.data(), self.length)
             self.known.assign(self.length + 1, 0)
             for word in range(1, self.length + 1):
                 self.words[word].faults &= ~<uint32_t>UNFITTED
@@ -161,17 +164,15 @@ cdef class Repair:
 
     cdef int explore(self, int word, uint32_t fault, float spent, int depth) except -1 nogil:
         cdef vector[Change] changes
-        cdef vector[pair[float, int]] order  # costs, and places in `changes`
-        cdef size_t i
         cdef float cost
         cdef Change change
         cdef Word before
         cdef uint32_t new
         cdef int other, first
-        self.list_changes(word, fault, self.bound() - spent, changes, order)
-        sort(order.begin(), order.end())
-        for i in range(order.size()):
-            cost, change = spent + order[i].first, changes[order[i].second]
+        self.list_changes(word, fault, self.bound() - spent, changes)
+        stable_sort(changes.begin(), changes.end(), is_cheaper)
+        for change in changes:
+            cost = spent + change.cost
             if cost >= self.bound() or self.trials_left <= 0 or self.looks_left <= 0:
                 break
             before = self.words[change.word]
@@ -249,8 +250,8 @@ cdef class Repair:
                 self.spoilt.push_back(index)
         return 0
 
-    cdef int list_changes(self, int index, uint32_t fault, float budget, vector[Change]& changes,
-                          vector[pair[float, int]]& order) except -1 nogil:
+    cdef int list_changes(self, int index, uint32_t fault, float budget,
+                          vector[Change]& changes) except -1 nogil:
         """The changes to whatever the fault depends on that cost less than `budget`."""
         cdef const Word* word = &self.words[index]
         cdef int relabel = 0, retag = 0  # beside the word's own label
@@ -269,11 +270,11 @@ cdef class Repair:
         elif fault == SPLIT_WORD:
             retag = word.head
         if fault != AUXILIARY:
-            self.list_labels(index, budget, changes, order)
+            self.list_labels(index, budget, changes)
         if relabel:
-            self.list_labels(relabel, budget, changes, order)
+            self.list_labels(relabel, budget, changes)
         if retag:
-            self.list_tags(retag, budget, changes, order)
+            self.list_tags(retag, budget, changes)
         return 0
 
     cdef bint is_changed(self, int word, int what) noexcept nogil:
@@ -283,8 +284,7 @@ cdef class Repair:
                 return True
         return False
 
-    cdef int list_labels(self, int index, float budget, vector[Change]& changes,
-                         vector[pair[float, int]]& order) except -1 nogil:
+    cdef int list_labels(self, int index, float budget, vector[Change]& changes) except -1 nogil:
         cdef const Word* word = &self.words[index]
         if word.head == 0 or word.marks & LABEL_GIVEN or self.is_changed(index, LABEL):
             return 0
@@ -301,8 +301,7 @@ cdef class Repair:
                     or traits & IS_OUTER_SUBJECT and not self.words[word.head].below & IS_COPULA
                     or traits & IS_PUNCTUATION and self.is_crossed(index)):
                 continue
-            order.push_back(pair[float, int](cost, changes.size()))
-            changes.push_back(Change(index, LABEL, label))
+            changes.push_back(Change(index, LABEL, label, cost))
         return 0
 
     cdef bint is_crossed(self, int index) noexcept nogil:
@@ -314,27 +313,26 @@ cdef class Repair:
                 return True
         return False
 
-    cdef int list_tags(self, int index, float budget, vector[Change]& changes,
-                       vector[pair[float, int]]& order) except -1 nogil:
+    cdef int list_tags(self, int index, float budget, vector[Change]& changes) except -1 nogil:
         """Each other UPOS, with its best XPOS."""
         cdef const Word* word = &self.words[index]
         if word.marks & UPOS_GIVEN or self.is_changed(index, UPOS):
             return 0
         cdef int own_xpos = self.tags[index - 1, 1], row, upos, xpos
         cdef float own = self.tag_score(index, word.upos, own_xpos), cost
-        cdef vector[pair[float, int]] best
-        best.assign(self.tagset.upos_count + 1, pair[float, int](INFINITY, -1))
+        cdef vector[Change] best
+        cdef Change change
+        best.assign(self.tagset.upos_count + 1, Change(index, UPOS, -1, INFINITY))
         for row in range(self.tagset._pairs.shape[0]):
             upos, xpos = self.tagset._pairs[row, 0], self.tagset._pairs[row, 1]
             if upos and upos != word.upos and (xpos == own_xpos or not word.marks & XPOS_GIVEN):
                 cost = own - self.tag_score(index, upos, xpos)
-                if cost < best[upos].first:
-                    best[upos] = pair[float, int](cost, row)
-        for upos in range(<int>best.size()):
-            cost = max(best[upos].first, <float>0) + CHANGE_COST
-            if cost < budget:
-                order.push_back(pair[float, int](cost, changes.size()))
-                changes.push_back(Change(index, UPOS, best[upos].second))
+                if cost < best[upos].cost:
+                    best[upos] = Change(index, UPOS, row, cost)
+        for change in best:
+            change.cost = max(change.cost, <float>0) + CHANGE_COST
+            if change.cost < budget:
+                changes.push_back(change)
         return 0
 
     cdef inline float tag_score(self, int word, int upos, int xpos) noexcept nogil:

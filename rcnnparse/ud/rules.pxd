@@ -78,9 +78,9 @@ cdef class Rules:
     # Whether ExtPos stands on the heads of fixed expressions, and whether on those alone.
     cdef bint marks_fixed, marks_only_fixed
 
-    cdef int load(self, vector[Word]& words, int length, const int32_t* heads,
-                  const int32_t* labels, const int32_t* tags, const uint16_t* marks) except -1 nogil
-    cdef void check(self, Word* words, int length) noexcept nogil
+    cdef int check(self, vector[Word]& words, int length, const int32_t* heads,
+                   const int32_t* labels, const int32_t* tags,
+                   const uint16_t* marks) except -1 nogil
     cdef void tell_head(self, Word* words, int index) noexcept nogil
     cdef uint32_t faults_of(self, const Word* words, int index) noexcept nogil
     cdef bint tag_fits(self, const Word* word) noexcept nogil

@@ -108,16 +108,15 @@ cdef class Rules:
         with nogil:
             for sentence in range(batch.size):
                 at, length = batch._offsets[sentence], batch.length(sentence)
-                self.load(words, length, &heads[at], &labels[at], &batch._tags[at, 0], &marks[at])
-                self.check(words.data(), length)
+                self.check(words, length, &heads[at], &labels[at], &batch._tags[at, 0], &marks[at])
                 for word in range(length):
                     faults[at + word] = words[word + 1].faults
         return result
 
-    cdef int load(self, vector[Word]& words, int length, const int32_t* heads,
-                  const int32_t* labels, const int32_t* tags,
-                  const uint16_t* marks) except -1 nogil:
-        """`words` gets [length + 1], with the root first. `tags` is [length, 2]."""
+    cdef int check(self, vector[Word]& words, int length, const int32_t* heads,
+                   const int32_t* labels, const int32_t* tags,
+                   const uint16_t* marks) except -1 nogil:
+        """`words` gets [length + 1], the root first, with their faults. `tags` is [length, 2]."""
         cdef int i
         words.resize(length + 1)
         for i in range(length):
@@ -126,16 +125,11 @@ cdef class Rules:
                 with gil:
                     raise ValueError("a head, a label or a tag is out of range")
             words[i + 1] = Word(heads[i], labels[i], tags[2 * i], marks[i], 0, 0, 0, 0, 0)
+        for i in range(length, 0, -1):
+            self.tell_head(words.data(), i)
+        for i in range(1, length + 1):
+            words[i].faults = self.faults_of(words.data(), i)
         return 0
-
-    cdef void check(self, Word* words, int length) noexcept nogil:
-        cdef int index
-        for index in range(length + 1):
-            words[index].below = 0
-        for index in range(length, 0, -1):
-            self.tell_head(words, index)
-        for index in range(1, length + 1):
-            words[index].faults = self.faults_of(words, index)
 
     cdef void tell_head(self, Word* words, int index) noexcept nogil:
         """Adds a word to what its head knows of its children, which come from right to left."""
