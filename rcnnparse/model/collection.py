@@ -2,7 +2,7 @@
 
 import lzma
 import os
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -24,25 +24,20 @@ _MOST_BYTES = 1 << 28  # of one language, once decompressed
 
 def collection_to_bytes(models: Mapping[str, Model]) -> bytes:
     """The `models` are by language, and GENERAL is one of them."""
-    sections = {code: to_sections(model) for code, model in models.items()}
-    contents = {
-        code: {n: content_of(a) for n, a in tensors.items() if n.startswith(_SHARED_GROUPS)}
-        for code, (_, tensors) in sections.items()
-    }
-    commonest = {}
-    for name in set.intersection(*map(set, contents.values())):
-        [(content, count)] = Counter(own[name] for own in contents.values()).most_common(1)
-        if count > 1:
-            commonest[name] = content
+    headers, tensors = zip(*map(to_sections, models.values()), strict=True)
     shared: dict[str, Array] = {}
-    packed = []
-    for code, (header, tensors) in sections.items():
-        common = {n: tensors[n] for n in commonest if contents[code][n] == commonest[n]}
-        shared |= common
-        packed.append(pack(header, {n: a for n, a in tensors.items() if n not in common}))
+    in_all = set.intersection(*map(set, tensors))
+    for name in (name for name in in_all if name.startswith(_SHARED_GROUPS)):
+        holders = defaultdict(list)
+        for own in tensors:
+            holders[content_of(own[name])].append(own)
+        if len(commonest := max(holders.values(), key=len)) > 1:
+            for own in commonest:
+                shared[name] = own.pop(name)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        compressed = (np.frombuffer(each, np.uint8) for each in pool.map(lzma.compress, packed))
-        blobs = dict(zip(sections, compressed, strict=True))
+        compressed = pool.map(lzma.compress, map(pack, headers, tensors))
+    arrays = (np.frombuffer(each, np.uint8) for each in compressed)
+    blobs = dict(zip(models, arrays, strict=True))
     summaries = {code: _summary(model) for code, model in models.items()}
     header = {"format_version": FORMAT_VERSION, "languages": summaries}
     return pack(header, grouped("shared", shared) | grouped("languages", blobs))

@@ -33,7 +33,7 @@ _AS_THEY_ARE = *_SWITCHES, "about", "language", "tagger_weight", "labeller_weigh
 _ENCODER_SETTINGS = [field.name for field in fields(EncoderVectors) if field.name != "tensors"]
 
 
-def to_sections(model: Model) -> tuple[Header, Tensors]:
+def to_sections(model: Model) -> tuple[Header, dict[str, Array]]:
     morphology, tokenizer, vectors = model.morphology, model.tokenizer, model.vectors
     tensors = {
         "tag_pairs": model.tagset.pairs,

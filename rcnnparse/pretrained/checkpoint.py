@@ -13,23 +13,9 @@ from rcnnparse.arrays import SCALES, Array
 from rcnnparse.pretrained.hub import Files
 from rcnnparse.pretrained.weights import floats
 
-_MODEL_TYPES = "bert", "roberta", "xlm-roberta", "camembert"
-_SIZES = (
-    "hidden_size", "intermediate_size", "num_attention_heads", "num_hidden_layers", "vocab_size",
-    "max_position_embeddings",
-)  # fmt: skip
 _DTYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2", "I8": "i1"}  # for `floats`
 _WORDS = "embeddings.word_embeddings.weight"
 _LARGEST_RESIDENT_TABLE = 200_000_000  # bytes; a multilingual table has four times as many
-
-
-def is_bert_like(config: dict[str, Any]) -> bool:
-    return (
-        config.get("model_type") in _MODEL_TYPES
-        and all(isinstance(config.get(size), int) and config[size] > 0 for size in _SIZES)
-        and config.get("position_embedding_type", "absolute") == "absolute"
-        and not config.get("is_decoder")
-    )
 
 
 class Product(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 from rcnnparse.arrays import Array, Tensors
 from rcnnparse.pretrained import derived
 from rcnnparse.pretrained.adapters import Merger, adapters_digest
-from rcnnparse.pretrained.checkpoint import Checkpoint, is_bert_like
+from rcnnparse.pretrained.checkpoint import Checkpoint
 from rcnnparse.pretrained.hub import Files
 from rcnnparse.pretrained.subwords import STATES_EPSILON, Subwords, Window, layer_groups
 from rcnnparse.pretrained.weights import fingerprint, floats
@@ -30,12 +30,20 @@ BATCH_POSITIONS = 192
 PACKING_VERSION = 2  # Raise it whenever the derived bytes change.
 
 _LINE = 64  # Each derived part starts on a cache line.
+_MODEL_TYPES = "bert", "roberta", "xlm-roberta", "camembert"
+_SIZES = (
+    "hidden_size", "intermediate_size", "num_attention_heads", "num_hidden_layers", "vocab_size",
+    "max_position_embeddings",
+)  # fmt: skip
 
 
 def is_supported(files: Files) -> bool:
     config = files.settings("config.json")
     return (
-        is_bert_like(config)
+        config.get("model_type") in _MODEL_TYPES
+        and all(isinstance(config.get(size), int) and config[size] > 0 for size in _SIZES)
+        and config.get("position_embedding_type", "absolute") == "absolute"
+        and not config.get("is_decoder")
         and config["hidden_size"] % (config["num_attention_heads"] * SIZE_UNIT) == 0
         and config.get("hidden_act", "gelu") == "gelu"
         and (files.folder / "tokenizer.json").is_file()
