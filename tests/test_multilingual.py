@@ -17,7 +17,7 @@ from rcnnparse.model.file import load_model
 from rcnnparse.model.search import MODES
 from rcnnparse.training.components.grammar import has_forbidden_child
 from rcnnparse.training.config import Config
-from rcnnparse.training.data import folders
+from rcnnparse.training.data import gathering
 from rcnnparse.training.data.language import Language
 from rcnnparse.training.data.treebank import Treebank, read_gold
 from rcnnparse.training.network import joint
@@ -198,7 +198,9 @@ def test_earlier_folders_and_larger_treebanks_set_the_conventions(tmp_path):
     put(tmp_path, "b/fr_blank/train.conllu", sentences(5), without=("form",))
     put(tmp_path, "a/fr/dev.conllu", sentences(1, 1))
     paths = [tmp_path / "a", tmp_path / "b", tmp_path / "a"]
-    de, fr, _ = folders.read_languages(paths, lambda path: Treebank("", read_gold(path)), Config())
+    de, fr, _ = gathering.read_languages(
+        paths, lambda path: Treebank("", read_gold(path)), Config()
+    )
     assert [each.name for each in de.treebanks] == ["deu-at_z", "de_y", "de_x"]
     assert [each.name for each in fr.treebanks] == ["fr"] and fr.words == ["un", "deux"]
 

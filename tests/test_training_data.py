@@ -13,6 +13,7 @@ from rcnnparse.training.checkpoints import Checkpoints, open_checkpoints
 from rcnnparse.training.components.morphology_classes import OutputClasses
 from rcnnparse.training.data.examples import CASING_CHANCE, examples_of
 from rcnnparse.training.data.inventories import inventory_of
+from rcnnparse.training.data.silver import files_of
 from rcnnparse.training.data.treebank import Treebank, read_gold, split_off_dev, warn_of_overlap
 
 FEW = sentences(12)
@@ -149,6 +150,34 @@ def test_a_bundled_models_name_stands_for_its_vectors(tmp_path):
     source, kept = (each.vectors.for_keys(bundled.vectors.keys) for each in (bundled, model))
     unexplained = kept - source @ np.linalg.lstsq(source, kept, rcond=None)[0]
     assert unexplained.std() < 0.15 * kept.std()
+
+
+def test_a_folder_of_text_teaches_the_tokenizer_as_its_files_do(tmp_path):
+    (folder := tmp_path / "text").mkdir()
+    (folder / "zoo.txt").write_text("Zebras and zebras.")
+
+    def tensors(*text):
+        config = {"data": {"text": text}}
+        return load_model(
+            train(tmp_path, FEW, spaced=True, config=config, **QUICK)
+        ).tokenizer.tensors
+
+    def are_equal(one, other):
+        return all(np.array_equal(array, other.get(name)) for name, array in one.items())
+
+    of_folder = tensors(folder)
+    assert are_equal(of_folder, tensors(folder / "zoo.txt")) and not are_equal(of_folder, tensors())
+
+
+def test_a_folders_files_are_those_that_parse_reads(tmp_path):
+    for name in ("text/a.txt", "text/.hidden/b.txt", "elsewhere/c.txt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    try:
+        (tmp_path / "text" / "linked").symlink_to(tmp_path / "elsewhere", target_is_directory=True)
+    except OSError:
+        pytest.skip("needs links")
+    assert [path.name for path in files_of(tmp_path / "text", "text")] == ["a.txt", "c.txt"]
 
 
 def test_only_its_own_files_are_deleted(tmp_path):

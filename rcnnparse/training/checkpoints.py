@@ -60,9 +60,6 @@ class Checkpoints:
             self.save(stage, key, *compute())
         return saved
 
-    def tensors(self, stage: str, key: str, compute: Callable[[], Tensors]) -> Tensors:
-        return self.stage(stage, key, lambda: ({}, compute()))[1]
-
     def clear(self) -> None:
         for path in self.folder.iterdir():
             if _OWN_FILE.fullmatch(path.name):

@@ -1,56 +1,32 @@
 """The public `train`: checks everything that can be checked before the long work starts."""
 
-from __future__ import annotations
-
-import hashlib
 import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rcnnparse.devices import device_errors, torch_device
 from rcnnparse.errors import InputError
 from rcnnparse.extras import require
 from rcnnparse.formats.writing.atomic import write_file
 from rcnnparse.limits import MAX_WORDS
-from rcnnparse.model.collection import collection_to_bytes, is_collection, summaries_in
-from rcnnparse.model.file import (
-    locate,
-    model_from_bytes,
-    model_to_bytes,
-    read_model_file,
-    read_whole,
-)
+from rcnnparse.model.collection import collection_to_bytes, is_collection
+from rcnnparse.model.file import locate, model_to_bytes, read_whole
 from rcnnparse.model.search import checked_width
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.pretrained.vectors import EncoderVectors
 from rcnnparse.rerank.networks import NETWORKS
-from rcnnparse.sentence import digest_of
 from rcnnparse.textfiles import display_name
 from rcnnparse.training.checkpoints import open_checkpoints
-from rcnnparse.training.data.conventions import joined_treebanks
 from rcnnparse.training.data.inventories import extended
 from rcnnparse.training.data.silver import SavedModel, Silver, files_of, replay_for
-from rcnnparse.training.data.treebank import (
-    Treebank,
-    read_gold,
-    sample,
-    split_off_dev,
-    warn_of_overlap,
-)
+from rcnnparse.training.data.treebank import Treebank, read_gold
 from rcnnparse.training.log import note
-
-if TYPE_CHECKING:  # these need torch
-    from rcnnparse.training.config import Config
-    from rcnnparse.training.data.language import Language
 
 StrPath = str | os.PathLike[str]
 
-# Fine-tuning learns a dev set that it has set aside too, if that is smaller than this.
-SMALL_DEV_WORDS = 2000
 _LANGUAGE_CODE = re.compile(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*")
 
 
@@ -119,18 +95,19 @@ def train(
         raise InputError(f"seed must be a whole number, 0 or more, not {seed!r}")
     language = _checked_language(language)
     inputs = *train_paths, *dev_paths, embeddings, unlabelled, taught, dictionary
-    _check_output(Path(output), *inputs)
+    _check_output(Path(output), *inputs, *(locate(name)[0] for name in (init, teacher) if name))
     require("torch", "torch", "Training")
     torch_device(device)
     from rcnnparse.training.config import load_config
-    from rcnnparse.training.data import folders
+    from rcnnparse.training.data import gathering
+    from rcnnparse.training.data.language import Language
     from rcnnparse.training.data.vectors import Embeddings
     from rcnnparse.training.job import Job
     from rcnnparse.training.pipeline import train_models
 
     start, has_encoder = None, encoder is not None
     if init is not None:
-        start = _opened(init, Path(output))
+        start = SavedModel.load(init)
         if network not in ("context", kind := start.model.network.kind):
             raise InputError(f"{start.name}: this model's network is {kind}, not {network}")
         network, has_encoder = kind, isinstance(start.model.vectors, EncoderVectors)
@@ -152,13 +129,13 @@ def train(
     sources = {"trees": taught, "text": unlabelled, "words": dictionary}
     listed = {kind: _files(path, kind, Path(output)) for kind, path in sources.items() if path}
     if is_joint:
-        languages = folders.read_languages(list(map(Path, train_paths)), treebank, settings)
+        languages = gathering.read_languages(list(map(Path, train_paths)), treebank, settings)
     else:
         sets = list(map(treebank, train_paths)), list(map(treebank, dev_paths))
-        languages = [_one_language(language, *sets, settings, learns_dev=bool(start))]
+        languages = [gathering.one_language(language, *sets, settings, learns_dev=bool(start))]
     codes = [each.code for each in languages]
     files = {
-        kind: folders.by_language(str(sources[kind]), found, codes)
+        kind: gathering.by_language(str(sources[kind]), found, codes)
         if is_joint
         else {language: found}
         for kind, found in listed.items()
@@ -167,14 +144,14 @@ def train(
     upos = extended(start.model.inventory.upos if start and is_joint else (), found)
 
     def completed(own: Language) -> Language:
-        model_of = partial(_opened, output=Path(output), code=own.code if is_joint else None)
+        part = own.code if is_joint else None
         trees, text, words = (files.get(kind, {}).get(own.code) for kind in sources)
         silver = [Silver(os.fspath(taught), trees)] if taught and trees else []
         if teacher and text:
-            model = model_of(teacher)
+            model = SavedModel.load(teacher, part)
             _ = Pipeline(model.name, model.model, {}).tokenizer  # it must split text
             silver.append(Silver(model.name, text, model, encoding))
-        first = model_of(init) if init and is_joint else start
+        first = SavedModel.load(init, part) if init and is_joint else start
         if first and not silver:
             silver = replay_for(first, own.train, own.code, own.config.fine_tuning.replay_held_out)
         if words and len(words) > 1:
@@ -204,26 +181,6 @@ def train(
         named = dict(zip(map(str, codes), models, strict=True))
         write_file(output, collection_to_bytes(named))
         return {code: model.about["dev_scores"] for code, model in named.items()}
-
-
-def _one_language(
-    code: str | None, treebanks: list[Treebank], dev_sets: list[Treebank], config: Config,
-    learns_dev: bool,
-) -> Language:  # fmt: skip
-    from rcnnparse.training.data.language import Language
-
-    config, is_split = config.for_language(code), not dev_sets
-    if is_split:
-        treebanks, dev_sets = map(list, zip(*map(split_off_dev, treebanks), strict=True))
-    trees, dev = joined_treebanks(treebanks, dev_sets, config.data.subtypes)
-    if not is_split:
-        warn_of_overlap(trees, dev)
-    is_small = sum(len(tree.heads) for tree in dev) < SMALL_DEV_WORDS
-    return Language(
-        code, config, treebanks, trees, sample(dev, config.data.dev_words),
-        " ".join(digest_of([tree.sentence for tree in each.trees]) for each in dev_sets),
-        later=dev if learns_dev and is_split and is_small else (),
-    )  # fmt: skip
 
 
 def _check_folders(
@@ -257,19 +214,6 @@ def _files(source: StrPath, kind: str, output: Path) -> list[Path]:
             f"{output}: its checkpoints would be read as {kind}; write it outside {source}"
         )
     return files_of(source, kind)
-
-
-def _opened(name: StrPath, output: Path, code: str | None = None) -> SavedModel:
-    """A bundled or saved model. Of one of many languages, `code` picks its own or the general."""
-    path, _ = locate(name)
-    _check_output(output, path)
-    part = name
-    if code and is_collection(whole := read_whole(path)):
-        part = f"{path}:{code}" if code in summaries_in(path, whole) else path
-    _, data = read_model_file(part)
-    return SavedModel(
-        os.fspath(name), hashlib.sha256(data).hexdigest(), model_from_bytes(path, data)
-    )
 
 
 def _checked_language(language: object) -> str | None:

@@ -84,11 +84,8 @@ def _lexicon(
         offered = {rules[rule] for rule in lexicon[main]}
         readings = dictionary.readings_of(form) if dictionary else ()
         offered.update(rule for tag, rule, _ in readings if tag == upos)
-        if (
-            fine in old
-            or (form, upos, xpos) in common
-            or offered != {rules[rule] for rule in listed}
-        ):
+        narrows = offered != {rules[rule] for rule in listed}
+        if narrows or fine in old or (form, upos, xpos) in common:
             lexicon[fine] = listed
     return lexicon
 

@@ -1,7 +1,7 @@
 """Reads off a treebank which trees, tags and features it allows."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -31,16 +31,14 @@ def learn_grammar(
 
     A rule of UD holds unless more than the share `slips` of its cases break it.
     """
-    labels = Counter(label for sentence in sentences for label in sentence.label_cells)
-    foreign = sum(
-        n for label, n in labels.items() if relation_of(label) not in guidelines.RELATIONS
-    )
-    if not labels["root"] or foreign > TOLERANCE * labels.total() / 10:
+    labels = _column(sentences, "label_cells")
+    relations = list(map(relation_of, labels))
+    foreign = sum(relation not in guidelines.RELATIONS for relation in relations)
+    if "root" not in labels or foreign > TOLERANCE * len(labels) / 10:
         return None
     before = start or Grammar()
     uses = list(uses_in(sentences))
     trust = Trust(Counter(uses))
-    relations = (relation_of(x) for s in sentences for x in s.label_cells)
     function_words = [
         (use, relation)
         for use, relation in zip(uses, relations, strict=True)
@@ -50,9 +48,8 @@ def learn_grammar(
     ]
     auxiliaries = [(use.lemma, use.form.lower()) for use, _ in function_words if use.upos == "AUX"]
     copulas = [(use.lemma, use.form.lower()) for use, kind in function_words if kind == "cop"]
-    words = [
-        (tag or "_", feats) for s in sentences for tag, feats in zip(s.upos, s.feats, strict=True)
-    ]
+    tags = (use.upos or "_" for use in uses)
+    words = list(zip(tags, _column(sentences, "feats"), strict=True))
     external = [(upos, tag) for upos, feats in words if (tag := guidelines.external_tag(feats))]
     on_fixed = sum("ExtPos" in feats for feats in _feats_above(sentences, "fixed"))
     above_goeswith = _feats_above(sentences, "goeswith")
@@ -63,29 +60,25 @@ def learn_grammar(
         {},
         _closed_class(auxiliaries, before.auxiliaries, slips),
         _closed_class(copulas, before.copulas, slips),
-        _joined(_grouped(external), before.external_tags),
+        _grouped(external, before.external_tags),
         before.loose_external_tags or on_fixed < 0.9 * len(external),
         sorted({*typo_tags, *before.typo_tags}) if marks_typos else [],
     )
-    exemptions = _joined(_exemptions(sentences, inventory, grammar, slips), before.exemptions)
+    exemptions = _grouped(_habits(sentences, inventory, grammar, slips), before.exemptions)
     return replace(grammar, exemptions=exemptions)
 
 
-def _exemptions(
+def _habits(
     sentences: Sequence[Sentence], inventory: Inventory, grammar: Grammar, slips: float
-) -> Lists:
-    """For each rule, the relations with which the treebank breaks it as a matter of course."""
+) -> Iterator[tuple[str, str]]:
+    """Each rule with each relation for which the treebank breaks it as a matter of course."""
     faults, relations, above = _faults(sentences, inventory, grammar)
     totals = Counter(relations.tolist())
-    return _grouped(
-        (fault.name.lower(), relation)
-        for fault in Fault
-        if fault != Fault.UNFITTED
-        for relation, count in Counter(
-            (above if fault == Fault.CHILD else relations)[faults & fault > 0].tolist()
-        ).items()
-        if count > slips * totals[relation]
-    )
+    for fault in Fault:
+        blamed = above if fault == Fault.CHILD else relations
+        for relation, count in Counter(blamed[faults & fault > 0].tolist()).items():
+            if fault != Fault.UNFITTED and count > slips * totals[relation]:
+                yield fault.name.lower(), relation
 
 
 def has_forbidden_child(
@@ -101,33 +94,29 @@ def _faults(
 ) -> tuple[Array, Array, Array]:
     """Each gold word's faults, its relation, and its head's."""
     rules = Rules(inventory.labels, inventory.upos, grammar)
-
-    def column(name: str) -> list[Any]:
-        return [cell for sentence in sentences for cell in getattr(sentence, name)]
-
-    upos = inventory.columns[0].numbers(column("upos"))
+    upos = inventory.columns[0].numbers(_column(sentences, "upos"))
     batch = batch_of([sentence.tokens for sentence in sentences], upos, [0] * len(upos))
-    heads = np.array(list(map(int, column("head_cells"))), np.int32)
+    heads = np.array(list(map(int, _column(sentences, "head_cells"))), np.int32)
     numbers = {label: number for number, label in enumerate(inventory.labels)}
-    classes = [numbers.get(label, rules.unknown) for label in column("label_cells")]
-    marks = rules.marks(column("lemmas"), column("feats"))
+    classes = [numbers.get(label, rules.unknown) for label in _column(sentences, "label_cells")]
+    marks = rules.marks(_column(sentences, "lemmas"), _column(sentences, "feats"))
     faults = rules.faults(batch, heads, np.array(classes, np.int32), marks)
     relations = rules.relations[classes]
     return faults, relations, relations[np.repeat(batch.offsets[:-1], batch.lengths) + heads - 1]
 
 
+def _column(sentences: Sequence[Sentence], name: str) -> list[Any]:
+    return [cell for sentence in sentences for cell in getattr(sentence, name)]
+
+
 def _feats_above(sentences: Sequence[Sentence], relation: str) -> list[str]:
     """The features of each word that has a child with this relation."""
-    return [
-        sentence.feats[int(head) - 1]
-        for sentence in sentences
-        if relation in sentence.label_cells
-        for head in {
-            head
-            for head, label in zip(sentence.head_cells, sentence.label_cells, strict=True)
-            if label == relation
-        }
-    ]
+    found: list[str] = []
+    for sentence in sentences:
+        arcs = zip(sentence.head_cells, sentence.label_cells, strict=True)
+        heads = {int(head) for head, label in arcs if label == relation}
+        found += (sentence.feats[head - 1] for head in heads)
+    return found
 
 
 def _closed_class(uses: list[tuple[str, str]], known: Lists, slips: float) -> Lists:
@@ -141,19 +130,14 @@ def _closed_class(uses: list[tuple[str, str]], known: Lists, slips: float) -> Li
     counts = Counter(lemma for lemma, _ in uses)
     new = sum(count == 1 and lemma not in known for lemma, count in counts.items())
     is_closed = new + (not known) <= 2 * slips * len(uses)
-    return _joined(_grouped(uses), known) if is_closed else {}
+    return _grouped(uses, known) if is_closed else {}
 
 
-def _grouped(pairs: Iterable[tuple[str, str]]) -> Lists:
-    """Each first member with its second ones, both in order of the pairs' frequency."""
+def _grouped(pairs: Iterable[tuple[str, str]], known: Lists) -> Lists:
+    """Each first member with its second ones, by the pairs' frequency, and then the `known`."""
+    new = [pair for pair, _ in Counter(pairs).most_common()]
+    old = [(key, value) for key, values in known.items() for value in values]
     groups: dict[str, list[str]] = {}
-    for (key, value), _ in Counter(pairs).most_common():
+    for key, value in dict.fromkeys(new + old):
         groups.setdefault(key, []).append(value)
     return groups
-
-
-def _joined(first: Lists, second: Lists) -> Lists:
-    return {
-        key: list(dict.fromkeys([*first.get(key, ()), *second.get(key, ())]))
-        for key in {**first, **second}
-    }

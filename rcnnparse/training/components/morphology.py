@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rcnnparse.arrays import Array
-from rcnnparse.decoders.batch import Batch, Column
+from rcnnparse.decoders.batch import Batch
 from rcnnparse.decoders.choices import Choices, Chooser
 from rcnnparse.decoders.clauses import Clauses, Role
 from rcnnparse.formats.reading.wordlists import Entry
@@ -17,7 +17,6 @@ from rcnnparse.morphology.lemmas import Forms, Memory
 from rcnnparse.morphology.simplemma_lookup import simplemma_code
 from rcnnparse.morphology.speller import JOINER
 from rcnnparse.sentence import Sentence
-from rcnnparse.training.components import perceptrons
 from rcnnparse.training.components.choice_tables import lemma_tables
 from rcnnparse.training.components.dictionary import dictionary_tensors, json_tensor, readings_of
 from rcnnparse.training.components.feature_tables import (
@@ -28,12 +27,13 @@ from rcnnparse.training.components.feature_tables import (
 )
 from rcnnparse.training.components.lemma_conventions import PARTICLE
 from rcnnparse.training.components.morphology_classes import OutputClasses
+from rcnnparse.training.components.perceptrons import Budget, hiding_chances, with_noise
 from rcnnparse.training.components.spelling import Spelling, lists_morphemes, speller_tensors
 from rcnnparse.training.components.trusted_lemmas import Use, uses_in, without_non_words
 from rcnnparse.training.data.examples import Examples
 from rcnnparse.ud.guidelines import relation_of
 
-BUDGET = perceptrons.Budget(16, 20, 3, 200_000, 8, 4_000_000)
+BUDGET = Budget(16, 20, 3, 200_000, 8, 4_000_000)
 # The lemma chooser treats forms this rare as unknown, and so learns the open rules.
 FORGOTTEN_COUNT = 2
 _ROLES = {
@@ -59,7 +59,7 @@ def fit_morphology(
     entries: Sequence[Entry] = (),
     start: Morphology = NO_MORPHOLOGY,
     seed: int = 0,
-    budget: perceptrons.Budget = BUDGET,
+    budget: Budget = BUDGET,
     library: str | None = None,
     new_language: bool = False,
 ) -> Morphology:
@@ -69,8 +69,6 @@ def fit_morphology(
     `start` keeps only the features that the sentences have.
     """
     classes, batch = dict(outputs.classes), gold.batch
-    if not classes:
-        return NO_MORPHOLOGY
     roles = roles_of(inventory)
     clauses = Clauses(batch, gold.true_heads, gold.classes, roles)
     # Perceptrons that were trained without trees cannot learn to read them from a few more.
@@ -109,7 +107,7 @@ def fit_morphology(
         for epoch in range(budget.epochs(gold, olds.get(name))):
             choices, right = tasks[epoch % len(tasks)]
             order = rng.permutation(gold.epoch_sentences()).astype(np.int32)
-            noisy = _with_rare_forms_hidden(gold.recased(rng).batch, rng)
+            noisy = with_noise(gold, hiding_chances(batch), rng)
             chooser.learn(noisy, choices, right, clauses if reads_trees else None, order)
         choosers[name] = Chooser(budget.averaged(chooser.weights, gold, olds.get(name)))
     return Morphology(classes, tensors, choosers)
@@ -205,11 +203,3 @@ def _lemma_tasks(
         choices, _, _ = learner.lemmatiser.choices(forms, batch.tags, is_rare * np.uint8(memory))
         tasks.append((choices, learner.lemmatiser.right_choices(forms, choices, lemmas, gold)))
     return tasks
-
-
-def _with_rare_forms_hidden(batch: Batch, rng: np.random.Generator) -> Batch:
-    chances = perceptrons.RARITY / (perceptrons.RARITY + perceptrons.form_counts(batch))
-    words = batch.words.copy()
-    hidden = np.flatnonzero(rng.random(batch.word_count) < chances)
-    words[hidden, Column.FORM] = rng.integers(1 << 32, size=len(hidden), dtype=np.uint32)
-    return batch.with_words(words)

@@ -57,10 +57,8 @@ class OutputClasses:
             numbers = _numbered(self.classes["feats"]) if set(cells) - {"_", ""} else {}
             found["feats"] = np.array([numbers.get(cell, -1) for cell in cells], np.int32)
         if "lemma" in self.classes:
-            uses, numbers = (
-                list(uses_in(sentences, self.conventions)),
-                _numbered(self.classes["lemma"]),
-            )
+            uses = list(uses_in(sentences, self.conventions))
+            numbers = _numbered(self.classes["lemma"])
             by_use = {
                 use: next((numbers[rule] for rule in self._rules_of(use) if rule in numbers), -1)
                 for use in set(uses)

@@ -12,6 +12,7 @@ import numpy as np
 
 from rcnnparse.arrays import Array, grouped, within
 from rcnnparse.decoders.choices import Chooser
+from rcnnparse.decoders.dp import DpDecoder
 from rcnnparse.decoders.labeller import Labeller
 from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
 from rcnnparse.decoders.tagger import Tagger
@@ -30,6 +31,7 @@ from rcnnparse.training.checkpoints import Checkpoints, Saved, digest
 from rcnnparse.training.components import perceptrons
 from rcnnparse.training.components.morphology import fit_morphology
 from rcnnparse.training.data.language import Language
+from rcnnparse.training.data.silver import files_of
 from rcnnparse.training.job import Job
 from rcnnparse.training.log import timed
 from rcnnparse.training.network.resizing import grown_tagger
@@ -42,6 +44,8 @@ from rcnnparse.ud.enhanced.markers import learn_markers
 OWN_TOKENIZER_WORDS = 3000
 # A network that sees so many times the gold words knows more morphology than their perceptrons.
 TRUSTED_SILVER = 6
+LIST_SIZE = 64  # k, Table 2
+LIST_BEAM = 32
 
 
 class Perceptrons(NamedTuple):
@@ -115,11 +119,12 @@ class Parts:
 
         def of_fold(held_out: Array, rest: Array) -> Saved:
             linear = self.start and self.start.linear
-            train = partial(perceptrons.train_parser, budget=budget)
-            linear = linear or LinearModel(train(examples.only(rest), tags, self.seed))
-            return {}, perceptrons.kbest_lists(
-                linear, examples.batch.with_tags(tags).select(held_out)
+            linear = linear or LinearModel(
+                perceptrons.train_parser(examples.only(rest), tags, self.seed, None, budget)
             )
+            batch = examples.batch.with_tags(tags).select(held_out)
+            found = DpDecoder(linear, LIST_BEAM).decode(batch, LIST_SIZE)
+            return {}, {"heads": found.heads, "first": found.first}
 
         lists: list[Array] = []
         for fold in perceptrons.folds(examples):
@@ -247,10 +252,10 @@ def _cells(sentences: Sequence[Sentence]) -> list[object]:
     ]
 
 
-def _words_of(files: Sequence[str]) -> list[str]:
+def _words_of(paths: Sequence[str]) -> list[str]:
     """Commonest first. A word that is seen once is too often a typo."""
     counts: Counter[str] = Counter()
-    for file in files:
+    for file in (file for path in paths for file in files_of(path, "text")):
         counts.update(re.findall(r"[^\W\d_]+", "".join(read_text(file)).lower()))
     return [word for word, count in counts.most_common() if count > 1]
 

@@ -1,13 +1,12 @@
 """Trains the linear models: tagger, parser and labeller."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch, Column
-from rcnnparse.decoders.dp import DpDecoder
 from rcnnparse.decoders.labeller import Labeller
 from rcnnparse.decoders.linear import ACTION_COUNT, LinearModel
 from rcnnparse.decoders.perceptron import ParserTrainer
@@ -17,9 +16,6 @@ from rcnnparse.decoders.weights import Weights
 from rcnnparse.training.data.examples import Examples
 
 FOLDS = 4
-LIST_SIZE = 64  # k, Table 2
-LIST_BEAM = 32
-
 TRAINING_BEAM = 8
 MARGIN = 80  # for each wrong arc
 # A word seen n times is hidden with chance RARITY / (RARITY + n), to prepare for unseen ones.
@@ -64,9 +60,8 @@ CLASSIFIER = Budget(32, 22, 4, 250_000, 8, 4_000_000)
 
 
 def train_tagger(
-    examples: Examples, tagset: Tagset, seed: int, start: Tagger | None = None,
-    budget: Budget = CLASSIFIER,
-) -> Weights:  # fmt: skip
+    examples: Examples, tagset: Tagset, seed: int, start: Tagger | None, budget: Budget
+) -> Weights:
     """`start` is for this tagset already, and its slots hold for the result."""
     old, slots = (start.weights, start.slots) if start else (None, None)
     weights = budget.table(examples, tagset.width, old)
@@ -77,9 +72,8 @@ def train_tagger(
 
 
 def train_parser(
-    examples: Examples, predicted_tags: Array, seed: int, start: Weights | None = None,
-    budget: Budget = PARSER,
-) -> Weights:  # fmt: skip
+    examples: Examples, predicted_tags: Array, seed: int, start: Weights | None, budget: Budget
+) -> Weights:
     weights = budget.table(examples, ACTION_COUNT, start)
     trainer = ParserTrainer(LinearModel(weights), TRAINING_BEAM, MARGIN)
     for part in _parts(examples, predicted_tags, budget.epochs(examples, start), seed):
@@ -89,7 +83,7 @@ def train_parser(
 
 def train_labeller(
     examples: Examples, predicted_tags: Array, classes: int, seed: int,
-    start: Weights | None = None, budget: Budget = CLASSIFIER,
+    start: Weights | None, budget: Budget,
 ) -> Weights:  # fmt: skip
     weights = budget.table(examples, classes, start)
     labeller = Labeller(weights)
@@ -102,20 +96,13 @@ def train_labeller(
     return budget.averaged(weights, examples, start)
 
 
-def jackknifed_tags(
-    examples: Examples, tagset: Tagset, seed: int, budget: Budget = CLASSIFIER
-) -> Array:
+def jackknifed_tags(examples: Examples, tagset: Tagset, seed: int, budget: Budget) -> Array:
     """Each sentence tagged by a model that has not seen it."""
     tags = []
     for held_out, rest in folds(examples):
-        tagger = Tagger(train_tagger(examples.only(rest), tagset, seed, budget=budget), tagset)
+        tagger = Tagger(train_tagger(examples.only(rest), tagset, seed, None, budget), tagset)
         tags.append(tagger.tag(untagged(examples.batch.select(held_out))).tags)
     return np.concatenate(tags)
-
-
-def kbest_lists(model: LinearModel, batch: Batch) -> dict[str, Array]:
-    lists = DpDecoder(model, LIST_BEAM).decode(batch, LIST_SIZE)
-    return {"heads": lists.heads, "first": lists.first}
 
 
 def folds(examples: Examples) -> Iterator[tuple[Array, Array]]:
@@ -129,10 +116,19 @@ def untagged(batch: Batch) -> Batch:
     return batch.with_tags(np.zeros_like(batch.tags))
 
 
-def form_counts(batch: Batch) -> Array:
-    """For each word, how often its form occurs."""
+def hiding_chances(batch: Batch) -> Array:
+    """For each word: see RARITY."""
     _, kinds, counts = np.unique(batch.words[:, Column.FORM], False, True, True)
-    return counts[kinds]
+    return RARITY / (RARITY + counts[kinds])
+
+
+def with_noise(examples: Examples, chances: Array, rng: np.random.Generator) -> Batch:
+    """Some sentences are recased, and each word's form is hidden with its chance."""
+    batch = examples.recased(rng).batch
+    words = batch.words.copy()
+    hidden = rng.random(len(words)) < chances
+    words[hidden, Column.FORM] = rng.integers(1 << 32, size=hidden.sum())
+    return batch.with_words(words)
 
 
 def _parts(
@@ -140,25 +136,13 @@ def _parts(
 ) -> Iterator[Examples]:
     """All epochs' shuffled sentences with noise, a part at a time."""
     rng = np.random.default_rng(seed)
-    hide = _rare_word_hider(examples.batch)
+    chances = hiding_chances(examples.batch)
     for _ in range(epochs):
         order = rng.permutation(examples.epoch_sentences())
         for sentences in np.array_split(order, 1 + len(order) // _PART):
-            rows, part = examples.batch.rows_of(sentences), examples.select(sentences).recased(rng)
-            batch = hide(part.batch, rows, rng)
+            rows, part = examples.batch.rows_of(sentences), examples.select(sentences)
+            batch = with_noise(part, chances[rows], rng)
             if predicted_tags is not None:
                 gold = np.repeat(rng.random(batch.size) < GOLD_SHARE, batch.lengths)
                 batch = batch.with_tags(np.where(gold[:, None], batch.tags, predicted_tags[rows]))
             yield replace(part, batch=batch)
-
-
-def _rare_word_hider(whole: Batch) -> Callable[[Batch, Array, np.random.Generator], Batch]:
-    chances = RARITY / (RARITY + form_counts(whole))
-
-    def hide(part: Batch, rows: Array, rng: np.random.Generator) -> Batch:
-        words = part.words.copy()
-        hidden = rng.random(len(words)) < chances[rows]
-        words[hidden, Column.FORM] = rng.integers(1 << 32, size=hidden.sum())
-        return part.with_words(words)
-
-    return hide

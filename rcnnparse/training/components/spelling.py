@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from difflib import SequenceMatcher
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -60,12 +61,7 @@ def speller_tensors(
     """
     sources = [_usable(treebank), _usable(dictionary)]
     known = json.loads(old["replacements"].tobytes()) if old else []
-    uses = Counter(
-        pair
-        for words in sources
-        for word, outputs in words.items()
-        for pair in zip(word.form, outputs, strict=True)
-    )
+    uses = Counter(pair for words in sources for pairs in words.values() for pair in pairs)
     classes = {(letter, output): 2 + number for number, (letter, output) in enumerate(known)}
 
     def class_of(letter: str, output: str) -> int:
@@ -80,18 +76,15 @@ def speller_tensors(
 
     examples = [
         [
-            (word, list(map(class_of, word.form, outputs)), _morphemes(word.lemma), source)
-            for word, outputs in words.items()
-            if all(is_general(*pair) for pair in zip(word.form, outputs, strict=True))
+            (word, list(starmap(class_of, pairs)), _morphemes(word.lemma), source)
+            for word, pairs in words.items()
+            if all(starmap(is_general, pairs))
         ]
         for source, words in enumerate(sources)
     ]
-    tensors = {
-        **_morpheme_counts(
-            [[w.lemma for w in sources[0]], [*(w.lemma for w in sources[1]), *morphemes]], old
-        ),
-        "replacements": json_tensor(list(classes)),
-    }
+    lemmas, listed = ([word.lemma for word in words] for words in sources)
+    tensors = _morpheme_counts([lemmas, [*listed, *morphemes]], old)
+    tensors["replacements"] = json_tensor(list(classes))
     tensors["reach"] = old.get("reach", np.array([6 if old else _REACH], np.int32))
     weights = Weights(BITS, 2 + len(classes))
     if old:
@@ -109,14 +102,15 @@ def speller_tensors(
     return {**tensors, "shape": shape, "gaps": gaps, "values": values}
 
 
-def _usable(words: Iterable[Spelling]) -> dict[Spelling, list[str]]:
+def _usable(words: Iterable[Spelling]) -> dict[Spelling, list[tuple[str, str]]]:
+    """With each letter's part of the lemma."""
     usable = {}
     for word in dict.fromkeys(words):
         if not any(map(is_personal, word[:2])) or word.form == word.lemma.replace(JOINER, ""):
             outputs = aligned(word.form, word.lemma)
             is_whole = "".join(outputs) == word.lemma and JOINER not in word.form
             if is_whole and max(map(len, outputs)) <= _LONGEST_REPLACEMENT:
-                usable[word] = outputs
+                usable[word] = list(zip(word.form, outputs, strict=True))
     return usable
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
 from itertools import chain
@@ -18,9 +17,9 @@ from rcnnparse.pretrained.adapters import adapters_digest
 from rcnnparse.pretrained.transformer import TransformerVectors, depth_of
 from rcnnparse.pretrained.vectors import EncoderVectors
 from rcnnparse.sentence import Sentence
-from rcnnparse.streams import batched
+from rcnnparse.streams import batched, map_in_order
 from rcnnparse.text.plain import plain_words
-from rcnnparse.training.checkpoints import Checkpoints, digest
+from rcnnparse.training.checkpoints import Checkpoints, Saved, digest
 from rcnnparse.training.data.language import Language
 from rcnnparse.training.job import Job
 from rcnnparse.training.log import timed
@@ -48,9 +47,8 @@ class Encoder:
     def open(cls, job: Job, source: object, checkpoints: Checkpoints) -> Encoder:
         """The very encoder of a `source`, or else the lower layers of the one that `job` names."""
         if isinstance(source, EncoderVectors):
-            return cls(
-                source.load(job.device), replace(source, reads_spacing=True), job, checkpoints
-            )
+            loaded = source.load(job.device)
+            return cls(loaded, replace(source, reads_spacing=True), job, checkpoints)
         name = str(job.encoder)
         depth = math.ceil(job.config.network.encoder_depth * depth_of(name))
         loaded = TransformerVectors(name, job.device, depth)
@@ -93,40 +91,32 @@ class Encoder:
         parts: list[list[Sentence]] = []
         seen: set[tuple[str, ...]] = set()
         for group in groups:
-            new = {
-                s.tokens: s for s in group if s.tokens not in self._known and s.tokens not in seen
-            }
+            unknown = (s for s in group if s.tokens not in self._known)
+            new = {s.tokens: s for s in unknown if s.tokens not in seen}
             seen.update(new)
             parts += batched(new.values(), len, _PART_WORDS)
         if not parts:
             return
-        words, pool = sum(map(len, seen)), ThreadPoolExecutor(self._workers)
-        try:
-            with timed("Encoding", words) if len(parts) > 2 else nullcontext():
-                coded = tqdm(
-                    pool.map(self._coded, parts), "Encoding", len(parts), False, disable=None
-                )
-                for part, saved in zip(parts, coded, strict=True):
-                    step = saved["step"] / self.source.tensors["deviation"]
-                    lowest = self.source.standardised(saved["lowest"])
-                    for sentence, codes in zip(
-                        part, _by_sentence(saved["codes"], part), strict=True
-                    ):
-                        self._known[sentence.tokens] = codes, step, lowest
-        finally:
-            pool.shutdown(cancel_futures=True)
+        coded = map_in_order(self._coded, parts, self._workers)
+        with timed("Encoding", sum(map(len, seen))) if len(parts) > 2 else nullcontext():
+            shown = tqdm(coded, "Encoding", len(parts), False, disable=None)
+            for part, saved in zip(parts, shown, strict=True):
+                step = saved["step"] / self.source.tensors["deviation"]
+                lowest = self.source.standardised(saved["lowest"])
+                for sentence, codes in zip(part, _by_sentence(saved["codes"], part), strict=True):
+                    self._known[sentence.tokens] = codes, step, lowest
 
     def _coded(self, sentences: list[Sentence]) -> Tensors:
         tokens = [plain_words(sentence.tokens) for sentence in sentences]
         spaces = [s.known_spaces() if i % UNSPACED_EVERY else None for i, s in enumerate(sentences)]
 
-        def compute() -> Tensors:
+        def compute() -> Saved:
             raw = self._loaded(tokens, spaces)
             lowest, step = raw.min(axis=0), np.ptp(raw, axis=0) / 255 + 1e-9
             codes = np.rint((raw - lowest) / step).astype(np.uint8)
-            return {"codes": codes, "step": step, "lowest": lowest}
+            return {}, {"codes": codes, "step": step, "lowest": lowest}
 
-        return self._checkpoints.tensors("vectors", digest(self._key, tokens, spaces), compute)
+        return self._checkpoints.stage("vectors", digest(self._key, tokens, spaces), compute)[1]
 
 
 def _by_sentence(rows: Array, sentences: Sequence[Sentence]) -> list[Array]:

@@ -35,9 +35,8 @@ def inventory_of(treebank: list[GoldTree], start: Inventory | None = None) -> In
     root = max(roots, key=lambda relation: (relation.label != "_", roots[relation]))
     start = start or Inventory((), (), (root,))
     plain = {Relation(relation.label) for relation in others}
-    if (
-        len(start.relations) > 1 or len(plain) > 1
-    ):  # unlabelled trees teach a labelled model no relation
+    # Unlabelled trees teach a labelled model no relation.
+    if len(start.relations) > 1 or len(plain) > 1:
         plain.discard(Relation("_"))
     lifted = (
         relation

@@ -3,6 +3,7 @@ the model's own, while it is fine-tuned, is replay, which keeps it from forgetti
 
 from __future__ import annotations
 
+import hashlib
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,8 +14,11 @@ from typing import NamedTuple
 from tqdm import tqdm
 
 from rcnnparse.errors import InputError
+from rcnnparse.formats.reading.folders import files_in
 from rcnnparse.formats.reading.reader import read
 from rcnnparse.formats.writing.atomic import write_file
+from rcnnparse.model.collection import is_collection, summaries_in
+from rcnnparse.model.file import locate, model_from_bytes, read_model_file, read_whole
 from rcnnparse.model.model import Model
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.sentence import Sentence
@@ -37,6 +41,15 @@ class SavedModel(NamedTuple):
     name: str
     digest: str
     model: Model
+
+    @classmethod
+    def load(cls, name: str | os.PathLike[str], code: str | None = None) -> SavedModel:
+        """Of a model of many languages, `code` picks its own, or else the general one."""
+        path, part = locate(name)[0], name
+        if code and is_collection(whole := read_whole(path)):
+            part = f"{path}:{code}" if code in summaries_in(path, whole) else path
+        _, data = read_model_file(part)
+        return cls(os.fspath(name), hashlib.sha256(data).hexdigest(), model_from_bytes(path, data))
 
 
 @dataclass(frozen=True)
@@ -121,11 +134,7 @@ def files_of(source: str | os.PathLike[str], kind: str) -> list[Path]:
         return [source]
     if not source.is_dir():
         raise InputError(f"{source}: no such file or folder of {kind}")
-    found = [
-        path
-        for path in sorted(source.rglob("*"))
-        if path.is_file() and not any(p.startswith(".") for p in path.relative_to(source).parts)
-    ]
+    found = list(filter(Path.is_file, files_in(source, unreadable=[])))
     if not found:
         raise InputError(f"{source}: the folder has no files of {kind}")
     return found

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from rcnnparse.errors import InputError
@@ -66,33 +68,32 @@ def read_gold(
     """A treebank's trees. Of a file that `review` has marked, only the accepted ones count."""
     name, faults = display_name(path), []
 
-    def refuse(error: InputError) -> None:
-        if not skip_bad:
-            raise error
-        faults.append(str(error))
-
-    def sentences() -> Iterator[Sentence]:
-        for batch in read_batches(path, encoding=encoding, format=format, max_words=max_words):
-            for item in batch:
-                try:
-                    if not isinstance(item, Skipped):
-                        yield from filter(None, [item.parse()])
-                    elif item.first:
-                        raise item.error
-                except InputError as error:
-                    refuse(error)
-
-    treebank: list[GoldTree] = []
-    for sentence in _accepted(list(sentences()), name):
+    @contextmanager
+    def skipping_bad() -> Iterator[None]:
         try:
+            yield
+        except InputError as error:
+            if not skip_bad:
+                raise
+            faults.append(str(error))
+
+    sentences: list[Sentence] = []
+    batches = read_batches(path, encoding=encoding, format=format, max_words=max_words)
+    for item in chain.from_iterable(batches):
+        with skipping_bad():
+            if not isinstance(item, Skipped):
+                sentences += filter(None, [item.parse()])
+            elif item.first:
+                raise item.error
+    treebank: list[GoldTree] = []
+    for sentence in _accepted(sentences, name):
+        with skipping_bad():
             tree = GoldTree.of(sentence, *sentence.gold())
             if treebank and _is_labelled(tree) != _is_labelled(treebank[0]):
                 raise InputError(
                     f"{sentence.place}: some sentences have a DEPREL column and some do not"
                 )
             treebank.append(tree)
-        except InputError as error:
-            refuse(error)
     for fault in faults[:_SHOWN_FAULTS]:
         note(f"Skipped: {fault}")
     if faults:
@@ -110,10 +111,8 @@ def split_off_dev(whole: Treebank) -> tuple[Treebank, Treebank]:
     share = min(DEV_SHARE, MOST_DEV_WORDS / sum(len(tree.heads) for tree in treebank))
     run = min(max(len(treebank) // 200, 1), _LONGEST_DEV_RUN)
     period = min(round(run / share), len(treebank))
-    train, dev = (
-        [tree for at, tree in enumerate(treebank) if (at % period >= period - run) == in_dev]
-        for in_dev in (False, True)
-    )
+    train = [tree for at, tree in enumerate(treebank) if at % period < period - run]
+    dev = [tree for at, tree in enumerate(treebank) if at % period >= period - run]
     note(f"No dev file: {counted(len(dev), 'sentence')} of {name} set aside to tune on")
     return Treebank(name, train), Treebank(name, dev)
 

@@ -1,4 +1,4 @@
-"""Gathers the treebanks in folders by language, for a joint model."""
+"""Gathers treebanks into languages: files into one, or folders into those of a joint model."""
 
 import os
 import re
@@ -16,10 +16,19 @@ from rcnnparse.textfiles import read_text
 from rcnnparse.training.config import Config
 from rcnnparse.training.data.conventions import joined_treebanks
 from rcnnparse.training.data.language import Language
-from rcnnparse.training.data.treebank import UNKNOWN, GoldTree, Treebank, sample, split_off_dev
+from rcnnparse.training.data.treebank import (
+    UNKNOWN,
+    GoldTree,
+    Treebank,
+    sample,
+    split_off_dev,
+    warn_of_overlap,
+)
 from rcnnparse.training.log import note
 from rcnnparse.ud.guidelines import relation_of
 
+# Fine-tuning learns a dev set that it has set aside too, if that is smaller than this.
+SMALL_DEV_WORDS = 2000
 # The general language has the features of this share of the others, in cells that several have.
 COMMON_FEATURE, COMMON_CELL = 0.25, 0.05
 
@@ -27,6 +36,24 @@ _TRAIN_FILE = re.compile(r"(?:(.+)-ud-)?train\.conllu")
 _CODE = re.compile(r"([a-z]{2,3})(?:[-_.].+)?")
 _LAYOUT = "training files are named like de_gsd-ud-train.conllu or de/train.conllu"
 _FEW_CELLS = 10  # a treebank with no more kinds of cell than this does not mark features
+
+
+def one_language(
+    code: str | None, treebanks: list[Treebank], dev_sets: list[Treebank], config: Config,
+    learns_dev: bool,
+) -> Language:  # fmt: skip
+    config, is_split = config.for_language(code), not dev_sets
+    if is_split:
+        treebanks, dev_sets = map(list, zip(*map(split_off_dev, treebanks), strict=True))
+    trees, dev = joined_treebanks(treebanks, dev_sets, config.data.subtypes)
+    if not is_split:
+        warn_of_overlap(trees, dev)
+    is_small = sum(len(tree.heads) for tree in dev) < SMALL_DEV_WORDS
+    return Language(
+        code, config, treebanks, trees, sample(dev, config.data.dev_words),
+        " ".join(digest_of([tree.sentence for tree in each.trees]) for each in dev_sets),
+        later=dev if learns_dev and is_split and is_small else (),
+    )  # fmt: skip
 
 
 def read_languages(
@@ -46,9 +73,8 @@ def read_languages(
         if not kept:
             continue
         first, treebanks, own = next(iter(kept)), list(kept.values()), config.for_language(code)
-        if (
-            dev_file := first.with_name(first.name.replace("train.conllu", "dev.conllu"))
-        ).is_file():
+        dev_file = first.with_name(first.name.replace("train.conllu", "dev.conllu"))
+        if dev_file.is_file():
             dev = plain(dev_file)
         else:
             treebanks[0], dev = split_off_dev(treebanks[0])
