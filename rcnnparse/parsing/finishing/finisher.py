@@ -42,7 +42,8 @@ class Finisher:
         self.lowerer = Lowerer(model.inventory.relations, model.grammar is not None)
         self._language = model.language and language_code(model.language)
         self._markers = markers_for(model.language, model.markers)
-        rules = model.grammar and Rules(model.inventory.labels, model.inventory.upos, model.grammar)
+        inventory, grammar = model.inventory, model.grammar
+        rules = Rules(inventory.labels, inventory.upos, grammar) if grammar else None
         self.stages: dict[str, Callable[[Draft], Draft]] = {
             "Labels": partial(labelled, model),
             "Crossing arcs": partial(lowered, model, self.lowerer),

@@ -128,7 +128,7 @@ class _Mending:
             if draft.open_lemmas[i] and is_blank:
                 lemmas[i] = "_"
             elif draft.open_lemmas[i] and closed is not None and lemmas[i] not in closed:
-                tree = self.offsets.searchsorted(i, "right") - 1
+                tree = int(self.offsets.searchsorted(i, "right")) - 1
                 token = draft.requests[tree].tokens[i - self.offsets[tree]]
                 lemmas[i] = closed.lemma_of(token) or lemmas[i]
             if draft.open_feats[i] and is_blank:
