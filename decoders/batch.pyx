@@ -45,7 +45,7 @@ cdef class Batch:
 
     @property
     def lengths(self):
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:self.size]
 
     def with_tags(self, tags):
         return Batch(self.words, tags, self.offsets, self.required, self.vectors)

@@ -31,4 +31,3 @@ cdef class BeamDecoder(Decoder):
     cdef int compose(self, bint last) except -1 nogil
     cdef void prune(self) noexcept nogil
     cdef int keep_best(self) except -1 nogil
-    cdef void actions_to(self, int state, vector[char]& actions) noexcept nogil

@@ -1,13 +1,12 @@
 """Arc-standard beam search, on the base score or on its mixture with a subtree scorer's."""
 
 from libc.math cimport INFINITY
-from libcpp.algorithm cimport nth_element, sort
 
 from rcnnparse.decoders.linear cimport LinearModel
 from rcnnparse.decoders.scorer cimport SubtreeScorer
-from rcnnparse.decoders.search cimport Precedes, checked
+from rcnnparse.decoders.search cimport checked, sort_best
 from rcnnparse.decoders.transitions cimport (
-    ACTIONS, LEFT, RIGHT, SHIFT, Arc, View, arc_of, initial_view, is_legal, reduced, shifted,
+    ACTIONS, LEFT, SHIFT, Arc, View, arc_of, initial_view, is_legal, reduced, shifted,
 )
 from rcnnparse.decoders.trees cimport TreeCollector
 
@@ -123,8 +122,7 @@ cdef class BeamDecoder(Decoder):
                     place -= 1
                 ranking[place] = entry
         else:
-            nth_element(ranking, ranking + count, ranking + total, Precedes())
-            sort(ranking, ranking + count, Precedes())
+            sort_best(ranking, ranking + count, ranking + total)
         cdef const State* state
         cdef const View* view
         for i in range(count):
@@ -141,24 +139,14 @@ cdef class BeamDecoder(Decoder):
     cdef int extract(self, int k, TreeCollector trees) except -1 nogil:
         cdef int first = self.steps.back(), rank
         cdef const State* state
-        cdef const View* view
+        cdef Arc arc
         cdef int32_t* heads
         for rank in range(min(k, <int>self.states.size() - first)):
             state = &self.states[first + rank]
-            # New heads start as 0, which the root keeps.
             heads = trees.add(self.sentence.length, state.base * self.model.unit, state.network)
             while state.previous >= 0:
-                view = &self.views[state.previous]
-                if state.action == LEFT:
-                    heads[view.s1.head - 1] = view.s0.head
-                elif state.action == RIGHT:
-                    heads[view.s0.head - 1] = view.s1.head
+                arc = arc_of(&self.views[state.previous], state.action, self.sentence.length)
+                if arc.child:
+                    heads[arc.child - 1] = arc.head
                 state = &self.states[state.previous]
         return 0
-
-    cdef void actions_to(self, int state, vector[char]& actions) noexcept nogil:
-        # `actions` already has the length of the path.
-        cdef int step
-        for step in range(<int>actions.size() - 1, -1, -1):
-            actions[step] = self.states[state].action
-            state = self.states[state].previous

@@ -15,6 +15,7 @@ cdef class Clauses:
     ):
         if not heads.shape[0] == classes.shape[0] == batch.word_count or roles.shape[1] != 2:
             raise ValueError("there must be one head and one relation per word")
+        batch.check_heads(heads, 0)
         cdef vector[int32_t] subjects = vector[int32_t](batch.word_count, -1)
         cdef int sentence, row
         cdef Place* word
@@ -22,8 +23,6 @@ cdef class Clauses:
         self.places.assign(batch.word_count, blank)
         for sentence in range(batch.size):
             for row in range(batch._offsets[sentence], batch._offsets[sentence + 1]):
-                if not 0 <= heads[row] <= batch.length(sentence):
-                    raise ValueError("a head lies outside its sentence")
                 word = &self.places[row]
                 if 0 <= classes[row] < roles.shape[0]:
                     word.label, word.role = roles[classes[row], 0], roles[classes[row], 1]

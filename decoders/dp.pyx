@@ -13,13 +13,12 @@ cimport cython
 from libc.math cimport INFINITY, llrint
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcmp, memcpy
-from libcpp.algorithm cimport nth_element, sort
 from libcpp.vector cimport vector
 
 from rcnnparse.decoders.forest cimport Edge, Forest
 from rcnnparse.decoders.linear cimport LinearModel
 from rcnnparse.decoders.scorer cimport SubtreeScorer
-from rcnnparse.decoders.search cimport Decoder, Precedes, checked, poll_signals
+from rcnnparse.decoders.search cimport Decoder, checked, poll_signals, sort_best
 from rcnnparse.decoders.transitions cimport (
     RIGHT, SHIFT, Arc, View, arc_of, initial_view, is_legal, reduced, shifted,
 )
@@ -194,8 +193,7 @@ cdef class DpDecoder(Decoder):
         for i in range(total):
             if room and i == ordered:
                 ordered = min(total, i + room + 4)
-                nth_element(candidates + i, candidates + ordered, candidates + total, Precedes())
-                sort(candidates + i, candidates + ordered, Precedes())
+                sort_best(candidates + i, candidates + ordered, candidates + total)
             candidate = &candidates[i]
             if candidate.action == SHIFT:
                 view = shifted(&self.views[candidate.state], self.sentence.tokens)

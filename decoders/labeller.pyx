@@ -2,6 +2,7 @@
 
 from libc.stdint cimport int32_t, uint32_t
 from libc.stdlib cimport abs
+from libcpp.algorithm cimport find, lower_bound
 from libcpp.vector cimport vector
 
 from rcnnparse.decoders.batch cimport Batch
@@ -12,6 +13,30 @@ from rcnnparse.decoders.weights cimport MAX_FEATURES, Features, Weights, add1, a
 import numpy as np
 
 cdef int MARGIN = 16  # see the tagger
+
+
+cdef struct Family:  # 0 where there is no such word
+    int32_t head
+    int32_t first_child
+    int32_t second_child
+    int32_t last_child
+    int32_t previous_sibling
+    int32_t next_sibling
+    uint32_t child_tags  # a set of coarse tags
+
+
+cdef inline void adopt(Family* families, const Token* tokens, int head, int word) noexcept nogil:
+    # As the head's last child so far.
+    cdef Family* parent = &families[head]
+    families[word].head = head
+    families[word].previous_sibling, families[word].next_sibling = parent.last_child, 0
+    if parent.last_child:
+        families[parent.last_child].next_sibling = word
+        parent.second_child = parent.second_child or word
+    else:
+        parent.first_child = word
+    parent.last_child = word
+    parent.child_tags |= 1u << (tokens[word].coarse & 31)
 
 
 cdef int find_families(const int32_t* heads, TokenTable sentence,
@@ -107,7 +132,6 @@ cdef class Labeller:
                     for word in range(1, sentence.length + 1):
                         if families[word].head:
                             count = arc_features(sentence.tokens, families.data(), word, hashes)
-                            self.weights.fetch(hashes, count)
                             self.weights.sum(hashes, count,
                                              scores.data() if learning else &all_scores[at, 0])
                             if learning:
@@ -125,3 +149,59 @@ cdef class Labeller:
             self.weights.update(hashes, count, gold, 1)
             self.weights.update(hashes, count, best, -1)
         self.weights.clock += 1
+
+
+cdef class Rehanger:
+    """What the labeller would say of a word of one sentence's first tree under other heads."""
+
+    cdef Weights weights
+    cdef TokenTable table
+    cdef vector[Family] families
+    cdef vector[vector[int]] children
+
+    def __init__(self, Weights weights not None, TreeLists lists not None, int sentence):
+        cdef const int32_t[::1] heads = lists.of(sentence)[0]
+        cdef int word
+        weights.unpack()
+        self.weights, self.table = weights, TokenTable()
+        self.table.load(lists.batch, sentence)
+        find_families(&heads[0], self.table, self.families)
+        self.children.resize(self.table.length + 1)
+        for word in range(1, self.table.length + 1):
+            self.children[heads[word - 1]].push_back(word)
+
+    def scores(self, int word, const int32_t[::1] heads not None):
+        """[heads, classes]. The rest of the tree stays as it is."""
+        if not 1 <= word <= self.table.length:
+            raise IndexError(word)
+        cdef Py_ssize_t i
+        for i in range(heads.shape[0]):
+            if not 0 <= heads[i] <= self.table.length:
+                raise ValueError("a head lies outside its sentence")
+        result = np.zeros((heads.shape[0], self.weights.classes), np.intc)
+        cdef int[:, ::1] scores = result
+        cdef uint32_t hashes[MAX_FEATURES]
+        cdef int count, own = self.families[word].head
+        with nogil:
+            for i in range(heads.shape[0]):
+                self.move(word, heads[i])
+                count = arc_features(self.table.tokens, self.families.data(), word, hashes)
+                self.weights.sum(hashes, count, &scores[i, 0])
+            self.move(word, own)
+        return result
+
+    cdef int move(self, int word, int head) except -1 nogil:
+        cdef vector[int]* old = &self.children[self.families[word].head]
+        cdef vector[int]* new = &self.children[head]
+        old.erase(find(old.begin(), old.end(), word))
+        self.gather(self.families[word].head)
+        new.insert(lower_bound(new.begin(), new.end(), word), word)
+        self.gather(head)
+        return 0
+
+    cdef void gather(self, int head) noexcept nogil:
+        cdef Family* parent = &self.families[head]
+        cdef int child
+        parent.first_child = parent.second_child = parent.last_child = parent.child_tags = 0
+        for child in self.children[head]:
+            adopt(self.families.data(), self.table.tokens, head, child)

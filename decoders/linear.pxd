@@ -1,12 +1,18 @@
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t
 from libcpp.vector cimport vector
 
-from rcnnparse.decoders.transitions cimport TokenTable, View
+from rcnnparse.decoders.transitions cimport Step, TokenTable, View
 from rcnnparse.decoders.weights cimport Weights
 
 
 cdef struct ActionScores:
     int32_t of[3]
+
+
+cdef struct Replay:  # a given tree's derivation
+    vector[Step] steps
+    vector[View] views  # of the state before each step
+    vector[ActionScores] scores
 
 
 cdef class LinearModel:
@@ -15,8 +21,5 @@ cdef class LinearModel:
     cdef readonly double unit
 
     cdef int score(self, const View* views, int count, TokenTable sentence,
-                   vector[uint32_t]& hashes, vector[ActionScores]& scores) except -1 nogil
-
-
-cdef int replay(const vector[char]& actions, TokenTable sentence,
-                vector[View]& views) except -1 nogil
+                   vector[ActionScores]& scores) except -1 nogil
+    cdef int replay(self, const int32_t* heads, TokenTable sentence, Replay* out) except -1 nogil

@@ -1,6 +1,6 @@
 """The base parser's scoring of actions and of whole trees."""
 
-from libc.stdint cimport int8_t, int64_t
+from libc.stdint cimport int8_t, int64_t, uint32_t
 
 from rcnnparse.decoders.features cimport state_slots
 from rcnnparse.decoders.transitions cimport ACTIONS, SHIFT, derive, initial_view, reduced, shifted
@@ -24,73 +24,61 @@ cdef class LinearModel:
         self.unit = unit
 
     cdef int score(self, const View* views, int count, TokenTable sentence,
-                   vector[uint32_t]& hashes, vector[ActionScores]& scores) except -1 nogil:
+                   vector[ActionScores]& scores) except -1 nogil:
         cdef const int8_t* values = self.weights.values
         cdef uint32_t mask = self.weights.mask
         cdef int start = 0, size, state, i, features = 0
         cdef int32_t shift, left, right
-        cdef uint32_t* slots
+        cdef uint32_t slots[<int>GROUP][<int>MAX_FEATURES]
         cdef const int8_t* row
-        hashes.resize(GROUP * MAX_FEATURES)
         scores.resize(count)
         while start < count:
             size = min(<int>GROUP, count - start)
             for state in range(size):
                 features = state_slots(&views[start + state], sentence.tokens, values, mask,
-                                       &hashes[state * MAX_FEATURES])
+                                       slots[state])
             for state in range(size):
-                slots = &hashes[state * MAX_FEATURES]
                 shift = left = right = 0
                 for i in range(features):
-                    row = values + slots[i]
+                    row = values + slots[state][i]
                     shift += row[0]
                     left += row[1]
                     right += row[2]
-                scores[start + state].of[0] = shift
-                scores[start + state].of[1] = left
-                scores[start + state].of[2] = right
+                scores[start + state].of[:] = [shift, left, right]
             start += size
         return 0
+
+    cdef int replay(self, const int32_t* heads, TokenTable sentence, Replay* out) except -1 nogil:
+        cdef vector[int] shifts  # for each item on the stack, the step that began it
+        cdef int step, action
+        derive(heads, sentence.length, out.steps)
+        out.views.assign(1, initial_view())
+        for step in range(2 * sentence.length - 1):
+            action = out.steps[step].action
+            if action == SHIFT:
+                shifts.push_back(step)
+                out.views.push_back(shifted(&out.views[step], sentence.tokens))
+            else:
+                out.views.push_back(
+                    reduced(&out.views[shifts.back()], &out.views[step], action, sentence.tokens))
+                shifts.pop_back()
+        return self.score(out.views.data(), out.views.size(), sentence, out.scores)
 
     def score_trees(self, TreeLists lists not None):
         """The score that a decoder would give each tree, as [trees]."""
         result = np.zeros(len(lists))
         cdef double[::1] totals = result
         cdef TokenTable sentence = TokenTable()
-        cdef vector[char] actions
-        cdef vector[View] views
-        cdef vector[uint32_t] hashes
-        cdef vector[ActionScores] scores
+        cdef Replay replay
         cdef int index, tree, step
         cdef int64_t total
         with nogil:
             for index in range(lists.batch.size):
                 sentence.load(lists.batch, index)
                 for tree in range(lists._first[index], lists._first[index + 1]):
-                    derive(lists.tree(index, tree), sentence.length, actions)
-                    replay(actions, sentence, views)
-                    self.score(views.data(), views.size(), sentence, hashes, scores)
+                    self.replay(lists.tree(index, tree), sentence, &replay)
                     total = 0
-                    for step in range(<int>actions.size()):
-                        total += scores[step].of[<int>actions[step]]
+                    for step in range(2 * sentence.length):
+                        total += replay.scores[step].of[replay.steps[step].action]
                     totals[tree] = total * self.unit
         return result
-
-
-cdef int replay(const vector[char]& actions, TokenTable sentence,
-                vector[View]& views) except -1 nogil:
-    """Fill `views` with the state before each action."""
-    cdef vector[int] shifts  # for each item on the stack, the step that began it
-    cdef int step
-    views.resize(actions.size())
-    views[0] = initial_view()
-    for step in range(<int>actions.size() - 1):
-        if actions[step] == SHIFT:
-            shifts.push_back(step)
-            views[step + 1] = shifted(&views[step], sentence.tokens)
-        else:
-            views[step + 1] = reduced(
-                &views[shifts.back()], &views[step], actions[step], sentence.tokens
-            )
-            shifts.pop_back()
-    return 0

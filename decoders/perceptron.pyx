@@ -4,11 +4,11 @@ from libc.stdint cimport int32_t, int64_t, uint32_t
 from libcpp.vector cimport vector
 
 from rcnnparse.decoders.batch cimport Batch
-from rcnnparse.decoders.beam cimport BeamDecoder
+from rcnnparse.decoders.beam cimport BeamDecoder, State
 from rcnnparse.decoders.features cimport state_features
-from rcnnparse.decoders.linear cimport ActionScores, LinearModel, replay
+from rcnnparse.decoders.linear cimport LinearModel, Replay
 from rcnnparse.decoders.scorer cimport SubtreeScorer
-from rcnnparse.decoders.transitions cimport View, derive
+from rcnnparse.decoders.transitions cimport View
 from rcnnparse.decoders.weights cimport MAX_FEATURES
 
 
@@ -27,9 +27,7 @@ cdef class ParserTrainer:
     cdef Handicap handicap
     cdef LinearModel model
     cdef BeamDecoder decoder
-    cdef vector[char] gold, predicted
-    cdef vector[View] gold_views, predicted_views
-    cdef vector[ActionScores] gold_scores
+    cdef Replay gold
 
     def __init__(self, LinearModel model not None, int width, int margin):
         self.model = model
@@ -46,48 +44,40 @@ cdef class ParserTrainer:
             for index in range(batch.size):
                 self.decoder.sentence.load(batch, index)
                 self.handicap.heads = &heads[batch._offsets[index]]
-                derive(self.handicap.heads, batch.length(index), self.gold)
+                self.model.replay(self.handicap.heads, self.decoder.sentence, &self.gold)
                 self.decoder.search(index)
                 self.correct()
                 self.model.weights.clock += 1
 
     cdef int correct(self) except -1 nogil:
-        cdef int steps = self.gold.size(), step, state, worst_step = -1, worst_state = 0
-        cdef int on_path = 0  # the state that has followed the gold actions, while there is one
+        cdef const State* states = self.decoder.states.data()
+        cdef vector[int] gold_steps = vector[int](1, 0)  # that led to each state; -1 off their path
+        cdef vector[int] mistakes  # the states off that path that lead to the worst, last first
+        cdef int step, state, worst_state = 0
         cdef int64_t gold_score = 0, violation, worst = 0
-        replay(self.gold, self.decoder.sentence, self.gold_views)
-        self.model.score(self.gold_views.data(), steps, self.decoder.sentence,
-                         self.decoder.hashes, self.gold_scores)
-        for step in range(steps):
-            gold_score += self.gold_scores[step].of[<int>self.gold[step]]
-            on_path = self.successor(on_path, step)
-            state = self.decoder.steps[step + 1]
-            violation = (self.decoder.states[state].base
-                         + <int64_t>self.decoder.states[state].network - gold_score)
-            if state != on_path and violation >= worst:
-                worst, worst_step, worst_state = violation, step, state
-        if on_path == self.decoder.steps.back() or worst_step < 0:
+        cdef bint is_gold
+        for state in range(1, <int>self.decoder.states.size()):
+            step = gold_steps[states[state].previous]
+            is_gold = step >= 0 and states[state].action == self.gold.steps[step].action
+            gold_steps.push_back(step + 1 if is_gold else -1)
+        if gold_steps[self.decoder.steps.back()] >= 0:
             return 0
-        self.predicted.resize(worst_step + 1)
-        self.decoder.actions_to(worst_state, self.predicted)
-        replay(self.predicted, self.decoder.sentence, self.predicted_views)
-        cdef bint diverged = False
-        for step in range(worst_step + 1):
-            diverged = diverged or self.predicted[step] != self.gold[step]
-            if diverged:
-                self.reward(&self.gold_views[step], self.gold[step], 1)
-                self.reward(&self.predicted_views[step], self.predicted[step], -1)
+        for step in range(<int>self.gold.steps.size()):
+            gold_score += self.gold.scores[step].of[self.gold.steps[step].action]
+            state = self.decoder.steps[step + 1]
+            violation = states[state].base + <int64_t>states[state].network - gold_score
+            if gold_steps[state] < 0 and violation >= worst:
+                worst, worst_state = violation, state
+        state = worst_state
+        while gold_steps[state] < 0:
+            mistakes.push_back(state)
+            state = states[state].previous
+        for step in range(gold_steps[state], gold_steps[state] + <int>mistakes.size()):
+            state = mistakes.back()
+            mistakes.pop_back()
+            self.reward(&self.gold.views[step], self.gold.steps[step].action, 1)
+            self.reward(&self.decoder.views[states[state].previous], states[state].action, -1)
         return 0
-
-    cdef int successor(self, int previous, int step) noexcept nogil:
-        cdef int state, end = self.decoder.states.size()
-        if step + 2 < <int>self.decoder.steps.size():
-            end = self.decoder.steps[step + 2]
-        for state in range(self.decoder.steps[step + 1], end):
-            if (self.decoder.states[state].previous == previous
-                    and self.decoder.states[state].action == self.gold[step]):
-                return state
-        return -1
 
     cdef void reward(self, const View* view, int action, int change) noexcept nogil:
         cdef uint32_t hashes[MAX_FEATURES]

@@ -1,4 +1,5 @@
-from libc.stdint cimport int64_t, uint32_t
+from cpython.exc cimport PyErr_CheckSignals
+from libc.stdint cimport int64_t
 from libcpp.vector cimport vector
 
 from rcnnparse.decoders.linear cimport ActionScores, LinearModel
@@ -30,7 +31,6 @@ cdef class Decoder:
     cdef TokenTable sentence
     cdef vector[View] views  # of every state so far, step after step
     cdef vector[ActionScores] scores  # of the current step's states
-    cdef vector[uint32_t] hashes
     cdef int64_t work
 
     cdef int search(self, int index) except -1 nogil
@@ -46,8 +46,7 @@ cdef class Decoder:
 
 cdef inline double checked(double score) except? -1 nogil:
     if score != score:
-        with gil:
-            raise FloatingPointError("a score is not a number")
+        raise FloatingPointError("a score is not a number")
     return score
 
 
@@ -61,19 +60,17 @@ cdef inline int poll_signals(int64_t* work, int64_t done) except -1 nogil:
     return 0
 
 
-cdef extern from "Python.h":
-    int PyErr_CheckSignals() except -1
-
-
-# Orders any two records by `score`, best first, and then by `order`. A function object, unlike a
-# pointer to a Cython function, is inlined into the C++ sorts.
+# Sorts the best records into the places before `middle`: by `score`, and then by `order`. In C++,
+# since a pointer to a Cython function would not be inlined into the sorts.
 cdef extern from * nogil:
     """
-    struct Precedes {
-        template <class T> bool operator()(const T& a, const T& b) const {
+    #include <algorithm>
+    template <class T> void sort_best(T* first, T* middle, T* last) {
+        const auto precedes = [](const T& a, const T& b) {
             return (a.score > b.score) | ((a.score == b.score) & (a.order < b.order));
-        }
-    };
+        };
+        std::nth_element(first, middle, last, precedes);
+        std::sort(first, middle, precedes);
+    }
     """
-    cdef cppclass Precedes:
-        Precedes()
+    void sort_best[T](T* first, T* middle, T* last)

@@ -53,16 +53,13 @@ cdef class Decoder:
         return self.views.size()
 
     cdef int search(self, int index) except -1 nogil:
-        with gil:
-            raise NotImplementedError
+        raise NotImplementedError
 
     cdef int extract(self, int k, TreeCollector trees) except -1 nogil:
-        with gil:
-            raise NotImplementedError
+        raise NotImplementedError
 
     cdef int score_step(self, int first, int count) except -1 nogil:
         if count == 0:
-            with gil:
-                raise ValueError("no projective tree has all the required arcs")
+            raise ValueError("no projective tree has all the required arcs")
         poll_signals(&self.work, count)
-        return self.model.score(&self.views[first], count, self.sentence, self.hashes, self.scores)
+        return self.model.score(&self.views[first], count, self.sentence, self.scores)

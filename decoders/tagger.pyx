@@ -105,7 +105,6 @@ cdef class Tagger:
                 start, end = batch._offsets[sentence], batch._offsets[sentence + 1]
                 for row in range(start, end):
                     count = word_features(batch, &batch._tags[0, 0], row, start, end, hashes)
-                    self.weights.fetch(hashes, count)
                     self.weights.sum(hashes, count, &sums[row, 0])
         return result[:, self.slots]
 
@@ -130,7 +129,6 @@ cdef class Tagger:
                             and (tags[row, 1] or not self.tagset.xpos_count)):
                         continue
                     count = word_features(batch, &tags[0, 0], row, start, end, hashes)
-                    self.weights.fetch(hashes, count)
                     self.weights.sum(hashes, count, sums.data())
                     for i in range(self.tagset.width):
                         scores[i] = sums[self._slots[i]]
@@ -143,13 +141,14 @@ cdef class Tagger:
                       const int32_t* gold) noexcept nogil:
         cdef int32_t rival[2]
         cdef int column, start
+        cdef bint is_complete = self.tagset.is_pair[gold[0], gold[1]]
         rival[0] = rival[1] = 0
         scores[gold[0]] -= MARGIN
         scores[self.tagset.upos_count + 1 + gold[1]] -= MARGIN
         self.tagset.complete(scores, rival)
         for column in range(2):
             start = column * (self.tagset.upos_count + 1)
-            if rival[column] != gold[column] and (gold[column] or self.tagset.has_pair(gold)):
+            if rival[column] != gold[column] and (gold[column] or is_complete):
                 self.weights.update(hashes, count, self._slots[start + gold[column]], 1)
                 self.weights.update(hashes, count, self._slots[start + rival[column]], -1)
         self.weights.clock += 1

@@ -1,6 +1,4 @@
-from libc.stdint cimport int32_t
-from libcpp cimport bool as flag
-from libcpp.vector cimport vector
+from libc.stdint cimport int32_t, uint8_t
 
 
 cdef class Tagset:
@@ -9,10 +7,7 @@ cdef class Tagset:
     cdef readonly object pairs
     cdef const int32_t[:, ::1] _pairs
     cdef readonly int upos_count, xpos_count, width
-    cdef vector[flag] is_pair  # by `place`
-
-    cdef inline size_t place(self, int upos, int xpos) noexcept nogil:
-        return <size_t>upos * (self.xpos_count + 1) + xpos
+    # By UPOS and XPOS. In a pair, 0 is a blank that the treebank means, and not a missing tag.
+    cdef uint8_t[:, ::1] is_pair
 
     cdef void complete(self, const float* scores, int32_t* tags) noexcept nogil
-    cdef bint has_pair(self, const int32_t* tags) noexcept nogil

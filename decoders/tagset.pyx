@@ -4,6 +4,8 @@ from libc.math cimport INFINITY
 
 from rcnnparse.decoders.batch cimport Batch
 
+import numpy as np
+
 
 cdef inline int highest(const float* scores, int last) noexcept nogil:
     cdef int best = 0, i
@@ -21,12 +23,11 @@ cdef class Tagset:
             raise ValueError("the tag pairs are malformed")
         self.upos_count, self.xpos_count = pairs.max(axis=0)
         self.width = self.upos_count + self.xpos_count + 2
-        if self.place(self.upos_count, self.xpos_count) >> 28:
+        if <size_t>(self.upos_count + 1) * (self.xpos_count + 1) > 1 << 28:
             raise ValueError("there are too many tags")
-        cdef int pair
-        self.is_pair.resize(self.place(self.upos_count, self.xpos_count) + 1)
-        for pair in range(self._pairs.shape[0]):
-            self.is_pair[self.place(self._pairs[pair, 0], self._pairs[pair, 1])] = True
+        is_pair = np.zeros((self.upos_count + 1, self.xpos_count + 1), np.uint8)
+        is_pair[pairs[:, 0], pairs[:, 1]] = True
+        self.is_pair = is_pair
 
     cdef void complete(self, const float* scores, int32_t* tags) noexcept nogil:
         cdef int pair, upos, xpos, best = -1
@@ -40,10 +41,6 @@ cdef class Tagset:
                 best, best_score = pair, score
         if best >= 0:
             tags[0], tags[1] = self._pairs[best, 0], self._pairs[best, 1]
-
-    cdef bint has_pair(self, const int32_t* tags) noexcept nogil:
-        # If so, a 0 in it is a blank that the treebank means, and not a tag that is missing.
-        return self.is_pair[self.place(tags[0], tags[1])]
 
     def completed(self, Batch batch not None, const float[:, :] scores):
         """The batch with its unknown tags filled in from one row of scores per word."""
@@ -62,7 +59,7 @@ cdef class Tagset:
                 # Nearly always the two best tags go together.
                 upos = tags[word, 0] or highest(own, self.upos_count)
                 xpos = tags[word, 1] or highest(own + self.upos_count + 1, self.xpos_count)
-                if self.is_pair[self.place(upos, xpos)]:
+                if self.is_pair[upos, xpos]:
                     tags[word, 0], tags[word, 1] = upos, xpos
                 else:
                     self.complete(own, &tags[word, 0])

@@ -23,6 +23,11 @@ cdef struct Arc:
     int32_t child  # 0 where an action makes no arc
 
 
+cdef struct Step:  # of a derivation
+    int32_t action
+    Arc arc
+
+
 cdef struct Token:
     uint32_t form
     uint32_t suffix
@@ -67,7 +72,7 @@ cdef class TokenTable:
     cdef int load(self, Batch batch, int index) except -1 nogil
 
 
-cdef int derive(const int32_t* heads, int length, vector[char]& actions) except -1 nogil
+cdef int derive(const int32_t* heads, int length, vector[Step]& steps) except -1 nogil
 
 
 cdef inline View initial_view() noexcept nogil:

@@ -46,36 +46,31 @@ cdef class TokenTable:
         return 0
 
 
-cdef int derive(const int32_t* heads, int length, vector[char]& actions) except -1 nogil:
-    """Fill `actions` with the one derivation of a tree, or raise if it has none."""
-    cdef vector[int] scratch
-    scratch.resize(2 * length + 2)
+cdef int derive(const int32_t* heads, int length, vector[Step]& steps) except -1 nogil:
+    """Fill `steps` with the one derivation of a tree, or raise if it has none."""
+    cdef vector[int] scratch = vector[int](2 * length + 2)
     cdef int* missing = &scratch[0]  # children not attached yet
     cdef int* stack = &scratch[length + 1]
-    cdef int word, depth = 0, step = 0, top, below
-    actions.resize(2 * length)
+    cdef int word, depth = 0, top, below
+    steps.clear()
     for word in range(length):
         missing[heads[word]] += 1
     for word in range(1, length + 1):
-        actions[step] = SHIFT
-        step += 1
+        steps.push_back(Step(SHIFT, Arc(0, 0)))
         depth += 1
         stack[depth] = word
         while depth > 1:
             top, below = stack[depth], stack[depth - 1]
             if heads[below - 1] == top and missing[below] == 0:
-                actions[step] = LEFT
-                missing[top] -= 1
+                steps.push_back(Step(LEFT, Arc(top, below)))
                 stack[depth - 1] = top
             elif heads[top - 1] == below and missing[top] == 0:
-                actions[step] = RIGHT
-                missing[below] -= 1
+                steps.push_back(Step(RIGHT, Arc(below, top)))
             else:
                 break
-            step += 1
             depth -= 1
+            missing[stack[depth]] -= 1
     if depth != 1 or heads[stack[1] - 1] != 0:
-        with gil:
-            raise ValueError("not a projective tree with one root")
-    actions[step] = SHIFT
+        raise ValueError("not a projective tree with one root")
+    steps.push_back(Step(SHIFT, Arc(0, stack[1])))
     return 0

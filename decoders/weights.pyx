@@ -90,6 +90,7 @@ cdef class Weights:
         cdef int16_t totals[CHUNK]
         cdef const int8_t* row
         cdef int start = 0, i, j
+        self.fetch(hashes, count)
         while start < self.classes:
             for j in range(CHUNK):
                 totals[j] = 0

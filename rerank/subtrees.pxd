@@ -2,6 +2,7 @@ from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
 from rcnnparse.decoders.scorer cimport SubtreeScorer
+from rcnnparse.decoders.transitions cimport Step
 from rcnnparse.rerank.kernels cimport Kernels
 
 
@@ -36,10 +37,9 @@ cdef class NetworkScorer(SubtreeScorer):
     # `stride` floats for each node, of which the first `width` are its phrase vector.
     cdef vector[float] memory
     cdef int stride, width
-    # After `walk`, for each word: the node made by attaching it.
-    cdef vector[int32_t] arcs
-    cdef vector[char] actions
-    cdef vector[int32_t] stack
+    # After `walk`, for each word: the node made by attaching it, and the subtree that it heads.
+    cdef vector[int32_t] arcs, grown
+    cdef vector[Step] steps
     cdef int64_t work
     cdef bint walking  # whether all the nodes so far come from `walk`
 

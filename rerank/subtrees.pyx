@@ -2,10 +2,11 @@
 
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
+from libcpp.numeric cimport iota
 
 from rcnnparse.decoders.batch cimport Batch
 from rcnnparse.decoders.search cimport poll_signals
-from rcnnparse.decoders.transitions cimport LEFT, SHIFT, derive
+from rcnnparse.decoders.transitions cimport Arc, derive
 from rcnnparse.decoders.trees cimport TreeLists
 from rcnnparse.rerank.kernels cimport active
 
@@ -82,24 +83,19 @@ cdef class NetworkScorer(SubtreeScorer):
     cdef double walk(self, const int32_t* heads) except? -1 nogil:
         """Compose `heads` [length] in the beam's own order, and return its score (Eq. 7)."""
         cdef double total = 0, gain = 0
-        cdef int step, word = 0, head, child
-        derive(heads, self.length, self.actions)
+        cdef int step
+        cdef Arc arc
+        derive(heads, self.length, self.steps)
         self.walking |= self.nodes.size() == <size_t>self.length + 1
         self.arcs.resize(self.length + 1)
-        self.stack.assign(1, 0)
+        self.grown.resize(self.length + 1)
+        iota(self.grown.begin(), self.grown.end(), 0)
         for step in range(2 * self.length):
-            if self.actions[step] == SHIFT and word < self.length:
-                word += 1
-                self.stack.push_back(word)
-                continue
-            child = self.stack.back()
-            self.stack.pop_back()
-            head = self.stack.back()
-            if self.actions[step] == LEFT:
-                head, child = child, head
-            head = self.attach(head, child, &gain)
-            self.stack[self.stack.size() - 1] = self.arcs[self.nodes[child].word] = head
-            total += gain
+            arc = self.steps[step].arc
+            if arc.child:
+                self.arcs[arc.child] = self.grown[arc.head] = self.attach(
+                    self.grown[arc.head], self.grown[arc.child], &gain)
+                total += gain
         poll_signals(&self.work, self.length // 16)
         return total
 
@@ -133,6 +129,5 @@ cdef class NetworkScorer(SubtreeScorer):
                 self.begin(sentence)
                 self.walk(lists.tree(sentence, lists._first[sentence]))
                 for word in range(1, self.length + 1):
-                    self.describe(self.nodes[self.arcs[word]].child,
-                                  &vectors[self.start + word - 1, 0])
+                    self.describe(self.grown[word], &vectors[self.start + word - 1, 0])
         return result

@@ -20,7 +20,7 @@ from invented_ud import random_model
 from random_models import lists_of, random_batch
 
 from rcnnparse import InputError, Parser
-from rcnnparse.decoders.rehang import Rehanger
+from rcnnparse.decoders.labeller import Rehanger
 from rcnnparse.parsing.arcs import checked_arcs, relaxed
 from rcnnparse.parsing.pipeline import Pipeline
 from rcnnparse.parsing.pseudo_projective import lift, projective_form, with_required

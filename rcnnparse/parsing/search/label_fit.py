@@ -6,7 +6,7 @@ import numpy as np
 
 from rcnnparse.arrays import Array
 from rcnnparse.decoders.beam import BeamDecoder
-from rcnnparse.decoders.rehang import Rehanger
+from rcnnparse.decoders.labeller import Rehanger
 from rcnnparse.decoders.search import BONUS_COLUMNS, REACH
 from rcnnparse.model.model import Model
 from rcnnparse.parsing.search.constraints import columns
