@@ -5,6 +5,7 @@ from libc.string cimport memcpy
 from rcnnparse.decoders.transitions cimport SHIFT, View
 from rcnnparse.rerank.subtrees cimport NetworkScorer
 
+from rcnnparse.arrays import restored
 from rcnnparse.rerank.kernels import padded, require_shape
 
 
@@ -14,14 +15,15 @@ cdef class BinaryUnit:
     cdef float typical
     cdef int size
 
-    def __init__(self, composition, bias, score, typical):
+    def __init__(self, tensors):
         """W is [2 * size, size], b and w are [size], and `typical` is [1]."""
+        composition, score = restored(tensors, "composition"), restored(tensors, "score")
         self.size = len(score)
         self.composition = padded(
             require_shape("the composition matrix", composition, 2 * self.size, self.size))
-        self.bias = padded(require_shape("the bias", bias, self.size))
+        self.bias = padded(require_shape("the bias", restored(tensors, "bias"), self.size))
         self.score = padded(score)
-        self.typical = require_shape("the typical score", typical, 1)[0]
+        self.typical = require_shape("the typical score", restored(tensors, "typical"), 1)[0]
 
 
 cdef class BinaryScorer(NetworkScorer):

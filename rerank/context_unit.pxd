@@ -16,6 +16,10 @@ cdef struct Roles:
     int child
 
 
+cdef inline Roles roles_of(layout, str pair) except *:
+    return Roles(layout[pair + "_head"].start, layout[pair + "_child"].start)
+
+
 # A word and one possible head. The last three serve the future cost, and respect required arcs.
 cdef struct Cell:
     float log_chance  # log p(h | c), as the network scores it
@@ -37,8 +41,8 @@ cdef struct Window:
 
 
 cdef class ContextUnit:
-    cdef int arc, size, row_width
-    cdef Roles arc_at, unit_at
+    cdef object layout
+    cdef int arc, size
     cdef const float[:, ::1] from_child, from_head  # [size, size]
     cdef const float[:, ::1] distance  # [DISTANCES, size]
     cdef const float[::1] score  # [size]
@@ -49,6 +53,7 @@ cdef class ContextUnit:
 cdef class ContextScorer(NetworkScorer):
     # A node's memory holds x, then W x and U x, each computed when it is first needed.
     cdef ContextUnit unit
+    cdef Roles arc_at, unit_at
     cdef vector[char] projected
     cdef vector[float] z
     # p(h | c) is computed once for each sentence, and serves search, re-ranking and labelling.
@@ -62,6 +67,7 @@ cdef class ContextScorer(NetworkScorer):
     cdef vector[Recalled] recalled
     cdef float[:, ::1] recalled_z  # [words, width]
 
+    cdef ContextScorer believer(self)
     cdef float affinity(self, int head, int child) noexcept nogil
     cdef float log_chance(self, int head, int child) noexcept nogil
     cdef Cell* cell(self, int word, int other) noexcept nogil

@@ -15,11 +15,13 @@ from libc.string cimport memset
 
 from rcnnparse.decoders.batch cimport FREE
 from rcnnparse.decoders.transitions cimport LEFT, RIGHT, View
+from rcnnparse.decoders.trees cimport TreeLists
 from rcnnparse.rerank.kernels cimport LANES, prefetch
 from rcnnparse.rerank.subtrees cimport DISTANCES, NetworkScorer, Node, distance_bucket
 
 import numpy as np
 
+from rcnnparse.arrays import restored
 from rcnnparse.rerank.kernels import padded, require_shape
 
 # Scales p(h | c) in the future cost, so that no one probability can rule an action out.
@@ -27,32 +29,28 @@ cdef float TRUST = 0.999
 
 
 cdef class ContextUnit:
-    def __init__(self, layout, arc, from_child, from_head, distance, score, distance_bias):
-        """W and U are [unit, unit], D [DISTANCES, unit], v [unit] and the bias [DISTANCES].
-
-        `arc` names the pair of parts that p(h | c) reads.
-        """
-        self.arc, self.size, self.row_width = layout.arc, layout.unit, layout.width
+    def __init__(self, layout, tensors):
+        self.layout, self.arc, self.size = layout, layout.arc, layout.unit
         if (self.arc | self.size) % LANES:
             raise ValueError(f"the unit's widths must be multiples of {LANES}")
         if max(self.arc, self.size) >= 1 << 15:  # or their sum could overflow
             raise ValueError("the unit is too wide")
-        self.arc_at = Roles(layout[arc + "_head"].start, layout[arc + "_child"].start)
-        self.unit_at = Roles(layout["unit_head"].start, layout["unit_child"].start)
         size = self.size
-        self.from_child = padded(require_shape("W", from_child, size, size))
-        self.from_head = padded(require_shape("U", from_head, size, size))
-        self.distance = padded(require_shape("D", distance, DISTANCES, size))
-        self.score = padded(require_shape("v", score, size))
-        self.distance_bias = padded(require_shape("the distance bias", distance_bias, DISTANCES))
+        self.from_child = padded(require_shape("W", restored(tensors, "from_child"), size, size))
+        self.from_head = padded(require_shape("U", restored(tensors, "from_head"), size, size))
+        self.distance = padded(require_shape("D", restored(tensors, "distance"), DISTANCES, size))
+        self.score = padded(require_shape("v", restored(tensors, "score"), size))
+        self.distance_bias = padded(
+            require_shape("the distance bias", restored(tensors, "distance_bias"), DISTANCES))
 
 
 @cython.final
 cdef class ContextScorer(NetworkScorer):
-    def __init__(self, ContextUnit unit not None, batch, rows):
-        """`rows` [words + 1, layout.width] are the encoder's, with the root's last."""
-        NetworkScorer.__init__(self, batch, rows, unit.row_width, unit.size, 3 * unit.size)
+    def __init__(self, ContextUnit unit not None, batch, rows, pair="arc"):
+        """`rows` [words + 1, layout.width] are the encoder's. p(h | c) reads this pair of parts."""
+        NetworkScorer.__init__(self, batch, rows, unit.layout.width, unit.size, 3 * unit.size)
         self.unit = unit
+        self.arc_at, self.unit_at = roles_of(unit.layout, pair), roles_of(unit.layout, "unit")
         self.z.resize(unit.size)
         self.recalled.assign(self.batch.word_count, Recalled(-1, 0))
         self.recalled_z = np.empty((self.batch.word_count, unit.size), np.float32)
@@ -66,20 +64,39 @@ cdef class ContextScorer(NetworkScorer):
             cells += length * min(length, <size_t>(2 * WINDOW + 1))
         self.cells.reserve(cells)
 
-    def with_unit(self, ContextUnit unit not None):
-        """A scorer of the same rows."""
-        return ContextScorer(unit, self.batch, self.rows)
+    cdef ContextScorer believer(self):
+        """The scorer whose p(h | c) is of the true head, crossing or not."""
+        has_own = self.unit.layout.true_heads
+        return ContextScorer(self.unit, self.batch, self.rows, "true") if has_own else self
 
     def head_chances(self, int sentence, int word):
-        """log p(h | c) of one word, as [length + 1]."""
+        """The `believer`'s log p(h | c) of one word, as [length + 1]."""
         if not (0 <= sentence < self.batch.size and 1 <= word <= self.batch.length(sentence)):
             raise IndexError((sentence, word))
-        self.begin(sentence)
-        return np.array([self.log_chance(head, word) for head in range(self.length + 1)])
+        cdef ContextScorer scorer = self.believer()
+        scorer.begin(sentence)
+        return np.array([scorer.log_chance(head, word) for head in range(scorer.length + 1)])
+
+    def arc_chances(self, TreeLists lists not None):
+        """The same for each entry of `lists.heads`, which need not be trees."""
+        self.check(lists)
+        result = np.empty(len(lists.heads), np.float32)
+        cdef ContextScorer scorer = self.believer()
+        cdef float[::1] chances = result
+        cdef int sentence, tree, word
+        cdef size_t at = 0
+        with nogil:
+            for sentence in range(self.batch.size):
+                scorer.begin(sentence)
+                for tree in range(lists._first[sentence], lists._first[sentence + 1]):
+                    for word in range(scorer.length):
+                        chances[at] = scorer.log_chance(lists.tree(sentence, tree)[word], word + 1)
+                        at += 1
+        return result
 
     cdef float affinity(self, int head, int child) noexcept nogil:
-        return (self.kernels.dot(self.row(head) + self.unit.arc_at.head,
-                                 self.row(child) + self.unit.arc_at.child, self.unit.arc)
+        return (self.kernels.dot(self.row(head) + self.arc_at.head,
+                                 self.row(child) + self.arc_at.child, self.unit.arc)
                 + self.unit.distance_bias[distance_bucket(head, child)])
 
     cdef float log_chance(self, int head, int child) noexcept nogil:
@@ -114,8 +131,8 @@ cdef class ContextScorer(NetworkScorer):
         cdef size_t end = self.cells.size()
         cdef float none
         for word in range(1, self.length + 1):
-            prefetch(self.row(word) + self.unit.arc_at.head, self.unit.arc * sizeof(float))
-            prefetch(self.row(word) + self.unit.arc_at.child, self.unit.arc * sizeof(float))
+            prefetch(self.row(word) + self.arc_at.head, self.unit.arc * sizeof(float))
+            prefetch(self.row(word) + self.arc_at.child, self.unit.arc * sizeof(float))
             first = max(1, word - WINDOW)
             self.windows[word].cells = <int64_t>end - first
             end += min(self.length, word + WINDOW) - first + 1
@@ -138,8 +155,8 @@ cdef class ContextScorer(NetworkScorer):
         cdef Cell* cells = self.cell(child, first)
         cdef float* exponents = self.exponents.data()  # of the words, and then of the root
         cdef float root = self.affinity(0, child), top = root, total, passed
-        self.kernels.dots(self.row(child) + self.unit.arc_at.child, self.unit.arc,
-                          self.row(first) + self.unit.arc_at.head, self.rows.shape[1], count,
+        self.kernels.dots(self.row(child) + self.arc_at.child, self.unit.arc,
+                          self.row(first) + self.arc_at.head, self.rows.shape[1], count,
                           exponents)
         exponents[child - first] = -INFINITY
         for i in range(count):
@@ -187,8 +204,8 @@ cdef class ContextScorer(NetworkScorer):
 
     cdef void convolve(self, const Node* node, float* z) noexcept nogil:
         cdef int child = self.nodes[node.child].word, size = self.width, i
-        cdef const float* h = self.row(node.word) + self.unit.unit_at.head
-        cdef const float* c = self.row(child) + self.unit.unit_at.child
+        cdef const float* h = self.row(node.word) + self.unit_at.head
+        cdef const float* c = self.row(child) + self.unit_at.child
         cdef const float* wx = self.projection(node.child, False)
         cdef const float* ux = self.projection(node.head, True)
         cdef const float* d = &self.unit.distance[distance_bucket(node.word, child), 0]
@@ -205,8 +222,8 @@ cdef class ContextScorer(NetworkScorer):
         cdef float* z = &self.recalled_z[self.start + child - 1, 0] if is_first else self.z.data()
         if index == self.length + 1:  # the sentence's first, so its rows are not in the cache yet
             for i in range(1, self.length + 1):
-                prefetch(self.row(i) + self.unit.unit_at.head, self.width * sizeof(float))
-                prefetch(self.row(i) + self.unit.unit_at.child, self.width * sizeof(float))
+                prefetch(self.row(i) + self.unit_at.head, self.width * sizeof(float))
+                prefetch(self.row(i) + self.unit_at.child, self.width * sizeof(float))
         self.projected.resize(2 * index + 2)
         self.convolve(node, z)
         for i in range(self.width):
@@ -226,7 +243,7 @@ cdef class ContextScorer(NetworkScorer):
 
     cdef void describe(self, int node, float* out) noexcept nogil:
         # tanh(C[c] + W x_c): the phrase as a head sees it. x alone is the same for all leaves.
-        cdef const float* c = self.row(self.nodes[node].word) + self.unit.unit_at.child
+        cdef const float* c = self.row(self.nodes[node].word) + self.unit_at.child
         cdef const float* wx = self.projection(node, False)
         cdef int i
         for i in range(self.width):

@@ -9,10 +9,6 @@ from rcnnparse.rerank.subtrees cimport NetworkScorer, Node, distance_bucket
 import numpy as np
 
 
-cdef struct Arc:
-    int64_t level, head, child, head_word, child_word, distance
-
-
 class Dag:
     """Nodes are the batch's words, then the root, then the arcs in order of level.
 
@@ -21,25 +17,30 @@ class Dag:
     """
 
     def __init__(self, TreeLists lists not None):
-        cdef vector[Arc] arcs
-        self.arc_of = np.empty(len(lists.heads), np.int64)
-        _collect(lists, arcs, self.arc_of)
-        columns = np.empty((5, arcs.size()), np.int64)
-        self.level_sizes = _sort_by_level(arcs, lists.batch.word_count + 1, self.arc_of, columns)
-        self.head, self.child, self.head_word, self.child_word, self.distance = columns
+        arcs, used = _distinct_arcs(lists)
+        leaves, levels = lists.batch.word_count + 1, arcs[:, 0]
+        order = np.argsort(levels.astype(np.min_scalar_type(levels.max())), kind="stable")
+        numbers = np.arange(leaves + len(arcs))  # of the nodes, once sorted
+        numbers[leaves + order] = numbers[leaves:].copy()
+        _, head, child, self.head_word, self.child_word, self.distance = arcs.take(order, axis=0).T
+        self.head, self.child, self.arc_of = numbers[head], numbers[child], numbers[used] - leaves
+        self.level_sizes = np.bincount(levels)[1:].tolist()
         self.tree_count = len(lists)
         lengths = np.repeat(lists.batch.lengths, np.diff(lists.first))
         self.tree_of = np.repeat(np.arange(len(lists)), lengths)
 
 
-cdef _collect(TreeLists lists, vector[Arc]& arcs, int64_t[::1] used):
-    # Out: the distinct arcs as they are met, and in used[len(lists.heads)] each entry's node.
+cdef tuple _distinct_arcs(TreeLists lists):
+    """The arcs as they are met, each its level and then `Dag`'s columns; and each entry's node."""
+    found, entries = np.empty((len(lists.heads), 6), np.int64), np.empty(len(lists.heads), np.int64)
+    cdef int64_t[:, ::1] arcs = found
+    cdef int64_t[::1] used = entries
     cdef int words = lists.batch.word_count
     cdef NetworkScorer table = NetworkScorer(
         lists.batch, np.empty((words + 1, 1), np.float32), 0, 0, 0)
     cdef vector[int64_t] number, level  # of the current sentence's nodes
     cdef int sentence, tree, word, index, child_word
-    cdef size_t at = 0
+    cdef size_t at = 0, count = 0
     cdef const Node* node
     with nogil:
         for sentence in range(lists.batch.size):
@@ -53,40 +54,14 @@ cdef _collect(TreeLists lists, vector[Arc]& arcs, int64_t[::1] used):
                 for index in range(<int>number.size(), <int>table.nodes.size()):
                     node = &table.nodes[index]
                     child_word = table.nodes[node.child].word
-                    number.push_back(words + 1 + arcs.size())
+                    number.push_back(words + 1 + count)
                     level.push_back(1 + max(level[node.head], level[node.child]))
-                    arcs.push_back(Arc(
-                        level.back(), number[node.head], number[node.child], number[node.word],
-                        number[child_word], distance_bucket(node.word, child_word)))
+                    arcs[count, 0] = level.back()
+                    arcs[count, 1], arcs[count, 2] = number[node.head], number[node.child]
+                    arcs[count, 3], arcs[count, 4] = number[node.word], number[child_word]
+                    arcs[count, 5] = distance_bucket(node.word, child_word)
+                    count += 1
                 for word in range(1, table.length + 1):
                     used[at] = number[table.arcs[word]]
                     at += 1
-
-
-cdef list _sort_by_level(const vector[Arc]& arcs, int64_t leaves, int64_t[::1] used,
-                         int64_t[:, ::1] columns):
-    # Out: columns[5, arcs], and `used` as arcs in the new order. Returns each level's size.
-    cdef vector[int64_t] sizes, free, number  # `free` is each level's next place
-    cdef const Arc* arc
-    cdef int64_t i, at
-    with nogil:
-        for i in range(<int64_t>arcs.size()):
-            if arcs[i].level > <int64_t>sizes.size():
-                sizes.resize(arcs[i].level)
-            sizes[arcs[i].level - 1] += 1
-        free.push_back(0)
-        for i in range(<int64_t>sizes.size()):
-            free.push_back(free.back() + sizes[i])
-        for i in range(leaves):
-            number.push_back(i)
-        for i in range(<int64_t>arcs.size()):  # An arc's parts were met before it.
-            arc = &arcs[i]
-            at = free[arc.level - 1]
-            free[arc.level - 1] += 1
-            number.push_back(leaves + at)
-            columns[0, at], columns[1, at] = number[arc.head], number[arc.child]
-            columns[2, at], columns[3, at] = arc.head_word, arc.child_word
-            columns[4, at] = arc.distance
-        for i in range(used.shape[0]):
-            used[i] = number[used[i]] - leaves
-    return sizes
+    return found[:count], entries

@@ -3,18 +3,18 @@
 Each word's vector is quantised on its own, so its result cannot depend on the rest of the batch.
 """
 
+from cpython.ref cimport PyObject
 from libc.stdint cimport int8_t, int32_t, int64_t, uintptr_t
 from libc.string cimport memcpy, memset
-from libcpp.algorithm cimport sort
 from libcpp.vector cimport vector
 
 from rcnnparse.decoders.batch cimport Batch
 from rcnnparse.decoders.search cimport poll_signals
-from rcnnparse.rerank.kernels cimport Kernels, Matrix, active, prefetch
+from rcnnparse.rerank.kernels cimport PANEL, Kernels, Matrix, active, prefetch
 
 import numpy as np
 
-from rcnnparse.rerank.kernels import require_shape
+from rcnnparse.rerank.kernels import aligned_zeros, padded, require_shape
 
 LEAK = 0.1  # the hidden layer's slope below zero
 
@@ -25,15 +25,6 @@ cdef enum:
     # Wider word vectors come from a transformer. One outlier among so many numbers would blur the
     # rest, so what rounding loses is multiplied as well. Beside the transformer, that is free.
     WIDEST_PLAIN_VECTORS = 512
-
-
-cdef struct Span:  # a sentence
-    int length
-    int start
-
-
-cdef bint is_longer(const Span& a, const Span& b) noexcept nogil:
-    return a.length > b.length
 
 
 cdef struct Rounded:  # a layer's input
@@ -66,33 +57,24 @@ cdef class Dense:
     cdef Matrix packed
     cdef Matrix* matrix  # `packed`, or that of `owner`
     cdef Dense owner
-    cdef vector[float] own_bias
-    cdef float* bias
+    cdef const float[::1] bias
     cdef object __weakref__
 
-    def __cinit__(self):
-        self.matrix = &self.packed
-
-    def __init__(self, weights, scales, bias=None):
+    def __init__(self, weights, scales):
         self.outputs, self.inputs = weights.shape
         if weights.dtype != np.int8 or not (0 < self.inputs < 1 << 15 and self.outputs > 0):
             raise ValueError("a layer's weights have the wrong type or size")
-        if bias is None:
-            bias = np.zeros(self.outputs, np.float32)
         cdef const int8_t[:, ::1] values = np.ascontiguousarray(weights)
         cdef const float[::1] factors = require_shape("a layer's scales", scales, self.outputs)
-        cdef const float[::1] offsets = require_shape("a layer's bias", bias, self.outputs)
-        self.matrix.pack(&values[0, 0], &factors[0], &offsets[0], self.outputs, self.inputs)
-        self.bias = self.matrix.bias
+        self.packed.pack(&values[0, 0], &factors[0], self.outputs, self.inputs)
+        self.matrix, self.bias = &self.packed, aligned_zeros((self.packed.stride,), np.float32)
 
-    def with_bias(self, bias):
+    def with_bias(self, const float[::1] bias not None):
         """A layer that shares this one's packed weights."""
-        cdef const float[::1] offsets = require_shape("a layer's bias", bias, self.outputs)
         cdef Dense other = Dense.__new__(Dense)
         other.inputs, other.outputs = self.inputs, self.outputs
         other.owner, other.matrix = self, self.matrix
-        other.bias = room(other.own_bias, self.matrix.stride)
-        memcpy(other.bias, &offsets[0], self.outputs * sizeof(float))
+        other.bias = padded(require_shape("a layer's bias", np.asarray(bias), self.outputs), PANEL)
         return other
 
     @property
@@ -108,29 +90,24 @@ cdef class Dense:
         cdef vector[float] buffer
         cdef float* out = room(buffer, <size_t>rows * self.matrix.stride)
         cdef float[::1] values = np.random.default_rng(0).laplace(size=self.inputs).astype("f")
-        self.make_room(&x, rows)
         for row in range(rows):
             self.round(active(), &values[0], &x, row)
         for _ in range(repeats):
             self.apply(active(), &x, 0, rows, out)
 
-    cdef int make_room(self, Rounded* x, size_t rows) except -1 nogil:
-        if x.values.size() < rows * self.matrix.inputs:
-            x.values.resize(rows * self.matrix.inputs)
-        if x.steps.size() < rows:
-            x.steps.resize(rows)
+    cdef inline int round(self, const Kernels* kernels, const float* values, Rounded* x,
+                          size_t row) except -1 nogil:
+        cdef size_t width = self.matrix.inputs
+        x.values.resize(max(x.values.size(), (row + 1) * width))
+        x.steps.resize(max(x.steps.size(), row + 1))
+        x.steps[row] = kernels.quantise(values, self.inputs, &x.values[row * width])
         return 0
-
-    cdef inline void round(self, const Kernels* kernels, const float* values, Rounded* x,
-                           size_t row) noexcept nogil:
-        cdef int8_t* out = &x.values[row * self.matrix.inputs]
-        x.steps[row] = kernels.quantise(values, self.inputs, out)
 
     cdef inline void apply(self, const Kernels* kernels, const Rounded* x, size_t first, int rows,
                            float* out) noexcept nogil:
         # out: [rows, matrix.stride], from row `first` of x on.
         kernels.multiply(self.matrix, &x.values[first * self.matrix.inputs], &x.steps[first],
-                         rows, self.bias, 0, out)
+                         rows, &self.bias[0], 0, out)
 
     cdef inline void add_to(self, const Kernels* kernels, const Rounded* x, int rows,
                             float* out) noexcept nogil:
@@ -139,43 +116,27 @@ cdef class Dense:
 
 
 cdef class Lstm:
-    """One direction of one layer. Layers chain through `next`, to be walked without the GIL."""
+    """One direction of one layer."""
 
     cdef Dense input, recurrent
-    cdef Lstm next
-    cdef int size
 
-    def __init__(self, Dense input not None, Dense recurrent not None, Lstm next):
-        self.input, self.recurrent, self.next = input, recurrent, next
-        self.size = recurrent.inputs
-        if not input.outputs == recurrent.outputs == 4 * self.size:
+    def __init__(self, Dense input not None, Dense recurrent not None):
+        self.input, self.recurrent = input, recurrent
+        if not input.outputs == recurrent.outputs == 4 * recurrent.inputs:
             raise ValueError("an LSTM's matrices do not fit each other")
 
-    cdef int run_layers(self, Group* group, float* total) except -1 nogil:
-        # total: [rows, 2 * size]. Each layer adds to it, which is the residual connection.
-        cdef size_t row
-        self.run(group, False, total)
-        self.next.run(group, True, total + self.size)
-        if self.next.next is None:
-            return 0
-        self.next.next.input.make_room(&group.inputs, group.words.size())
-        for row in range(group.words.size()):
-            self.next.next.input.round(
-                group.kernels, total + row * 2 * self.size, &group.inputs, row)
-        return self.next.next.run_layers(group, total)
-
     cdef int run(self, Group* group, bint backward, float* total) except -1 nogil:
+        # Adds its states to its half of `total`, which is [rows, 2 * size].
         cdef const Kernels* kernels = group.kernels
         cdef const int* starts = group.starts.data()
         cdef int steps = group.starts.size() - 1, done, step, lane, lanes, earlier_lanes = 0
         cdef int first = 0, last = 0  # the steps whose products with the input are at hand
-        cdef size_t size = self.size, stride = self.input.matrix.stride
+        cdef size_t size = self.recurrent.inputs, stride = self.input.matrix.stride
         cdef float* products = room(group.products, BLOCK * stride)
         cdef float* cells = room(group.cells, 2 * starts[1] * size)
         cdef float* hidden = cells + starts[1] * size
         cdef float* gates
         memset(cells, 0, starts[1] * size * sizeof(float))
-        self.recurrent.make_room(&group.block, GROUP_SENTENCES)
         for done in range(steps):
             step = steps - 1 - done if backward else done
             if not first <= step < last:  # A block at a time, so that it stays in the cache.
@@ -203,8 +164,9 @@ cdef class Encoder:
 
     cdef const int8_t[:, ::1] table
     cdef const float[::1] table_scales
-    cdef Dense vectors, hidden, output
-    cdef Lstm first
+    cdef Dense vectors, first, hidden, output  # `first` reads the embeddings
+    cdef list lstms
+    cdef vector[PyObject*] order  # the LSTMs, to be walked without the GIL
     cdef float leak
 
     def __init__(self, table, table_scales, Dense vectors, lstms, Dense hidden not None,
@@ -215,13 +177,15 @@ cdef class Encoder:
         self.vectors, self.hidden, self.output = vectors, hidden, output
         width = self.table.shape[1] + (0 if vectors is None else vectors.outputs)
         self.leak = LEAK
-        for index, (input, recurrent) in reversed(list(enumerate(lstms))):
-            self.first = Lstm(input, recurrent, self.first)
+        self.lstms = [Lstm(*matrices) for matrices in lstms]
+        for index, (input, recurrent) in enumerate(lstms):
+            self.order.push_back(<PyObject*>self.lstms[index])
             if (input.inputs != (hidden.inputs if index > 1 else width)
                     or 2 * recurrent.inputs != hidden.inputs):
                 raise ValueError("the encoder's layers do not fit each other")
         if not lstms or len(lstms) % 2 or output.inputs != hidden.outputs:
             raise ValueError("the encoder's layers do not fit each other")
+        self.first = lstms[0][0]
 
     def encode(self, Batch batch not None, embedding_rows, float[:, ::1] out):
         """Write a row of `out` for each word, from the embedding rows that it sums.
@@ -244,24 +208,16 @@ cdef class Encoder:
                 "the word vectors", batch.vectors, batch.word_count, self.vectors.inputs)
             first_vector = &vectors[0, 0]
         cdef Group group
-        cdef vector[Span] spans
-        cdef int sentence, done = 0
-        cdef size_t size
-        cdef float* total
+        cdef const Py_ssize_t[::1] longest_first = (-batch.lengths).argsort()
+        cdef int done = 0
         cdef int64_t work = 0
         group.kernels = active()
         with nogil:
-            for sentence in range(batch.size):
-                spans.push_back(Span(batch.length(sentence), batch._offsets[sentence]))
-            sort(spans.begin(), spans.end(), is_longer)
             while done < batch.size:
-                done += gather(&spans[done], batch.size - done, &group)
+                done += gather(batch, &longest_first[done], batch.size - done, &group)
                 self.embed(&group, &rows[0, 0], rows.shape[1], first_vector)
-                size = group.words.size() * self.hidden.inputs
-                total = room(group.total, size)
-                memset(total, 0, size * sizeof(float))
-                self.first.run_layers(&group, total)
-                self.project(&group, total, &out[0, 0])
+                self.run_lstms(&group)
+                self.project(&group, &out[0, 0])
                 poll_signals(&work, 20 * group.words.size())
 
     cdef int embed(self, Group* group, const int32_t* rows, size_t columns,
@@ -271,7 +227,6 @@ cdef class Encoder:
         cdef const int32_t* wanted
         cdef const float* projected = NULL
         cdef float* x
-        self.first.input.make_room(&group.inputs, count)
         for row in range(count):
             if vectors != NULL and row % BLOCK == 0:
                 projected = self.project_vectors(
@@ -281,7 +236,7 @@ cdef class Encoder:
                 for column in range(columns):
                     prefetch(&self.table[wanted[column], 0], width)
                     prefetch(&self.table_scales[wanted[column]], 1)
-            x = room(group.row, self.first.input.inputs)
+            x = room(group.row, self.first.inputs)
             memset(x, 0, width * sizeof(float))
             wanted = rows + group.words[row] * columns
             for column in range(columns):
@@ -290,7 +245,7 @@ cdef class Encoder:
             if vectors != NULL:
                 memcpy(x + width, projected, self.vectors.outputs * sizeof(float))
                 projected += self.vectors.matrix.stride
-            self.first.input.round(group.kernels, x, &group.inputs, row)
+            self.first.round(group.kernels, x, &group.inputs, row)
         return 0
 
     cdef float* project_vectors(self, Group* group, const float* vectors, const int* words,
@@ -300,7 +255,6 @@ cdef class Encoder:
         cdef size_t width = self.vectors.inputs, row
         cdef float* out = room(group.products, count * self.vectors.matrix.stride)
         cdef float* remainder = room(group.row, width)
-        self.vectors.make_room(&group.block, count)
         for row in range(count):
             self.vectors.round(kernels, vectors + words[row] * width, &group.block, row)
         self.vectors.apply(kernels, &group.block, 0, count, out)
@@ -313,20 +267,27 @@ cdef class Encoder:
             self.vectors.add_to(kernels, &group.block, count, out)
         return out
 
-    cdef int project(self, Group* group, const float* total, float* out) except -1 nogil:
-        # total: [the group's rows, hidden.inputs]. out: [the batch's words, outputs].
+    cdef int run_lstms(self, Group* group) except -1 nogil:
+        # Each layer adds to `total`, which is the residual connection, and the next reads that.
+        cdef size_t count = group.words.size(), width = self.hidden.inputs, layer, row
+        cdef float* total = room(group.total, count * width)
+        memset(total, 0, count * width * sizeof(float))
+        for layer in range(self.order.size() // 2):
+            (<Lstm>self.order[2 * layer]).run(group, False, total)
+            (<Lstm>self.order[2 * layer + 1]).run(group, True, total + width // 2)
+            for row in range(count):
+                self.hidden.round(group.kernels, total + row * width, &group.inputs, row)
+        return 0
+
+    cdef int project(self, Group* group, float* out) except -1 nogil:
+        # From group.inputs. out: [the batch's words, outputs].
         cdef const Kernels* kernels = group.kernels
         cdef size_t first = 0, count, row, width = self.output.outputs
         cdef size_t hidden_stride = self.hidden.matrix.stride, stride = self.output.matrix.stride
         cdef float* products = room(group.products, BLOCK * max(hidden_stride, stride))
-        self.hidden.make_room(&group.block, BLOCK)
-        self.output.make_room(&group.block, BLOCK)
         while first < group.words.size():
             count = min(<size_t>BLOCK, group.words.size() - first)
-            for row in range(count):
-                self.hidden.round(
-                    kernels, total + (first + row) * self.hidden.inputs, &group.block, row)
-            self.hidden.apply(kernels, &group.block, 0, count, products)
+            self.hidden.apply(kernels, &group.inputs, first, count, products)
             for row in range(count):
                 kernels.leaky_relu(products + row * hidden_stride, self.hidden.outputs, self.leak)
                 self.output.round(kernels, products + row * hidden_stride, &group.block, row)
@@ -338,15 +299,15 @@ cdef class Encoder:
         return 0
 
 
-cdef int gather(const Span* spans, int available, Group* group) except -1 nogil:
+cdef int gather(Batch batch, const Py_ssize_t* sentences, int most, Group* group) except -1 nogil:
     # Makes a group of the first few of these sentences, which are longest first; says how many.
-    cdef int count = max(1, min(available, <int>GROUP_SENTENCES, GROUP_WORDS // spans[0].length))
-    cdef int step, lane
+    cdef int steps = batch.length(sentences[0]), step, lane
+    cdef int count = max(1, min(most, <int>GROUP_SENTENCES, GROUP_WORDS // steps))
     group.words.clear()
     group.starts.assign(1, 0)
-    for step in range(spans[0].length):
+    for step in range(steps):
         for lane in range(count):
-            if step < spans[lane].length:
-                group.words.push_back(spans[lane].start + step)
+            if step < batch.length(sentences[lane]):
+                group.words.push_back(batch._offsets[sentences[lane]] + step)
         group.starts.push_back(group.words.size())
     return count

@@ -14,14 +14,6 @@ KERNEL inline void gelu(float* x, int size) {
     }
 }
 
-// Of LANES running sums, in an order that does not depend on WIDTH.
-KERNEL INLINED float total_of(const Floats (&sums)[LANES / WIDTH]) {
-    Quarters parts[4];
-    std::memcpy(parts, sums, sizeof parts);
-    const Quarters q = (parts[0] + parts[2]) + (parts[1] + parts[3]);
-    return (q[0] + q[2]) + (q[1] + q[3]);
-}
-
 KERNEL inline void normalise(const float* x, int size, float epsilon, const float* gains,
                              const float* base, float* out) {
     Floats sums[LANES / WIDTH] = {}, squares[LANES / WIDTH] = {};

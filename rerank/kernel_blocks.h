@@ -1,9 +1,6 @@
 // Included by kernel_loops.h once per instruction set, so it has no include guard.
 // Rounding and products for blocks.h.
 
-KERNEL INLINED Floats floats_at(const float* x) { return *reinterpret_cast<const Floats*>(x); }
-KERNEL INLINED void store(float* x, Floats values) { *reinterpret_cast<Floats*>(x) = values; }
-
 KERNEL INLINED Floats larger(Floats a, Floats b) { return a > b ? a : b; }
 
 // A Hadamard transform shares each number among eight, so that none needs more than LEVELS.

@@ -7,6 +7,9 @@ typedef float Floats __attribute__((vector_size(4 * WIDTH), aligned(4), may_alia
 // steps. So loops that add to an index count in Index.
 using Index = std::ptrdiff_t;
 
+KERNEL INLINED Floats floats_at(const float* x) { return *reinterpret_cast<const Floats*>(x); }
+KERNEL INLINED void store(float* x, Floats values) { *reinterpret_cast<Floats*>(x) = values; }
+
 #include "kernel_product.h"
 
 // Given constant limits, GCC folds the arithmetic that follows for each of the three cases, and
@@ -71,11 +74,11 @@ template <int SIZE>
 KERNEL inline void add_columns(const float* x, int inputs, const float* matrix, int outputs,
                                float* out) {
     Floats sums[SIZE / WIDTH];
-    for (int j = 0; j < SIZE / WIDTH; j++) sums[j] = reinterpret_cast<Floats*>(out)[j];
+    for (int j = 0; j < SIZE / WIDTH; j++) sums[j] = floats_at(out + j * WIDTH);
     for (Index i = 0; i < inputs; i++)
         for (int j = 0; j < SIZE / WIDTH; j++)
-            sums[j] += x[i] * reinterpret_cast<const Floats*>(matrix + i * outputs)[j];
-    for (int j = 0; j < SIZE / WIDTH; j++) reinterpret_cast<Floats*>(out)[j] = sums[j];
+            sums[j] += x[i] * floats_at(matrix + i * outputs + j * WIDTH);
+    for (int j = 0; j < SIZE / WIDTH; j++) store(out + j * WIDTH, sums[j]);
 }
 
 KERNEL inline void add_product(const float* x, int inputs, const float* matrix, int outputs,
@@ -105,25 +108,24 @@ KERNEL inline void tanh_in_place(float* x, int size) {
 
 typedef float Quarters __attribute__((vector_size(16), may_alias));
 
-// A dot product's LANES running sums, folded in half twice.
-KERNEL INLINED Quarters quarters_of(const float* a, const float* b, int size) {
-    Floats sums[LANES / WIDTH] = {};
-    for (Index i = 0; i < size; i += LANES)
-        UNROLLED for (int j = 0; j < LANES / WIDTH; j++)
-            sums[j] += reinterpret_cast<const Floats*>(a + i)[j] *
-                       reinterpret_cast<const Floats*>(b + i)[j];
+// Of LANES running sums, in an order that does not depend on WIDTH.
+KERNEL INLINED float total_of(const Floats (&sums)[LANES / WIDTH]) {
     Quarters parts[4];
     UNROLLED for (int part = 0; part < 4; part++) {
         const Floats sum = sums[4 * part / WIDTH];
         const int at = 4 * part % WIDTH;
         parts[part] = Quarters{sum[at], sum[at + 1], sum[at + 2], sum[at + 3]};
     }
-    return (parts[0] + parts[2]) + (parts[1] + parts[3]);
+    const Quarters q = (parts[0] + parts[2]) + (parts[1] + parts[3]);
+    return (q[0] + q[2]) + (q[1] + q[3]);
 }
 
 KERNEL inline float dot(const float* a, const float* b, int size) {
-    const Quarters q = quarters_of(a, b, size);
-    return (q[0] + q[2]) + (q[1] + q[3]);
+    Floats sums[LANES / WIDTH] = {};
+    for (Index i = 0; i < size; i += LANES)
+        UNROLLED for (int j = 0; j < LANES / WIDTH; j++)
+            sums[j] += floats_at(a + i + j * WIDTH) * floats_at(b + i + j * WIDTH);
+    return total_of(sums);
 }
 
 KERNEL inline void dots(const float* x, int size, const float* rows, size_t stride, int count,

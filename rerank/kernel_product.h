@@ -160,7 +160,8 @@ KERNEL INLINED void to_bytes(const float* __restrict x, float factor, Index size
         out[i] = static_cast<int32_t>(x[i] * factor + (LEVELS + 0.5f)) + (ZERO - LEVELS);
 }
 
-KERNEL inline float round_row(const float* __restrict x, int size, int8_t* __restrict out) {
+KERNEL inline float quantise(const float* __restrict x, int size, int8_t* __restrict out) {
+    if (size % SLICE) std::memset(out + size, ZERO, SLICE - size % SLICE);
     // Non-negative floats order as their bits do, and an integer maximum vectorises.
     int32_t largest_bits = 0;
     for (Index i = 0; i < size; i++) {
@@ -177,13 +178,6 @@ KERNEL inline float round_row(const float* __restrict x, int size, int8_t* __res
     }
     to_bytes(x, LEVELS / largest, size, out);
     return largest / LEVELS;
-}
-
-KERNEL inline float quantise(const float* x, int size, int8_t* out) {
-    const int inputs = rounded_up(size, SLICE);
-    const float step = round_row(x, size, out);
-    if (size < inputs) std::memset(out + size, ZERO, inputs - size);
-    return step;
 }
 
 KERNEL inline void keep_remainder(const int8_t* __restrict rounded, float step, int size,

@@ -3,12 +3,12 @@ from libc.stdint cimport int8_t
 
 # The headers say what each of these does.
 cdef extern from "matrix.h" namespace "rcnn" nogil:
+    int rounded_up(int size, int unit)
+
     cdef cppclass Matrix:
         int inputs, stride
         bint has_short_sums
-        float* bias
-        void pack(const int8_t* values, const float* factors, const float* offsets, int count,
-                  int width) except +
+        void pack(const int8_t* values, const float* factors, int count, int width) except +
 
 
 cdef extern from "blocks.h" namespace "rcnn" nogil:

@@ -37,19 +37,13 @@ def use_instruction_set(name):
     chosen = supported()[instruction_sets().index(name)]
 
 
-def aligned_empty(shape, dtype):
+def aligned_zeros(shape, dtype):
     """An array that starts on a cache line."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.empty(size + 64, np.uint8)
+    raw = np.zeros(size + 64, np.uint8)
     cdef unsigned char[::1] data = raw
     skip = -<size_t>&data[0] % 64
     return raw[skip:skip + size].view(dtype).reshape(shape)
-
-
-def aligned_zeros(shape, dtype):
-    array = aligned_empty(shape, dtype)
-    array.fill(0)
-    return array
 
 
 def padded(array, unit=None):

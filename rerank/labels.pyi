@@ -1,4 +1,4 @@
-from rcnnparse.arrays import Array
+from rcnnparse.arrays import Array, Tensors
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.rerank.context_unit import ContextScorer
 from rcnnparse.rerank.layout import RowLayout
@@ -11,12 +11,8 @@ RIVAL_LOG_CHANCES: int
 BELIEFS: int
 
 class LabelClassifier:
-    def __init__(self, layout: RowLayout, weights: Array, bias: Array) -> None: ...
-    def label(
-        self, scorer: ContextScorer, lists: TreeLists, believer: ContextScorer
-    ) -> tuple[Array, Array]: ...
+    def __init__(self, layout: RowLayout, tensors: Tensors) -> None: ...
+    def label(self, scorer: ContextScorer, lists: TreeLists) -> tuple[Array, Array]: ...
     def relabel(
         self, scorer: ContextScorer, lists: TreeLists, moved: TreeLists, scores: Array
     ) -> None: ...
-
-def arc_chances(scorer: ContextScorer, lists: TreeLists) -> Array: ...

@@ -5,12 +5,13 @@ from libc.string cimport memcpy, memset
 from libcpp.vector cimport vector
 
 from rcnnparse.decoders.trees cimport TreeLists
-from rcnnparse.rerank.context_unit cimport WINDOW, ContextScorer, Roles
+from rcnnparse.rerank.context_unit cimport WINDOW, ContextScorer, Roles, roles_of
 from rcnnparse.rerank.kernels cimport LANES, prefetch
 from rcnnparse.rerank.subtrees cimport Node
 
 import numpy as np
 
+from rcnnparse.arrays import restored
 from rcnnparse.rerank.kernels import padded, require_shape
 
 cdef float UNRIVALLED = -0.02  # no rivals are listed for a head whose log p(h | c) is above this
@@ -23,22 +24,21 @@ cdef class LabelClassifier:
     cdef const float[:, ::1] weights  # [size + unit, classes]
     cdef const float[::1] bias  # [classes]
 
-    def __init__(self, layout, weights, bias):
+    def __init__(self, layout, tensors):
+        weights, bias = restored(tensors, "label_weights"), restored(tensors, "label_bias")
         self.size, self.unit, self.classes = layout.label, layout.unit, len(bias)
         if self.classes < 1 or self.size % LANES or self.size >= 1 << 15:
             raise ValueError("the relation classifier has an impossible size")
-        self.at = Roles(layout["label_head"].start, layout["label_child"].start)
-        self.row_width = layout.width
+        self.at, self.row_width = roles_of(layout, "label"), layout.width
         self.weights = padded(
             require_shape("the label weights", weights, self.size + self.unit, self.classes))
         self.bias = padded(require_shape("the label bias", bias, self.classes))
 
-    def label(self, ContextScorer scorer not None, TreeLists lists not None,
-              ContextScorer believer not None):
+    def label(self, ContextScorer scorer not None, TreeLists lists not None):
         """For each entry of `lists.heads`, the scores [entries, classes], which are all 0 for a
-        root, and the beliefs [entries, BELIEFS], which are by `believer`'s p(h | c)."""
+        root, and the beliefs [entries, BELIEFS], which are of true heads."""
         self.check(scorer, lists)
-        self.check(believer, lists)
+        cdef ContextScorer believer = scorer.believer()
         entries = len(lists.heads)
         results = (np.empty((entries, self.classes), np.float32),
                    np.empty((entries, BELIEFS), np.float32))
@@ -115,8 +115,7 @@ cdef class LabelClassifier:
                             if walked != tree:
                                 scorer.walk(lists.tree(sentence, tree))
                             begun, walked = sentence, tree
-                            arc = Node(head, scorer.nodes[scorer.arcs[head]].child,
-                                       scorer.nodes[scorer.arcs[word]].child, 0)
+                            arc = Node(head, scorer.grown[head], scorer.grown[word], 0)
                             scorer.convolve(&arc, &hidden[self.size])
                             self.classify(scorer, head, word, hidden.data(), sums.data())
                             memcpy(&scores[at, 0], sums.data(), self.classes * sizeof(float))
@@ -158,20 +157,3 @@ cdef void believe(ContextScorer scorer, int head, int word, float* beliefs) noex
                 rivals[rank], chances[rank] = rivals[rank - 1], chances[rank - 1]
                 rank -= 1
             rivals[rank], chances[rank] = other, chance
-
-
-def arc_chances(ContextScorer scorer not None, TreeLists lists not None):
-    """log p(h | c) for each entry of `lists.heads`, which need not be trees."""
-    scorer.check(lists)
-    result = np.empty(len(lists.heads), np.float32)
-    cdef float[::1] chances = result
-    cdef int sentence, tree, word
-    cdef size_t at = 0
-    with nogil:
-        for sentence in range(scorer.batch.size):
-            scorer.begin(sentence)
-            for tree in range(lists._first[sentence], lists._first[sentence + 1]):
-                for word in range(scorer.length):
-                    chances[at] = scorer.log_chance(lists.tree(sentence, tree)[word], word + 1)
-                    at += 1
-    return result

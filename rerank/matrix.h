@@ -31,19 +31,16 @@ struct Matrix {
 
     int8_t* weights;  // [strips][inputs / 4][STRIP][4]
     float* scales;    // [stride]
-    float* bias;      // [stride]
     int32_t* starts;  // [stride]: -LEVELS times the sum of each output's weights
     int16_t* short_starts;  // [strips][slices][STRIP][2]: the same for each half
 
     Matrix() = default;
     Matrix(const Matrix&) = delete;
 
-    // values: [count][width]. factors, offsets: [count].
-    void pack(const int8_t* values, const float* factors, const float* offsets, int count,
-              int width) {
+    // values: [count][width]. factors: [count].
+    void pack(const int8_t* values, const float* factors, int count, int width) {
         allocate(count, width);
         std::copy_n(factors, count, scales);
-        std::copy_n(offsets, count, bias);
         const size_t slices = inputs / SLICE;
         std::vector<int8_t> row(inputs);
         for (size_t output = 0; output < size_t(count); output++) {
@@ -61,12 +58,11 @@ private:
         outputs = count;
         stride = rounded_up(count, PANEL);
         const size_t size = size_t(stride) * inputs, blocks = size / (STRIP * SLICE);
-        storage.assign(64 + size + size_t{12} * stride + blocks * 4 * STRIP, 0);
+        storage.assign(64 + size + size_t{8} * stride + blocks * 4 * STRIP, 0);
         const size_t to_cache_line = -reinterpret_cast<uintptr_t>(storage.data()) % 64;
         weights = reinterpret_cast<int8_t*>(storage.data() + to_cache_line);
         scales = reinterpret_cast<float*>(weights + size);
-        bias = scales + stride;
-        starts = reinterpret_cast<int32_t*>(bias + stride);
+        starts = reinterpret_cast<int32_t*>(scales + stride);
         short_starts = reinterpret_cast<int16_t*>(starts + stride);
     }
 

@@ -15,7 +15,7 @@ from rcnnparse.rerank.binary_unit import BinaryScorer, BinaryUnit
 from rcnnparse.rerank.context_unit import ContextScorer, ContextUnit
 from rcnnparse.rerank.encoder import Dense, Encoder
 from rcnnparse.rerank.kernels import require_shape
-from rcnnparse.rerank.labels import LabelClassifier, arc_chances
+from rcnnparse.rerank.labels import LabelClassifier
 from rcnnparse.rerank.layout import RowLayout
 from rcnnparse.rerank.outputs import score_choices
 from rcnnparse.rerank.paper_unit import PaperScorer, PaperUnit
@@ -50,14 +50,6 @@ class Network(ABC):
 
     def tag_scores(self, rows: Array) -> Array | None:
         """Each word's scores for a `Tagset`, if this network tags."""
-        return None
-
-    def head_chances(self, scorer: NetworkScorer, sentence: int, word: int) -> Array | None:
-        """log p(h | c) for each head of a word, from 0 to n, if this network has it."""
-        return None
-
-    def arc_chances(self, scorer: NetworkScorer, lists: TreeLists) -> Array | None:
-        """log p(h | c) for each entry of `lists.heads`, if this network has it."""
         return None
 
     def label(self, scorer: NetworkScorer, lists: TreeLists) -> tuple[Array, Array] | None:
@@ -100,8 +92,7 @@ class PaperNetwork(WordNetwork):
 
     @cached_property
     def unit(self) -> PaperUnit:
-        floats = ("composition", "score", "distance", "typical")
-        return PaperUnit(self.tensors["pairs"], *(restored(self.tensors, name) for name in floats))
+        return PaperUnit(self.tensors)
 
     def tags(self, batch: Batch) -> Array:
         """The tags that choose matrices, the root's last."""
@@ -117,8 +108,7 @@ class BinaryNetwork(WordNetwork):
 
     @cached_property
     def unit(self) -> BinaryUnit:
-        floats = ("composition", "bias", "score", "typical")
-        return BinaryUnit(*(restored(self.tensors, name) for name in floats))
+        return BinaryUnit(self.tensors)
 
     def scorer(self, batch: Batch, rows: Array) -> NetworkScorer:
         return BinaryScorer(self.unit, batch, rows)
@@ -166,25 +156,11 @@ class ContextNetwork(Network):
 
     @cached_property
     def unit(self) -> ContextUnit:
-        return self._unit_reading("arc")
-
-    @cached_property
-    def _true_unit(self) -> ContextUnit:
-        return self._unit_reading("true")
-
-    def _unit_reading(self, arc: str) -> ContextUnit:
-        floats = ["from_child", "from_head", "distance", "score", "distance_bias"]
-        return ContextUnit(self.layout, arc, *(restored(self.tensors, name) for name in floats))
-
-    def _believer(self, scorer: NetworkScorer) -> ContextScorer:
-        """The scorer whose p(h | c) is of the true head, crossing or not."""
-        own = cast(ContextScorer, scorer)
-        return own.with_unit(self._true_unit) if self.layout.true_heads else own
+        return ContextUnit(self.layout, self.tensors)
 
     @cached_property
     def labeller(self) -> LabelClassifier:
-        floats = ["label_weights", "label_bias"]
-        return LabelClassifier(self.layout, *(restored(self.tensors, name) for name in floats))
+        return LabelClassifier(self.layout, self.tensors)
 
     @cached_property
     def class_vectors(self) -> dict[str, Array]:
@@ -215,14 +191,8 @@ class ContextNetwork(Network):
     def tag_scores(self, rows: Array) -> Array:
         return rows[:-1, self.layout.tags]
 
-    def head_chances(self, scorer: NetworkScorer, sentence: int, word: int) -> Array:
-        return self._believer(scorer).head_chances(sentence, word)
-
-    def arc_chances(self, scorer: NetworkScorer, lists: TreeLists) -> Array:
-        return arc_chances(self._believer(scorer), lists)
-
     def label(self, scorer: NetworkScorer, lists: TreeLists) -> tuple[Array, Array]:
-        return self.labeller.label(cast(ContextScorer, scorer), lists, self._believer(scorer))
+        return self.labeller.label(cast(ContextScorer, scorer), lists)
 
     def relabel(
         self, scorer: NetworkScorer, lists: TreeLists, moved: TreeLists, scores: Array

@@ -8,6 +8,7 @@ from rcnnparse.rerank.subtrees cimport DISTANCES, NetworkScorer, Node, distance_
 
 import numpy as np
 
+from rcnnparse.arrays import restored
 from rcnnparse.rerank.kernels import padded, require_shape
 
 
@@ -18,9 +19,11 @@ cdef class PaperUnit:
     cdef const float[::1] typical
     cdef int size, distance_size
 
-    def __init__(self, pairs, composition, score, distance, typical):
+    def __init__(self, tensors):
         """`pairs` is [tags, tags], W [pairs, 2 * size + distance size, size], v [pairs, size],
         d [DISTANCES, distance size] and `typical` [tags]."""
+        pairs, composition = tensors["pairs"], restored(tensors, "composition")
+        score, distance = restored(tensors, "score"), restored(tensors, "distance")
         count, self.size = score.shape
         _, self.distance_size = distance.shape
         self.pairs = require_shape("the tag pairs", pairs, len(pairs), len(pairs))
@@ -32,7 +35,7 @@ cdef class PaperUnit:
         self.score = padded(score)
         self.distance = padded(
             require_shape("the distance embeddings", distance, DISTANCES, self.distance_size))
-        self.typical = require_shape("the typical scores", typical, len(pairs))
+        self.typical = require_shape("the typical scores", restored(tensors, "typical"), len(pairs))
 
 
 cdef class PaperScorer(NetworkScorer):

@@ -10,19 +10,15 @@ from libc.string cimport memset
 from libcpp.vector cimport vector
 
 from rcnnparse.rerank.kernels cimport (
-    BLOCK_INPUTS, LANES, PANEL, STRIP, Blocks, Kernels, Patch, active,
+    BLOCK_INPUTS, LANES, PANEL, STRIP, Blocks, Kernels, Patch, active, rounded_up,
 )
 
 import numpy as np
 
-from rcnnparse.rerank.kernels import aligned_empty, aligned_zeros, padded, require_shape
+from rcnnparse.rerank.kernels import aligned_zeros, padded, require_shape
 
 # The hidden size, and that of a head, must be multiples of this.
 SIZE_UNIT = LANES
-
-
-cdef inline int rounded_up(int size, int unit) noexcept nogil:
-    return (size + unit - 1) // unit * unit
 
 
 def packed_bytes(int outputs, int inputs):
@@ -138,17 +134,17 @@ cdef class Workspace:
             raise ValueError("the windows do not fit the states")
         self.wide, self.narrow = self.floats(3 * self.hidden), self.floats(self.hidden)
         self.part = self.floats(BLOCK_INPUTS)
-        self.scratch = aligned_empty(((self.hidden + lengths.max()) * LANES,), np.float32)
+        self.scratch = aligned_zeros(((self.hidden + lengths.max()) * LANES,), np.float32)
         self.arrays = []
         self.inputs, self.inner = self.blocks(self.hidden), self.blocks(inner)
 
     cdef floats(self, int width):
         # Rows a power of two apart would compete for a few lines of the cache.
-        return aligned_empty((self.rows, rounded_up(width, PANEL) + LANES), np.float32)
+        return aligned_zeros((self.rows, rounded_up(width, PANEL) + LANES), np.float32)
 
     cdef Blocks blocks(self, int width):
         cdef int count = rounded_up(width, BLOCK_INPUTS) // BLOCK_INPUTS
-        cdef int8_t[::1] values = aligned_empty((count * self.rows * BLOCK_INPUTS,), np.int8)
+        cdef int8_t[::1] values = aligned_zeros((count * self.rows * BLOCK_INPUTS,), np.int8)
         cdef float[::1] steps = np.empty(count * self.rows, np.float32)
         self.arrays += [values, steps]
         return Blocks(&values[0], &steps[0], count, self.rows)

@@ -46,9 +46,9 @@ void check_multiply(const rcnn::Kernels& kernels, int rows, int inputs, int outp
                 : kind == uniform ? between(-128, 127)
                 : kind == extreme ? (j % 2 ? 127 : -128)
                                   : (j % 2 ? 1 : -1) * (16 - (kind == within && k % 64 % 34 == 0));
-    const Floats scales = floats(outputs, 1), bias = floats(outputs, 1);
+    const Floats scales = floats(outputs, 1);
     rcnn::Matrix matrix;
-    matrix.pack(weights.data(), scales.data(), bias.data(), outputs, inputs);
+    matrix.pack(weights.data(), scales.data(), outputs, inputs);
     const int stride = matrix.stride;
     if (inputs >= rcnn::SLICE)
         expect("has_short_sums", matrix.has_short_sums, kind == small || kind == within, 0);
@@ -64,9 +64,9 @@ void check_multiply(const rcnn::Kernels& kernels, int rows, int inputs, int outp
         int8_t* out = &rounded[row * matrix.inputs];
         expect("quantise", kernels.quantise(&x[row * inputs], inputs, out), 1, 0);
     }
-    const Floats steps = floats(rows, 1), base = floats(rows * stride, 9);
+    const Floats steps = floats(rows, 1), bias = floats(stride, 1), base = floats(rows * stride, 9);
     Floats with_bias(rows * stride), in_place = base;
-    kernels.multiply(&matrix, rounded.data(), steps.data(), rows, matrix.bias, 0, with_bias.data());
+    kernels.multiply(&matrix, rounded.data(), steps.data(), rows, bias.data(), 0, with_bias.data());
     kernels.multiply(&matrix, rounded.data(), steps.data(), rows, in_place.data(), stride,
                      in_place.data());
     for (int row = 0; row < rows; row++)

@@ -36,19 +36,24 @@ def in_beam(network, batch, width, alpha):
     return BeamDecoder(random_linear(), width, scorer, alpha).decode(batch, width)
 
 
+def twin_scores(twin, lists, rows):
+    dag = Dag(lists)
+    return twin.tree_scores(dag, twin.compose(dag, lists.batch, rows).scores)
+
+
 @pytest.mark.parametrize("lengths", [LENGTHS, [1], [32], [31, 33]])
 @torch.no_grad()
 def test_the_unit_agrees_with_its_twin(network, lengths):
     lists = random_lists(random_batch(lengths), 5)
     rows, twin = network.encode(lists.batch), twin_of(network).eval()
-    assert_allclose(network.score(lists, rows), twin.score(lists, twin.put(rows)), atol=1e-4)
+    assert_allclose(network.score(lists, rows), twin_scores(twin, lists, twin.put(rows)), atol=1e-4)
 
 
 @torch.no_grad()
 def test_the_whole_network_agrees_with_its_twin(network):
     lists, twin = random_lists(random_batch(LENGTHS), 5), twin_of(network).eval()
     compiled = network.score(lists, network.encode(lists.batch))
-    difference = abs(compiled - twin.score(lists, twin.encode(lists.batch)).numpy())
+    difference = abs(compiled - twin_scores(twin, lists, twin.encode(lists.batch)).numpy())
     if network.kind == "context":  # whose activations have seven bits; the errors add up by word
         assert (difference / np.repeat(LENGTHS, 5)).max() < 0.03
     else:
@@ -75,7 +80,7 @@ def test_true_heads_agree_with_the_twins():
     true = {"arc_head": parts["true_head"], "arc_child": parts["true_child"]}
     arcs = dag.head_word, dag.child_word, dag.distance
     expected = twin.log_chances(true, twin.normalisers(lists.batch, true), *arcs)[dag.arc_of]
-    assert_allclose(network.arc_chances(scorer, lists), expected, atol=1e-4)
+    assert_allclose(scorer.arc_chances(lists), expected, atol=1e-4)
     assert_allclose(network.label(scorer, lists)[1][:, LOG_CHANCE], expected, atol=1e-4)
 
 
@@ -170,7 +175,8 @@ def test_a_tree_thousands_of_words_deep(network):
     lists = lists_of(random_batch([length]), [range(length), [*range(2, length + 1), 0]])
     rows, twin = network.encode(lists.batch), twin_of(network).eval()
     with torch.no_grad():
-        assert_allclose(network.score(lists, rows), twin.score(lists, twin.put(rows)), atol=1e-2)
+        expected = twin_scores(twin, lists, twin.put(rows))
+    assert_allclose(network.score(lists, rows), expected, atol=1e-2)
 
 
 def test_a_scorer_refuses_what_does_not_fit(network):

@@ -10,7 +10,6 @@ from torch import Tensor, nn
 
 from rcnnparse.arrays import SCALES, Array, quantised, quantised_layer, restored
 from rcnnparse.decoders.batch import Batch
-from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.rerank.dag import Dag
 from rcnnparse.rerank.networks import ContextNetwork, WordNetwork
 
@@ -56,10 +55,6 @@ class TwinOf(nn.Module, ABC, Generic[N]):
 
     def track(self, batch: Batch, scores: Tensor) -> None:
         """Note the score of each word's gold arc, if the future cost is estimated from them."""
-
-    def score(self, lists: TreeLists, rows: Tensor) -> Tensor:
-        dag = Dag(lists)
-        return self.tree_scores(dag, self.compose(dag, lists.batch, rows).scores)
 
     def tree_scores(self, dag: Dag, arc_scores: Tensor) -> Tensor:
         """Eq. 7: a tree scores the sum of its arcs."""

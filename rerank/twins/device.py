@@ -8,7 +8,6 @@ import torch
 
 from rcnnparse.arrays import Array
 from rcnnparse.decoders.batch import Batch
-from rcnnparse.decoders.choices import Choices
 from rcnnparse.decoders.trees import TreeLists
 from rcnnparse.rerank.dag import Dag
 from rcnnparse.rerank.networks import Network
@@ -50,9 +49,6 @@ class TorchNetwork(Network):
 
     def tag_scores(self, rows: Array) -> Array | None:
         return self._compiled.tag_scores(rows)
-
-    def choice_scores(self, output: str, rows: Array, choices: Choices) -> Array | None:
-        return self._compiled.choice_scores(output, rows, choices)
 
     @contextmanager
     def _turn(self) -> Iterator[None]:

@@ -10,6 +10,7 @@ from rcnnparse.model.model import Model
 from rcnnparse.parsing.finishing.draft import Draft
 from rcnnparse.parsing.finishing.labelling import class_of
 from rcnnparse.parsing.request import Request
+from rcnnparse.rerank.context_unit import ContextScorer
 from rcnnparse.rerank.mixture import Evidence, add_label_evidence, arc_evidence, confidence
 
 # A head that nothing speaks for gets this share of the doubt in the model's own head.
@@ -71,12 +72,12 @@ def kept_chances(model: Model, requests: Sequence[Request], free: Draft) -> Arra
             elif head != 0:
                 chances[at, 1] = np.nan if number else 0
     own = free.chances[0]
-    other = np.clip(_support(model, free, heads), _LEAST_SHARE * (1 - own), 1 - own)
+    other = np.clip(_support(free, heads), _LEAST_SHARE * (1 - own), 1 - own)
     chances[arcs, 0] = np.where(heads == free.heads, own, other)[arcs]
     return chances
 
 
-def _support(model: Model, free: Draft, heads: Array) -> Array:
+def _support(free: Draft, heads: Array) -> Array:
     """Each arc's share of the candidates, averaged with its p(h | c) where there is one."""
     encoded, candidates = free.encoded, free.candidates
     assert candidates is not None
@@ -86,5 +87,6 @@ def _support(model: Model, free: Draft, heads: Array) -> Array:
     shares = np.concatenate(
         [w @ (candidates.of(s) == lists.of(s)) / w.sum() for s, w in enumerate(weights)]
     )
-    beliefs = None if encoded.scorer is None else model.network.arc_chances(encoded.scorer, lists)
-    return shares if beliefs is None else (shares + np.exp(beliefs)) / 2
+    if isinstance(encoded.scorer, ContextScorer):
+        return (shares + np.exp(encoded.scorer.arc_chances(lists))) / 2
+    return shares

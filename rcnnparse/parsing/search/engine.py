@@ -28,6 +28,7 @@ from rcnnparse.parsing.search.crossing import lifting_costs
 from rcnnparse.parsing.search.encoded import Encoded
 from rcnnparse.parsing.search.label_fit import label_fits
 from rcnnparse.pretrained.vectors import EncoderVectors, StaticVectors
+from rcnnparse.rerank.context_unit import ContextScorer
 from rcnnparse.sentence import Sentence
 from rcnnparse.text.plain import plain_words
 from rcnnparse.tree import Tree
@@ -153,9 +154,8 @@ class Engine:
         scores = encoded.ranking(lists, search.alpha)
         weights = np.exp(scores - scores.max())
         chances: Array = np.bincount(lists.of(0)[:, word - 1], weights / weights.sum(), length + 1)
-        if encoded.scorer is not None:
-            beliefs = self.model.network.head_chances(encoded.scorer, 0, word)
-            chances += 0 if beliefs is None else np.exp(beliefs)
+        if isinstance(encoded.scorer, ContextScorer):
+            chances += np.exp(encoded.scorer.head_chances(0, word))
         chances += 1e-9 / (1 + abs(np.arange(length + 1) - word))  # nearer heads first
         chances[impossible_heads(word, arcs)] = 0
         return chances / chances.sum()
