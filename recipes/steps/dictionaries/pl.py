@@ -68,10 +68,12 @@ def entries() -> Iterator[Entry]:
     import morfeusz2
 
     morfeusz = morfeusz2.Morfeusz()
-    wanted = defaultdict(set)
+    wanted, place_names = defaultdict(set), set()
     for word in islice(frequencies("pl"), WORDS):
         # In lower case, a name is found only if it is no other word too, as "Poznaniu" is.
         places = [each for each in morfeusz.analyse(word.title()) if _PLACE in each[2][3]]
+        if places:
+            place_names.add(word.title())
         for _, _, (form, lexeme, tag, _, labels) in morfeusz.analyse(word) + places:
             is_rare = _RARE.intersection(",".join(labels).split(","))
             is_whole = form.lower() == word and word.isalpha()
@@ -79,7 +81,10 @@ def entries() -> Iterator[Entry]:
                 wanted[lexeme].add(_block(tag))
     for lexeme, blocks in wanted.items():
         lemma = lexeme.partition(":")[0]
-        for form, own, tag, _, _ in morfeusz.generate(lexeme):
+        for form, own, tag, kinds, _ in morfeusz.generate(lexeme):
+            # "Krakowie" is in Kraków, though it could be several men called Krak.
+            if form in place_names and _PLACE not in kinds and ":pl:" in tag:
+                continue
             if own == lexeme and tag.split(":")[0] in KINDS and _block(tag) in blocks:
                 yield from ((form, lemma, *pair) for pair in _readings(lemma, tag))
 
