@@ -159,3 +159,15 @@ def test_an_italian_participle_is_passive_unless_its_verb_is_unaccusative(verb, 
         for n, (lemma, tag, feats, head, label) in enumerate(rows, 1)
     )
     assert [row.split("\t")[7] for row in updated("it", text).split("\n") if row] == labels
+
+
+def test_the_later_parts_of_a_split_russian_word_lose_their_own_analysis():
+    rows = [
+        "1 не не PART _ Polarity=Neg 0 root _ _",
+        "2 давно давно ADV _ Degree=Pos 1 goeswith _ _",
+    ]
+    new = updated("ru", "\n".join(rows).replace(" ", "\t")).replace("\t", " ")
+    assert new.split("\n")[:2] == [
+        "1 не не PART _ Polarity=Neg|Typo=Yes 0 root _ _",
+        "2 давно _ X _ _ 1 goeswith _ _",
+    ]

@@ -4,6 +4,7 @@ de  Relative clauses are `acl:relcl`.
 it  Passives, relative clauses, names and determiners have the subtypes of ISDT.
 ja  Lemmas are UniDic's.
 no  The relative "som" is an SCONJ and a `mark`.
+ru  Of a word that is wrongly split, the first part has Typo=Yes, and the rest are X.
 sv  The articles "den" and "de" have the lemma "den".
 zh  Words that are a `mark` are SCONJ.
 """
@@ -11,6 +12,8 @@ zh  Words that are a `mark` are SCONJ.
 from collections.abc import Callable
 from functools import cache
 from typing import Any
+
+from rcnnparse.ud.guidelines import with_feature
 
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, LABEL = range(8)
 Words = list[list[str]]  # a sentence's, each as its ten cells
@@ -110,6 +113,13 @@ def norwegian(words: Words) -> None:
             word[UPOS], word[FEATS], word[LABEL] = "SCONJ", "_", "mark"
 
 
+def russian(words: Words) -> None:
+    for part in (word for word in words if word[LABEL] == "goeswith"):
+        first = words[int(part[HEAD]) - 1]
+        first[FEATS] = with_feature(first[FEATS], "Typo", "Yes")
+        part[LEMMA], part[UPOS], part[FEATS] = "_", "X", "_"
+
+
 def swedish(words: Words) -> None:
     for word in words:
         if word[FORM].lower() in ("den", "det", "de") and word[LEMMA] == "en":
@@ -127,6 +137,7 @@ UPDATES: dict[str, Callable[[Words], None]] = {
     "it": italian,
     "ja": japanese,
     "no": norwegian,
+    "ru": russian,
     "sv": swedish,
     "zh": chinese,
 }
