@@ -238,6 +238,8 @@ def test_other_heads_and_trees_respect_the_pins_and_list_all_that_they_change(se
         )
         assert after.head_cells[2] == "4" and offer["text"].count("→") == changed
         session.reverse()
+    with pytest.raises(InputError, match="no such other tree"):
+        do(session, "tree", value=len(offers))
 
 
 def test_words_split_and_join_without_changing_the_text_or_other_arcs(session):

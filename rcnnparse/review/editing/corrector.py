@@ -96,7 +96,10 @@ class Corrector:
         return correction
 
     def _other_tree(self, old: Assessment, index: int) -> Draft:
-        new = self.reparser.other_trees(old.sentence, old.held)[index]
+        trees = self.reparser.other_trees(old.sentence, old.held)
+        if not 0 <= index < len(trees):
+            raise InputError("This sentence has no such other tree.")
+        new = trees[index]
         rows = zip(old.sentence.pins(), old.sentence.head_cells, new.head_cells, strict=True)
         new = new.with_pins([pins | {"head"} if was != now else pins for pins, was, now in rows])
         return Draft.of(old.sentence, new)
