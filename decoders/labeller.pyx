@@ -103,7 +103,8 @@ cdef class Labeller:
     def scores(self, TreeLists lists not None):
         """Each class's score for each entry of `lists.heads`, as [entries, classes]."""
         result = np.zeros((len(lists.heads), self.weights.classes), np.int32)
-        self.run(lists, result, None)
+        cdef int[:, ::1] scores = result
+        self.run(lists, &scores[0, 0], NULL)
         return result
 
     def learn(self, Batch batch, heads, labels):
@@ -111,12 +112,12 @@ cdef class Labeller:
         if len(labels) != len(heads) or labels.min() < 0 or labels.max() >= self.weights.classes:
             raise ValueError("there must be one known label per word")
         self.weights.start_training()
-        self.run(TreeLists.single(batch, heads), None, labels)
+        cdef const int32_t[::1] gold = labels
+        self.run(TreeLists.single(batch, heads), NULL, &gold[0])
 
     cdef run(self, TreeLists lists,
-             int[:, ::1] all_scores,  # out: [entries, classes]; None when learning
-             const int32_t[::1] gold):  # in: [entries] when learning
-        cdef bint learning = gold is not None
+             int* all_scores,  # out: [entries, classes]; NULL when learning
+             const int32_t* gold):  # in: [entries] when learning
         cdef TokenTable sentence = TokenTable()
         cdef vector[Family] families
         cdef uint32_t hashes[MAX_FEATURES]
@@ -132,10 +133,10 @@ cdef class Labeller:
                     for word in range(1, sentence.length + 1):
                         if families[word].head:
                             count = arc_features(sentence.tokens, families.data(), word, hashes)
-                            self.weights.sum(hashes, count,
-                                             scores.data() if learning else &all_scores[at, 0])
-                            if learning:
-                                self.correct(hashes, count, scores.data(), gold[at])
+                            row = scores.data() if gold else all_scores + at * scores.size()
+                            self.weights.sum(hashes, count, row)
+                            if gold:
+                                self.correct(hashes, count, row, gold[at])
                         at += 1
 
     cdef void correct(self, const uint32_t* hashes, int count, int* scores,
