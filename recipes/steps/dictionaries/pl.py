@@ -8,7 +8,7 @@ from itertools import islice, product
 
 from recipes.steps.dictionaries.sources import Entry, cell, frequencies
 
-WORDS = 110_000  # the commonest, whose lexemes are listed
+WORDS = 200_000  # the commonest, whose lexemes are listed
 AUXILIARIES = "być", "bywać", "zostać", "zostawać"
 _FINITE = "VerbForm=Fin|Voice=Act"
 KINDS = {
@@ -25,6 +25,7 @@ KINDS = {
     "imps": ("VERB", f"Mood=Ind|Person=0|Tense=Past|{_FINITE}"),
     "inf": ("VERB", "VerbForm=Inf|Voice=Act"),
     "pcon": ("VERB", "Tense=Pres|VerbForm=Conv|Voice=Act"),
+    "pant": ("VERB", "Tense=Past|VerbForm=Conv|Voice=Act"),
     "winien": ("VERB", f"Mood=Ind|Tense=Pres|VerbType=Mod|{_FINITE}"),
     "aglt": ("AUX", ""),
     "ppron12": ("PRON", "PronType=Prs"),
