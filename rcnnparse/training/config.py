@@ -13,6 +13,7 @@ from rcnnparse.extras import require
 from rcnnparse.rerank.twins import binary, paper
 from rcnnparse.rerank.twins.context import Dropout, Sizes
 from rcnnparse.training.components import morphology
+from rcnnparse.training.components.grammar import TOLERANCE
 from rcnnparse.training.components.perceptrons import CLASSIFIER, PARSER, Budget
 from rcnnparse.training.tokenizer import learning
 
@@ -40,7 +41,7 @@ class Data:
     general_dev_words: int = 150
     subtypes: tuple[str, ...] = ()  # such as "acl:relcl": learnt though the first treebank lacks it
     text: tuple[str, ...] = ()  # raw text files, whose words help to mend hyphens at line ends
-    slips: float | None = None  # the share of its cases that may break one of UD's rules
+    slips: float = TOLERANCE  # the share of its cases that may break one of UD's rules
     gold_share: float = 0.25  # beside silver data, gold trees repeat until they fill this much
     gold_repeats: int = 4  # at most
 

@@ -15,7 +15,7 @@ from rcnnparse.model.model import Model
 from rcnnparse.morphology.analyser import NO_MORPHOLOGY
 from rcnnparse.sentence import Sentence
 from rcnnparse.streams import batched
-from rcnnparse.training.components.grammar import TOLERANCE, learn_grammar
+from rcnnparse.training.components.grammar import learn_grammar
 from rcnnparse.training.components.morphology_classes import OutputClasses
 from rcnnparse.training.config import Config
 from rcnnparse.training.data.examples import Examples, examples_of, joined
@@ -71,7 +71,6 @@ class Language:
     @cached_property
     def grammar(self) -> Grammar | None:
         start, slips = self.start.grammar if self.start else None, self.config.data.slips
-        slips = TOLERANCE if slips is None else slips
         grammar = learn_grammar(self.whole_sentences, self.inventory, start, slips)
         # A new language has none of the others' bad habits.
         return replace(grammar, exemptions={}) if grammar and self.is_general else grammar
