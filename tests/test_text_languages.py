@@ -9,6 +9,7 @@ import pytest
 from raw_text_checks import check_spans, rebuild
 from test_text_trained import HAN, romance, sentence, treebank, unspaced
 
+from rcnnparse import Parser
 from rcnnparse.lang import loader
 from rcnnparse.text.tokenization.multiword_rules import MultiwordRules
 from rcnnparse.text.tokenizer import rule_tokenizer
@@ -38,6 +39,7 @@ CASES = {
     "it": [
         "Vorrei lavarmi e andarmene. = Vorrei lavar mi e andar me ne .",
         "Alzati, portaglielo. = Alza ti , porta glie lo .",
+        "Non gliene parla la Sig.ra Verdi. = Non glie ne parla la Sig.ra Verdi .",
         "Gli animali si sono alzati. = Gli animali si sono alzati .",
     ],
     "pl": [
@@ -77,6 +79,17 @@ def test_versions_files_and_paths_are_one_token(language):
     tokens = ["Run", "v1.2.3", "1.0.0-rc1", "src/app.toml", "/var/log/", "~/bin/x", r"C:\a\b.ini"]
     tokenizer = rule_tokenizer(language) or tokenizer_of(language)
     assert tokenizer.split(" ".join(tokens) + ".")[0].tokens == (*tokens, ".")
+
+
+@pytest.mark.parametrize("language", ["de", "es", "it", "nl"])
+@pytest.mark.parametrize("word", ["z.B", "S.r.l", "geom.ssa"])
+def test_no_sentence_ends_inside_an_abbreviation(language, word):
+    assert len(Parser.load(language).parse_text(f"Anna {word} Rossi.")) == 1
+
+
+def test_an_elided_italian_clitic_is_a_word():
+    [tree] = Parser.load("it").parse_text("Gliel’ho detto alla dott.ssa Neri.")
+    assert " ".join(word.form for word in tree) == "Glie l’ ho detto a la dott.ssa Neri ."
 
 
 def test_every_language_has_rules_that_compile():

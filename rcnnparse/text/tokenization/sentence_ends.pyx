@@ -42,6 +42,10 @@ cdef bint ends_chunk(Tokens tokens, Py_ssize_t i) noexcept:
     return at(tokens, i).spaced or following.kind in (STOP, EDGE) or is_just(following, ",")
 
 
+cdef bint is_letter(const Token* token) noexcept:
+    return length(token) == 1 and token.casing != NO_CASE
+
+
 cdef void orient_quotes(Tokens tokens) noexcept:
     """One language's opening quote is another's closing one, so the spacing decides."""
     cdef Py_ssize_t i
@@ -77,6 +81,10 @@ def suggest(Tokens tokens not None):
         ):
             token.verdict = NEVER
         elif is_just(token, ",") and token.spaced:
+            token.verdict = NEVER
+        elif is_just(token, ".") and not token.spaced and (
+            following.casing == LOWER or is_letter(at(tokens, i - 1))
+        ):  # inside an abbreviation, as in "dott.ssa" and "z.B"
             token.verdict = NEVER
         elif following.category == DASH and at(tokens, i + 2).casing == LOWER and (
             mark.kind == ELLIPSIS or (mark.kind == STOP and mark.last != c".")
