@@ -87,9 +87,23 @@ def test_no_sentence_ends_inside_an_abbreviation(language, word):
     assert len(Parser.load(language).parse_text(f"Anna {word} Rossi.")) == 1
 
 
-def test_an_elided_italian_clitic_is_a_word():
-    [tree] = Parser.load("it").parse_text("Gliel’ho detto alla dott.ssa Neri.")
-    assert " ".join(word.form for word in tree) == "Glie l’ ho detto a la dott.ssa Neri ."
+@pytest.mark.parametrize(
+    ("language", "text", "word"),
+    [
+        ("it", "Gliel’ho detto ieri.", "l’"),
+        ("it", "Parla la dott.ssa Neri.", "dott.ssa"),
+        ("it", "Lo dice l’art. 5 del codice.", "art."),
+        ("fr", "Il habite l'av. Foch.", "av."),
+        ("fr", "Les étudiant·e·s lisent.", "étudiant·e·s"),
+        ("de", "Die Lehrer*innen der Meier GmbH & Co. KG lesen.", "Lehrer*innen"),
+        ("de", "Er kam am 24.12.2024 an.", "24.12.2024"),
+        ("es", "Vino el 24.12.2024 a casa.", "24.12.2024"),
+        ("pl", "Przyjechał m.in. 24.12.2024 do Rzymu.", "m.in"),
+    ],
+)
+def test_a_bundled_model_keeps_a_word_and_its_sentence_whole(language, text, word):
+    [tree] = Parser.load(language).parse_text(text)
+    assert word in [each.form for each in tree]
 
 
 def test_every_language_has_rules_that_compile():

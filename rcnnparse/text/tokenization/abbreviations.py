@@ -31,11 +31,12 @@ class Abbreviations:
         self._no_end = list(map(re.compile, lines(language, "tokenizer", "no_end")))
         self._endings = tuple(entry.lower().lstrip("*") + "." for entry in entries if entry[2:])
         self._undivided = set(map(str.lower, entries))
-        # After a number, what looks like a title or an initial may be a unit.
+        # After a number, what looks like a title or an initial may be a unit. After an elided
+        # word, as in "l'art. 5", only a listed one is taken for an abbreviation.
         self._before_stop = re.compile(
-            rf"(?<![\w.'’°/&-])(?:(?<!\d )(?P<title>{_pattern(listed['titles'])})"
-            rf"|(?P<other>{_pattern(entries)})|(?P<number>\d{{1,4}}|[IVX]{{1,5}})"
-            r"|(?<!\d )(?P<letter>\w)|[^\W\d]{2,})\Z"
+            rf"(?<![\w.°/&-])(?:(?<!\d )(?P<title>{_pattern(listed['titles'])})"
+            rf"|(?P<other>{_pattern(entries)})|(?<!['’])(?:(?P<number>\d{{1,4}}|[IVX]{{1,5}})"
+            r"|(?<!\d )(?P<letter>\w)|[^\W\d]{2,}))\Z"
         )
 
     def mend(self, tokens: Tokens) -> None:

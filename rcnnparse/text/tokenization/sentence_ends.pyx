@@ -83,8 +83,8 @@ def suggest(Tokens tokens not None):
         elif is_just(token, ",") and token.spaced:
             token.verdict = NEVER
         elif is_just(token, ".") and not token.spaced and (
-            following.casing == LOWER or is_letter(at(tokens, i - 1))
-        ):  # inside an abbreviation, as in "dott.ssa" and "z.B"
+            following.casing == LOWER or following.category == DIGIT or is_letter(at(tokens, i - 1))
+        ):  # inside "dott.ssa", "24.12" or "z.B"
             token.verdict = NEVER
         elif following.category == DASH and at(tokens, i + 2).casing == LOWER and (
             mark.kind == ELLIPSIS or (mark.kind == STOP and mark.last != c".")

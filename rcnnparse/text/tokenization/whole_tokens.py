@@ -31,7 +31,10 @@ PATTERNS = {
       | (?:~|\.\.?)?(?=/\.?[A-Za-z]{{2}})(?:/[{_W}.-]{{0,60}}[{_W}])+/?
       | [A-Z]:(?:\\[{_W}.-]{{0,60}}[{_W}])+\\?
     )(?![{_W}])""",
-    "number": r"(?<![\w.,:/-])\d{1,3}(?:(?:\.\d{3})+(?:,\d+)?|[.,]\d{1,2})(?![\w%/-]|[.,:]\d)",
+    # With thousands, a date, or with decimals.
+    "number": r"""(?<![\w.,:/-])\d{1,3}(?:
+        (?:\.\d{3})+(?:,\d+)? | \.\d\d?\.(?:\d\d){1,2} | [.,]\d{1,2}
+    )(?![\w%/-]|[.,:]\d)""",
     "handle": r"(?<!\S)[@\#][^\W\d]\w*(?:-\w+)*(?=[\s!-~]|$)",
     "pictures": rf"[{_PICTURE}][\ufe0f\u200d]*[{_PICTURE}][{_PICTURE}\ufe0f\u200d]*",
     "marks": r"[!?]{2,}",
@@ -55,7 +58,7 @@ _CLUES = {
     "dash": re.compile("[—―–]|-[-A-ZÀ-Þ]"),
     "ellipsis": re.compile("…"),
 }
-_INNER_MARK = re.compile(r"[-'’:.]\w")
+_INNER_MARK = re.compile(r"[-'’:.*·]\w")
 
 
 def finder(names: Sequence[str], language: str | None = None) -> Finder:
@@ -66,7 +69,7 @@ def finder(names: Sequence[str], language: str | None = None) -> Finder:
         if name != "listed"
     ]
     if "listed" in names and (listed := "|".join(lines(language, "tokenizer", "tokens"))):
-        searches.append((_INNER_MARK, re.compile(rf"(?i)\b(?=\w{{0,40}}[-'’:.]\S)(?:{listed})")))
+        searches.append((_INNER_MARK, re.compile(rf"(?i)\b(?=\w{{0,40}}[-'’:.*·]\S)(?:{listed})")))
 
     def find(text: str) -> list[re.Match[str]]:
         likely = (pattern.finditer(text) for clue, pattern in searches if clue.search(text))
