@@ -98,12 +98,20 @@ def test_no_sentence_ends_inside_an_abbreviation(language, word):
         ("de", "Die Lehrer*innen der Meier GmbH & Co. KG lesen.", "Lehrer*innen"),
         ("de", "Er kam am 24.12.2024 an.", "24.12.2024"),
         ("es", "Vino el 24.12.2024 a casa.", "24.12.2024"),
+        ("es", "Vino Carlos Cámara Jr.; llegó al 70.º aniversario.", "70.º"),
+        ("pt", "Então aquele amor?...", "amor"),
+        ("pl", "Proszę pani!…", "pani"),
         ("pl", "Przyjechał m.in. 24.12.2024 do Rzymu.", "m.in"),
     ],
 )
 def test_a_bundled_model_keeps_a_word_and_its_sentence_whole(language, text, word):
     [tree] = Parser.load(language).parse_text(text)
     assert word in [each.form for each in tree]
+
+
+def test_dots_after_a_final_mark_end_the_sentence_with_it():
+    trees = Parser.load("es").parse_text("¡Vaya!... Llegó tarde. ¿Dónde está?... No lo sé.")
+    assert [tree.text for tree in trees][::2] == ["¡Vaya!...", "¿Dónde está?..."]
 
 
 def test_every_language_has_rules_that_compile():

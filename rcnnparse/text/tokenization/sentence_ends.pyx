@@ -34,7 +34,8 @@ cdef Py_ssize_t final_mark(Tokens tokens, Py_ssize_t i) noexcept:
     cdef Py_ssize_t mark = i
     while mark > 0 and mark > i - 4 and is_closer(at(tokens, mark)):
         mark -= 1
-    return mark
+    # In "?...", the question mark is what counts.
+    return mark - (at(tokens, mark).kind == ELLIPSIS and at(tokens, mark - 1).kind == STOP)
 
 
 cdef bint ends_chunk(Tokens tokens, Py_ssize_t i) noexcept:
@@ -44,6 +45,11 @@ cdef bint ends_chunk(Tokens tokens, Py_ssize_t i) noexcept:
 
 cdef bint is_letter(const Token* token) noexcept:
     return length(token) == 1 and token.casing != NO_CASE
+
+
+cdef bint clings(const Token* token) noexcept:
+    """Whether it is a mark that belongs with any token that it touches on its left."""
+    return token.kind in (STOP, ELLIPSIS) or (length(token) == 1 and <Py_UCS4>token.last in ";:%")
 
 
 cdef void orient_quotes(Tokens tokens) noexcept:
@@ -72,7 +78,7 @@ def suggest(Tokens tokens not None):
         mark = at(tokens, final_mark(tokens, i))
         goes_on = following.casing == LOWER or following.category == CLOSING
         is_quoted = mark != token and mark.kind == STOP and token.spaced and token.last != c")"
-        if is_just(following, ",") or (not token.spaced and following.kind == STOP):
+        if is_just(following, ",") or (not token.spaced and clings(following)):
             token.verdict = NEVER
         elif mark.kind == STOP and following.category == CLOSING and not token.spaced:
             token.verdict = NEVER
