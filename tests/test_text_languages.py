@@ -99,6 +99,10 @@ def test_no_sentence_ends_inside_an_abbreviation(language, word):
         ("de", "Er kam am 24.12.2024 an.", "24.12.2024"),
         ("es", "Vino el 24.12.2024 a casa.", "24.12.2024"),
         ("es", "Vino Carlos Cámara Jr.; llegó al 70.º aniversario.", "70.º"),
+        ("es", "Apple Inc. anunció sus resultados.", "Inc."),
+        ("it", "Nel 2009 Piquet Jr. è stato esonerato.", "Jr."),
+        ("fr", "— Je les ferai venir ! ne cesse-t-il de répéter.", "ne"),
+        ("de", "Geht's dir gut?", "'s"),
         ("pt", "Então aquele amor?...", "amor"),
         ("pl", "Proszę pani!…", "pani"),
         ("pl", "Przyjechał m.in. 24.12.2024 do Rzymu.", "m.in"),
@@ -107,6 +111,19 @@ def test_no_sentence_ends_inside_an_abbreviation(language, word):
 def test_a_bundled_model_keeps_a_word_and_its_sentence_whole(language, text, word):
     [tree] = Parser.load(language).parse_text(text)
     assert word in [each.form for each in tree]
+
+
+@pytest.mark.parametrize(
+    ("language", "first", "second"),
+    [
+        ("nl", "Heb jij de appels gegeten?", "'s Morgens drinkt hij koffie."),
+        ("es", "Precaliente el horno a 180 °C.", "Añada la harina."),
+        ("pt", "A mínima é de 5°C.", "Conta com neve."),
+    ],
+)
+def test_a_sentence_ends_after_degrees_and_before_a_clipped_word(language, first, second):
+    trees = Parser.load(language).parse_text(f"{first} {second}")
+    assert [tree.text for tree in trees] == [first, second]
 
 
 def test_dots_after_a_final_mark_end_the_sentence_with_it():

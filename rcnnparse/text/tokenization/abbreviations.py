@@ -9,7 +9,9 @@ from rcnnparse.lang.loader import lines, lists
 from rcnnparse.text.cleanup.layout import Cues
 from rcnnparse.text.tokenization.tokens import Tokens
 
-_STOP = re.compile(r"""[.?!](?=([,;:)])|\s+(\w+|\S)|["“”»]*\s*\Z)""")
+_STOP = re.compile(r"""[.?!](?=([,;:)])|\s+((?:['’]\w )?\w+|\S)|["“”»]*\s*\Z)""")
+# Foreign names bring these into any language.
+_IN_NAMES = ("Inc", "Corp", "Ltd", "Co", "Bros", "Jr")
 _PART = re.compile(r"[^\s.]+\.")
 _NUMERAL = re.compile(r"\d+|[IVXLC]{1,6}")
 _OPEN_QUOTE = re.compile(r'["„“«(]\w[^"„“”«»()]*\Z')
@@ -25,9 +27,10 @@ class Abbreviations:
         self, language: str | None, cues: Cues, keeps_stop: bool, ends_sentences: bool
     ) -> None:
         listed = self._lists = lists(language, "tokenizer")
-        entries = listed["titles"] + listed["abbreviations"]
+        own = listed["titles"] + listed["abbreviations"]
+        entries = own + _IN_NAMES
         self._cues, self._keeps_stop = cues, keeps_stop
-        self._ends_sentences = ends_sentences and bool(entries)
+        self._ends_sentences = ends_sentences and bool(own)
         self._no_end = list(map(re.compile, lines(language, "tokenizer", "no_end")))
         self._endings = tuple(entry.lower().lstrip("*") + "." for entry in entries if entry[2:])
         self._undivided = set(map(str.lower, entries))
@@ -36,7 +39,7 @@ class Abbreviations:
         self._before_stop = re.compile(
             rf"(?<![\w.°/&-])(?:(?<!\d )(?P<title>{_pattern(listed['titles'])})"
             rf"|(?P<other>{_pattern(entries)})|(?<!['’])(?:(?P<number>\d{{1,4}}|[IVX]{{1,5}})"
-            r"|(?<!\d )(?P<letter>\w)|[^\W\d]{2,}))\Z"
+            r"|(?<!\d )(?P<letter>\w)|[^\W\d]{2,}|\d+ ?°[CF]))\Z"
         )
 
     def mend(self, tokens: Tokens) -> None:
@@ -44,7 +47,8 @@ class Abbreviations:
         text, wholes, ends = tokens.text, {}, []
         starts = {start for _, start in tokens.sentence_starts()}
         for stop in _STOP.finditer(text):
-            at, following = stop.start(), "," if stop[1] else stop[2] or ""
+            # In "'s Morgens", the second word has the capital.
+            at, following = stop.start(), "," if stop[1] else (stop[2] or "").rpartition(" ")[2]
             start = max(0, at - _REACH)
             space = text.rfind(" ", start, at)
             word = self._before_stop.search(text, max(start, space * (at - space > _SHORT)), at)
@@ -99,7 +103,7 @@ class Abbreviations:
             return False
         if is_found:
             return True
-        if not word[0].islower() and (len(word[0]) <= 4 or word.string[word.end()] == "!"):
+        if word[0][0].isupper() and (len(word[0]) <= 4 or word.string[word.end()] == "!"):
             return False  # it may be an unlisted title, or "Yahoo!"
         # Treebanks differ on a sentence inside quotes or brackets.
         return not _OPEN_QUOTE.search(word.string, max(0, word.end() - 5 * _REACH), word.end())

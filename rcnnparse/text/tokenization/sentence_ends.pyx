@@ -71,13 +71,15 @@ def suggest(Tokens tokens not None):
     cdef Token* token
     cdef Token* mark
     cdef Token* following
-    cdef bint goes_on, is_quoted
+    cdef bint goes_on, is_quoted, is_pause
     orient_quotes(tokens)
+    cdef bint is_dialogue = at(tokens, 0).category in (DASH, OPENING, QUOTE)
     for i in range(count(tokens) - 1):
         token, following = at(tokens, i), at(tokens, i + 1)
         mark = at(tokens, final_mark(tokens, i))
         goes_on = following.casing == LOWER or following.category == CLOSING
         is_quoted = mark != token and mark.kind == STOP and token.spaced and token.last != c")"
+        is_pause = mark.kind == ELLIPSIS or (mark.kind == STOP and mark.last != c".")
         if is_just(following, ",") or (not token.spaced and clings(following)):
             token.verdict = NEVER
         elif mark.kind == STOP and following.category == CLOSING and not token.spaced:
@@ -92,11 +94,9 @@ def suggest(Tokens tokens not None):
             following.casing == LOWER or following.category == DIGIT or is_letter(at(tokens, i - 1))
         ):  # inside "dott.ssa", "24.12" or "z.B"
             token.verdict = NEVER
-        elif following.category == DASH and at(tokens, i + 2).casing == LOWER and (
-            mark.kind == ELLIPSIS or (mark.kind == STOP and mark.last != c".")
-        ):  # the speaker of a line of dialogue
-            token.verdict = NEVER
-        elif is_quoted and following.casing == LOWER and mark.last != c".":
+        elif is_pause and following.category == DASH and at(tokens, i + 2).casing == LOWER:
+            token.verdict = NEVER  # before the speaker of a line of dialogue
+        elif is_pause and following.casing == LOWER and (is_quoted or is_dialogue):
             token.verdict = NEVER
         elif is_quoted and following.casing == TITLE and mark.last == c"." and (
             not mark.spaced or token.category == CLOSING  # else the quote may open the next
