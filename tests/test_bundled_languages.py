@@ -72,6 +72,22 @@ def test_common_words_that_a_small_treebank_lacks(code, text, lemmas):
     assert {word.form: word.lemma for word in tree if word.form in lemmas} == lemmas
 
 
+@pytest.mark.parametrize(
+    ("code", "text", "lemmas"),
+    [
+        ("de", "Der Weg ist 5 km lang und 3 mm breit.", {"km": "km", "mm": "mm"}),
+        ("es", "Murieron 290 personas con la versión 1.4 del motor.", {"290": "290", "1.4": "1.4"}),
+        ("pl", "Waży 5 kg i ma 12 cm długości.", {"kg": "kg", "cm": "cm"}),
+        ("ru", "Длина волны равна 500 нм.", {"нм": "нм"}),
+        ("fr", "Voici les dernières pommes.", {"dernières": "dernier"}),
+        ("it", "Parla un amministratore.", {"amministratore": "amministratore"}),
+    ],
+)
+def test_a_number_or_a_unit_is_not_inflected_and_a_plain_word_gets_no_capital(code, text, lemmas):
+    [tree] = Parser.load(code).parse_text(text)
+    assert {word.form: word.lemma for word in tree if word.form in lemmas} == lemmas
+
+
 def test_a_pronoun_or_a_contraction_is_no_command():
     assert Parser.load("es").parse_text("Nada me importa.")[0].upos[0] == "PRON"
     assert Parser.load("it").parse_text("Parla della casa.")[0].upos[1:3] == ("ADP", "DET")

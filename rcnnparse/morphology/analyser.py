@@ -61,7 +61,8 @@ class Morphology:
     - `conventions` is the JSON of the lemmas' `Conventions`.
     - `agreement` is for `Agreement`, and `needs_subjects` for the imperatives.
     - `library` spells the language's code in simplemma, which is asked about unknown words.
-    - With `lemma_by_ending`, an unknown word is never taken for a compound or an acronym.
+    - With `lemma_by_ending`, an unknown word is never taken for a compound, an acronym or a unit,
+      and a known one may have the capital of a title.
     - With `trusts_network`, the network's scores count as TRUSTED says.
     """
 

@@ -63,6 +63,10 @@ cdef class Rule:
             len(lowered) >= len(self.cut_start) + len(self.cut_end) + least_stem
             and lowered.endswith(self.cut_end) and lowered.startswith(self.cut_start))
 
+    cdef bint keeps(self, str form, str lowered):
+        """Whether it changes no letter or digit, and adds no capital."""
+        return self.case in (BLANK, NUMBER) or self.apply(form, lowered) in (form, lowered)
+
     cdef str edited(self, str form):
         if not self.edits:
             return form
@@ -141,6 +145,12 @@ cdef bint has_curly_quote(str word) noexcept:
     return False
 
 
+cdef bint is_invariable(str lowered):
+    """Whether a word that no table knows is a number, an abbreviation or a unit."""
+    cdef Py_UCS4 last = lowered[len(lowered) - 1]
+    return last.isdigit() or last == "." or (len(lowered) < 3 and lowered.islower())
+
+
 cdef class Lemmatiser:
     """A form chooses among the rules that it has had with both its tags, if those are listed, else
     among those that the treebank and the dictionary give it with its main tag. An unknown form
@@ -152,7 +162,7 @@ cdef class Lemmatiser:
     cdef dict open_rules  # by tag, then by the ending that they cut
     cdef int longest_ending
     cdef Dictionary dictionary
-    cdef bint finds_heads
+    cdef bint by_ending  # as `Morphology` says of `lemma_by_ending`
     cdef vector[int32_t] dictionary_rules  # their numbers in `rules`
 
     def __init__(self, rules, tensors, Dictionary dictionary=None):
@@ -160,7 +170,7 @@ cdef class Lemmatiser:
         cdef Rule rule
         self.forms, self.lemmas = Keys(tensors["keys"]), Keys(tensors["lemmas"])
         self.known, self.dictionary = tensors["known"], dictionary
-        self.finds_heads = dictionary is not None and "by_ending" not in tensors
+        self.by_ending = "by_ending" in tensors
         used = np.concatenate([self.known, tensors["open"][:, 1], [0]])
         is_whole = len(tensors["keys"]) == len(self.known)
         if not (is_whole and 0 <= used.min() <= used.max() < len(rules)):
@@ -192,10 +202,11 @@ cdef class Lemmatiser:
         cdef list unknown = []
         cdef size_t before, j
         cdef uint32_t key
-        cdef int memory
+        cdef int memory, tag
         cdef str word
         for i in range(count):
             word, before = forms.lowered[i], found.size()
+            tag = main_tag(tags[i, 0], tags[i, 1])
             memory = EVERYTHING if memories is None else memories[i]
             if has_curly_quote(word):  # "’s" has been seen far oftener as "'s"
                 self.add_known(plain(word), &tags[i, 0], memory, found)
@@ -204,17 +215,19 @@ cdef class Lemmatiser:
                     forms.lowered[i] = word = plain(word)
             if found.size() == before:
                 self.add_known(word, &tags[i, 0], memory, found)
+            if not self.by_ending and self.capitalises(found, before) and forms.plain[i] == word:
+                self.prefer_listed_case(word, &tags[i, 0], before, found)
             if found.size() > before + 1:  # "podes" is far oftener of "poder" than of "podar"
                 priors.resize(before)
                 for j in range(before, found.size()):
-                    key = key_of(self.rule(found[j]).edited(word), main_tag(tags[i, 0], tags[i, 1]))
+                    key = key_of(self.rule(found[j]).edited(word), tag)
                     priors.push_back(USED_LEMMA * self.lemmas.has(key))
             elif found.size() == before and (word.isalpha() or not ADDRESS(word)):
                 unknown.append(i)
                 priors.resize(before)
-                self.add_open(word, main_tag(tags[i, 0], tags[i, 1]), found, priors)
-                if memory != NOTHING and self.finds_heads:
-                    self.add_head(word, main_tag(tags[i, 0], tags[i, 1]), before, found, priors)
+                self.add_open(forms.plain[i], word, tag, found, priors)
+                if memory != NOTHING and self.dictionary is not None and not self.by_ending:
+                    self.add_head(word, tag, before, found, priors)
             if found.size() == before:
                 found.push_back(0)
             ends[i] = found.size()
@@ -329,6 +342,23 @@ cdef class Lemmatiser:
                                before, found)
         return 0
 
+    cdef bint capitalises(self, vector[int32_t]& found, size_t before) noexcept:
+        cdef size_t i
+        for i in range(before, found.size()):
+            if (<Rule>self.rules[found[i]]).case in (NAME, UPPER):
+                return True
+        return False
+
+    cdef int prefer_listed_case(self, str word, const int32_t* tags, size_t before,
+                                vector[int32_t]& found) except -1:
+        """A word in lower case gets no capital from a title that the treebank has it in."""
+        cdef vector[int32_t] listed
+        self.add_known(word, tags, DICTIONARY, listed)
+        if listed.size() and not self.capitalises(listed, 0):
+            found.resize(before)
+            found.insert(found.end(), listed.begin(), listed.end())
+        return 0
+
     cdef int offer(self, int number, str word, size_t before, vector[int32_t]& found) except -1:
         cdef size_t i
         for i in range(before, found.size()):
@@ -338,17 +368,18 @@ cdef class Lemmatiser:
             found.push_back(number)
         return 0
 
-    cdef int add_open(self, str word, int tag, vector[int32_t]& found,
+    cdef int add_open(self, str form, str word, int tag, vector[int32_t]& found,
                       vector[float]& priors) except -1:
         cdef dict by_ending = self.open_rules.get(tag)
         cdef int length
         cdef Rule rule
-        if by_ending is None:
+        if by_ending is None or not word:
             return 0
+        cdef bint keeps_form = not self.by_ending and is_invariable(word)
         for length in range(min(self.longest_ending, len(word) - 1) + 1):
             for number in by_ending.get(word[len(word) - length:], ()):
                 rule = self.rules[number]
-                if rule.fits(word, 1):
+                if rule.fits(word, 1) and (not keeps_form or rule.keeps(form, word)):
                     found.push_back(number)
                     priors.push_back(KNOWN_LEMMA * self.is_lemma(rule.edited(word), tag))
         return 0
