@@ -8,7 +8,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -41,6 +41,8 @@ NETWORK_WEIGHTS = {"feats": np.float32(30), "lemma": np.float32(15)}
 MOST_LEAD = 30
 # For a network that has learnt from far more than the perceptrons: a factor, and the most.
 TRUSTED = 1.5, 1000
+# A form has one lemma within each group, and a small treebank may show it with just one tag.
+KINDRED_TAGS = ("AUX", "VERB"), ("DET", "PRON", "NUM")
 
 
 class Columns(NamedTuple):
@@ -61,8 +63,8 @@ class Morphology:
     - `conventions` is the JSON of the lemmas' `Conventions`.
     - `agreement` is for `Agreement`, and `needs_subjects` for the imperatives.
     - `library` spells the language's code in simplemma, which is asked about unknown words.
-    - With `lemma_by_ending`, an unknown word is never taken for a compound, an acronym or a unit,
-      and a known one may have the capital of a title.
+    - With `lemma_by_ending`, a word that is unknown with its tag goes by its ending alone, and a
+      known one may have the capital of a title.
     - With `trusts_network`, the network's scores count as TRUSTED says.
     """
 
@@ -93,6 +95,7 @@ class Morphology:
         heads: Array | None = None,
         classes: Array | None = None,
         hosts: Sequence[range] = (),
+        upos: tuple[str, ...] = (),
     ) -> Columns:
         """For a batch with its final tags, and a tree for each sentence: its words' `heads`, and
         the `classes` of their relations. `rows` are the network's, or None in base mode."""
@@ -103,7 +106,7 @@ class Morphology:
             cells = self._cells(forms, batch, network, rows, clauses, hosts)
             feats = list(map(self.classes["feats"].__getitem__, cells.tolist()))
         if forms:
-            lemmas = self._simple_lemmas(forms, batch, network, rows, clauses)
+            lemmas = self._simple_lemmas(forms, batch, network, rows, clauses, upos)
             if self.imperatives:
                 self.imperatives.mend_lemmas(lemmas, forms, batch, cells)
             if self.conventions.joiner:
@@ -117,9 +120,9 @@ class Morphology:
 
     def _simple_lemmas(
         self, forms: Forms, batch: Batch, network: Network, rows: Array | None,
-        clauses: Clauses | None,
+        clauses: Clauses | None, upos: tuple[str, ...],
     ) -> list[str]:  # fmt: skip
-        choices, priors, unknown = self.lemmatiser.choices(forms, batch.tags)
+        choices, priors, unknown = self.lemmatiser.choices(forms, batch.tags, kin=_kin(upos))
         offers = {}
         if self.simplemma:
             offers = self.simplemma.vote(
@@ -135,8 +138,8 @@ class Morphology:
             if lemmas[word][0].isupper() and _is_acronym(forms.plain, word):
                 lemmas[word] = forms.plain[word]
         if self.speller:
-            for word, upos in zip(unknown, batch.tags[unknown, 0].tolist(), strict=True):
-                lemmas[word] = self.speller.spell(forms.plain[word], upos)
+            for word, tag in zip(unknown, batch.tags[unknown, 0].tolist(), strict=True):
+                lemmas[word] = self.speller.spell(forms.plain[word], tag)
         return lemmas
 
     def _cells(
@@ -257,6 +260,12 @@ class Morphology:
     @cached_property
     def speller(self) -> Speller | None:
         return speller_of(tensors) if (tensors := self.part("speller")) else None
+
+
+@cache
+def _kin(upos: tuple[str, ...]) -> dict[int, tuple[int, ...]]:
+    groups = ({1 + upos.index(tag) for tag in group if tag in upos} for group in KINDRED_TAGS)
+    return {tag: tuple(sorted(group - {tag})) for group in groups for tag in group}
 
 
 def _is_acronym(words: list[str], word: int) -> bool:

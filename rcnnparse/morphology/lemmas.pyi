@@ -41,7 +41,11 @@ class Lemmatiser:
         dictionary: Dictionary | None = None,
     ) -> None: ...
     def choices(
-        self, forms: Forms, tags: Array, memories: Array | None = None
+        self,
+        forms: Forms,
+        tags: Array,
+        memories: Array | None = None,
+        kin: dict[int, tuple[int, ...]] | None = None,
     ) -> tuple[Choices, Array, list[int]]: ...
     def apply(self, forms: Forms, chosen: Array) -> list[str]: ...
     def discourage(

@@ -25,7 +25,7 @@ cdef extern from "Python.h":
 
 # On the perceptron's scale, for an open rule that makes a lemma known with the word's tag.
 cdef float KNOWN_LEMMA = 200
-cdef float USED_LEMMA = 100  # and for a listed rule that makes one of the treebank's
+cdef float USED_LEMMA = 400  # and for a listed rule that makes one of the treebank's
 cdef float KNOWN_HEAD = 150  # and for one that makes a lemma of a compound's last part
 cdef int SHORTEST_HEAD = 5, LONGEST_HEAD = 20
 cdef float UNLISTED_TAG = 3  # on the network's scale of log-probabilities
@@ -190,8 +190,11 @@ cdef class Lemmatiser:
             self.longest_ending = max(self.longest_ending, len(rule.cut_end))
 
     def choices(self, Forms forms not None, const int32_t[:, ::1] tags not None,
-                const uint8_t[::1] memories=None):
-        """The words' `Choices`, a prior for each choice, and the words that no table knows."""
+                const uint8_t[::1] memories=None, dict kin=None):
+        """The words' `Choices`, a prior for each choice, and the words that no table knows.
+
+        `kin` lists, for a UPOS, those whose lemmas serve if no table has a form with it.
+        """
         cdef Py_ssize_t count = len(forms.lowered), i
         if tags.shape[0] != count or (memories is not None and memories.shape[0] != count):
             raise ValueError("there must be one tag per word")
@@ -203,6 +206,8 @@ cdef class Lemmatiser:
         cdef size_t before, j
         cdef uint32_t key
         cdef int memory, tag
+        cdef float used_lemma = 100 if self.by_ending else USED_LEMMA  # as such a model was tuned
+        cdef int32_t[2] other = [0, 0]
         cdef str word
         for i in range(count):
             word, before = forms.lowered[i], found.size()
@@ -215,13 +220,16 @@ cdef class Lemmatiser:
                     forms.lowered[i] = word = plain(word)
             if found.size() == before:
                 self.add_known(word, &tags[i, 0], memory, found)
+            if found.size() == before and kin and not self.by_ending:
+                for other[0] in kin.get(tag, ()):
+                    self.add_known(word, other, memory, found)
             if not self.by_ending and self.capitalises(found, before) and forms.plain[i] == word:
                 self.prefer_listed_case(word, &tags[i, 0], before, found)
             if found.size() > before + 1:  # "podes" is far oftener of "poder" than of "podar"
                 priors.resize(before)
                 for j in range(before, found.size()):
                     key = key_of(self.rule(found[j]).edited(word), tag)
-                    priors.push_back(USED_LEMMA * self.lemmas.has(key))
+                    priors.push_back(used_lemma * self.lemmas.has(key))
             elif found.size() == before and (word.isalpha() or not ADDRESS(word)):
                 unknown.append(i)
                 priors.resize(before)

@@ -68,7 +68,8 @@ def _predicted(model: Model, draft: Draft, trees: Array, sentences: Array) -> Co
     tokens = list(chain.from_iterable([request.tokens for request in requests]))
     rows = None if model.base_tags else draft.encoded.rows_of(sentences)
     hosts = model.morphology.hosts(model.language, (each.source for each in requests), batch)
-    return model.morphology.predict(tokens, batch, model.network, rows, heads, classes, hosts)
+    upos = model.inventory.upos
+    return model.morphology.predict(tokens, batch, model.network, rows, heads, classes, hosts, upos)
 
 
 def _looked_up(words: Sequence[str]) -> list[str]:
