@@ -63,19 +63,34 @@ FEATURES = {
 }  # fmt: skip
 _PLACE = "nazwa_geograficzna"
 _RARE = {"daw.", "przest.", "arch.", "gwar.", "rzad.", "daw._dziś_gwar."}
+_RIVALRY = 100  # times as common as a lemma, another takes the forms that they share
 
 
 def entries() -> Iterator[Entry]:
+    """Without readings such as "pliki" of "plika", which is far rarer than "plik"."""
+    found, known = list(_all_entries()), frequencies("pl")
+    lemmas = defaultdict(set)
+    for form, lemma, _, _ in found:
+        lemmas[form.lower()].add(lemma.lower())
+    weights: defaultdict[str, float] = defaultdict(float)
+    for form, own in lemmas.items():  # a shared form counts only for the lemma that it spells
+        weights[min(own) if len(own) == 1 else form] += known.get(form, 0)
+    for form, lemma, upos, feats in found:
+        if max(weights[each] for each in lemmas[form.lower()]) <= _RIVALRY * weights[lemma.lower()]:
+            yield form, lemma, upos, feats
+
+
+def _all_entries() -> Iterator[Entry]:
     import morfeusz2
 
     morfeusz = morfeusz2.Morfeusz()
     wanted, place_names = defaultdict(set), set()
     for word in islice(frequencies("pl"), WORDS):
         # In lower case, a name is found only if it is no other word too, as "Poznaniu" is.
-        places = [each for each in morfeusz.analyse(word.title()) if _PLACE in each[2][3]]
-        if places:
+        names = morfeusz.analyse(word.title())
+        if is_place := any(_PLACE in each[2][3] for each in names):
             place_names.add(word.title())
-        for _, _, (form, lexeme, tag, _, labels) in morfeusz.analyse(word) + places:
+        for _, _, (form, lexeme, tag, _, labels) in morfeusz.analyse(word) + names * is_place:
             is_rare = _RARE.intersection(",".join(labels).split(","))
             is_whole = form.lower() == word and word.isalpha()
             if is_whole and tag.split(":")[0] in KINDS and not is_rare:
