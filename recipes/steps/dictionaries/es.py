@@ -29,6 +29,11 @@ MODALS = ["haber", "poder", "deber", "soler"]  # they have no imperative
 AUXILIARIES = [*MODALS, "ser", "estar", "saber", "querer"]
 # Agreement with their article would make these masculine.
 FEMININE_WITH_EL = "acta agua águila ala alba alma ancla área arma asma aula ave habla hacha hambre"
+# Their plural is their singular, and the word list does not tell them from other words in "s".
+INVARIABLE = (
+    "lunes martes miércoles jueves viernes cumpleaños paraguas parabrisas rascacielos antivirus "
+    "crisis análisis tesis hipótesis síntesis dosis énfasis diagnosis virus campus caos atlas"
+)
 
 
 def entries() -> Iterator[Entry]:
@@ -38,6 +43,7 @@ def entries() -> Iterator[Entry]:
     for form in "aquel", "aquella", "aquellos", "aquellas":
         yield from ((form, "aquel", tag, "") for tag in ("DET", "PRON"))
     yield from ((noun, noun, "NOUN", "Gender=Fem|Number=Sing") for noun in FEMININE_WITH_EL.split())
+    yield from ((noun, noun, "NOUN", "") for noun in INVARIABLE.split())
     affixes, lines = hunspell("es/es_ES")
     words = [line.strip().partition("/")[::2] for line in lines if line[:1].islower()]
     infinitives = {word for word, flags in words if set(flags) & set("REIXD") or not flags}
