@@ -61,6 +61,8 @@ def test_a_verb_with_enclitics_is_a_command(code, text, lemma):
     [
         ("de", "Ich rufe dich an und helfe dir.", {"dich": "du", "dir": "du"}),
         ("es", "Hablo contigo de aquellas casas.", {"contigo": "tú", "aquellas": "aquel"}),
+        ("es", "El miércoles llueve.", {"miércoles": "miércoles"}),
+        ("pl", "Mam pliki, które woli Nowak.", {"Mam": "mieć", "pliki": "plik", "woli": "woleć"}),
         ("fr", "Quelles sont vos questions ?", {"Quelles": "quel"}),
         ("fr", "Ouvrez la porte, nous voulons entrer.", {"Ouvrez": "ouvrir", "voulons": "vouloir"}),
         ("de", "Er wird Peter genannt und darf das.", {"genannt": "nennen", "darf": "dürfen"}),
