@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from rcnnparse import Parser
 from rcnnparse.model.file import load_model
 from rcnnparse.model.registry import BUNDLED as BUNDLED_MODELS
+from rcnnparse.training.config import load_config
 from recipes.__main__ import main
 from recipes.manifest import BUNDLED, HERE, MODELS, manifest, notice, read_toml, recipe_of, texts_of
 from recipes.steps import treebanks
@@ -114,6 +115,16 @@ def test_every_bundled_model_has_a_recipe_whose_data_is_credited():
         assert set("+".join(recipe["treebanks"]).split("+")) <= set(manifest()["treebanks"])
         assert set(texts_of(recipe)) <= set(manifest()["texts"])
         assert set(recipe["resources"]) <= set(manifest()["resources"])
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if "silver" in recipe_of(name)])
+def test_a_fast_model_was_made_with_the_settings_of_its_recipe(name):
+    steps, recorded = recipe_of(name), load_model(name).about["config"]
+    config = load_config(steps.pop("config"))
+    assert recorded.pop("about")["recipe"] == steps
+    del recorded["data"]["text"]  # which the steps give
+    recorded["data"] = {key: value for key, value in recorded["data"].items() if value is not None}
+    assert load_config(recorded).record() == config.record()
 
 
 @pytest.mark.parametrize("name", MODELS)
