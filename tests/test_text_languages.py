@@ -102,6 +102,7 @@ def test_no_sentence_ends_inside_an_abbreviation(language, word):
         ("es", "Apple Inc. anunció sus resultados.", "Inc."),
         ("it", "Nel 2009 Piquet Jr. è stato esonerato.", "Jr."),
         ("fr", "— Je les ferai venir ! ne cesse-t-il de répéter.", "ne"),
+        ("nl", "Zie product B2.1.3 van de lijst.", "B2.1.3"),
         ("de", "Geht's dir gut?", "'s"),
         ("pt", "Então aquele amor?...", "amor"),
         ("pl", "Proszę pani!…", "pani"),
@@ -118,11 +119,13 @@ def test_a_bundled_model_keeps_a_word_and_its_sentence_whole(language, text, wor
     [
         ("nl", "Heb jij de appels gegeten?", "'s Morgens drinkt hij koffie."),
         ("es", "Precaliente el horno a 180 °C.", "Añada la harina."),
+        ("it", "Vada lontano!...", "Io resto qui."),
+        ("vi", "Mục đích gì?...", "Tùng sẽ trả lời."),
         ("pt", "A mínima é de 5°C.", "Conta com neve."),
     ],
 )
-def test_a_sentence_ends_after_degrees_and_before_a_clipped_word(language, first, second):
-    trees = Parser.load(language).parse_text(f"{first} {second}")
+def test_a_sentence_ends_after_degrees_or_dots_and_before_a_clipped_word(language, first, second):
+    trees = Parser.load(language, mode="base").parse_text(f"{first} {second}")
     assert [tree.text for tree in trees] == [first, second]
 
 

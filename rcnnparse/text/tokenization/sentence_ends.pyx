@@ -102,6 +102,8 @@ def suggest(Tokens tokens not None):
             not mark.spaced or token.category == CLOSING  # else the quote may open the next
         ):
             token.verdict = ALWAYS
+        elif is_quoted and following.casing == TITLE and token.kind == ELLIPSIS:
+            token.verdict = ALWAYS
         elif mark.kind == STOP:
             token.verdict = 2 * (AFTER_STOP if mark == token else AFTER_CLOSED_STOP) + (not goes_on)
         elif mark.kind == ELLIPSIS or mark.kind == ABBREVIATION:

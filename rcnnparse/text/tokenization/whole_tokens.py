@@ -22,9 +22,9 @@ PATTERNS = {
         (?:https?://|www\.)[A-Za-z0-9](?:[!\#-&*-;=?-Z_a-z~]|\([\w-]{0,80}\))*(?<![.,;:!?*])
       | [A-Za-z0-9][\w+.-]{0,63}@[\w-]{1,63}(?:\.[A-Za-z0-9-]{1,63})+
     ))""",
-    # A version, a file's name, an absolute path or a Windows path.
+    # A version or a code such as "B2.1", a file's name, an absolute path or a Windows path.
     "technical": rf"""(?<![{_W}/\\.<-])(?:
-        (?:[vV]|[A-Za-z]{{2,20}}(?=\d\.)|(?=\d+\.\d+\.\d+[-a-z]|\d+\.[\d.]{{0,6}}x\b))
+        (?:[vV]|[A-Za-z]{{1,20}}(?=\d\.)|(?=\d+\.\d+\.\d+[-a-z]|\d+\.[\d.]{{0,6}}x\b))
         \d{{1,4}}(?:\.\d+|\.x){{1,5}}(?:-?(?:alpha|beta|dev|rc|[ab](?=\d))(?:\.?\d+)?)?
       | (?:[{_W}.-]{{1,60}}/){{0,8}}[{_W}][{_W}-]{{0,60}}(?:\.[{_W}-]{{1,20}}){{0,4}}
         \.(?:{_EXTENSIONS})(?!/)
