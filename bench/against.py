@@ -22,7 +22,7 @@ from rcnnparse.sentence import Sentence
 from .cold_start import CHECKOUT, our_cold_start
 from .harness import benchmark, data_argument, machine, print_table, read_split
 
-_PART_SENTENCES = 700  # enough batches to keep two threads busy
+_PART_SENTENCES = 2_500  # enough batches to keep two threads busy
 # It uses only the public interface, which every commit has.
 _WORKER = """
 import json, sys, time
