@@ -83,7 +83,7 @@ def _nouns_and_adjectives(
     words: list[tuple[str, list[str]]], affixes: Mapping[tuple[str, str], list[Affix]]
 ) -> Iterator[Lexeme]:
     """From `words` with their flags. The list has many inflected forms as words of their own."""
-    forms = defaultdict(list)
+    forms: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     for (word, flags), tag in product(words, _INFLECTIONS):
         # "Frans" is an adjective, and no name.
         if word.isalpha() and word[1:].islower() and (word.islower() or tag == "ADJ"):
