@@ -378,14 +378,14 @@ cdef class Lemmatiser:
 
     cdef int add_open(self, str form, str word, int tag, vector[int32_t]& found,
                       vector[float]& priors) except -1:
-        cdef dict by_ending = self.open_rules.get(tag)
+        cdef dict tag_rules = self.open_rules.get(tag)
         cdef int length
         cdef Rule rule
-        if by_ending is None or not word:
+        if tag_rules is None or not word:
             return 0
         cdef bint keeps_form = not self.by_ending and is_invariable(word)
         for length in range(min(self.longest_ending, len(word) - 1) + 1):
-            for number in by_ending.get(word[len(word) - length:], ()):
+            for number in tag_rules.get(word[len(word) - length:], ()):
                 rule = self.rules[number]
                 if rule.fits(word, 1) and (not keeps_form or rule.keeps(form, word)):
                     found.push_back(number)

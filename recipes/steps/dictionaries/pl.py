@@ -88,9 +88,11 @@ def _all_entries() -> Iterator[Entry]:
     for word in islice(frequencies("pl"), WORDS):
         # In lower case, a name is found only if it is no other word too, as "Poznaniu" is.
         names = morfeusz.analyse(word.title())
-        if is_place := any(_PLACE in each[2][3] for each in names):
+        analyses = morfeusz.analyse(word)
+        if any(_PLACE in each[2][3] for each in names):
             place_names.add(word.title())
-        for _, _, (form, lexeme, tag, _, labels) in morfeusz.analyse(word) + names * is_place:
+            analyses += names  # a surname such as "Nowak" too, or the place would take its forms
+        for _, _, (form, lexeme, tag, _, labels) in analyses:
             is_rare = _RARE.intersection(",".join(labels).split(","))
             is_whole = form.lower() == word and word.isalpha()
             if is_whole and tag.split(":")[0] in KINDS and not is_rare:
