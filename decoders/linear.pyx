@@ -1,6 +1,7 @@
 """The base parser's scoring of actions and of whole trees."""
 
 from libc.stdint cimport int8_t, int64_t, uint32_t
+from libc.string cimport memcpy
 
 from rcnnparse.decoders.features cimport state_slots
 from rcnnparse.decoders.transitions cimport ACTIONS, SHIFT, derive, initial_view, reduced, shifted
@@ -15,6 +16,20 @@ cdef enum:
     GROUP = 16  # states whose weights are fetched from memory before any is read
 
 
+cdef inline void sum_actions(const int8_t* values, const uint32_t* slots, int count,
+                             int32_t* scores) noexcept nogil:
+    # One load takes a row's weights. Shifted above zero, they add up in fields of sixteen bits.
+    cdef uint32_t row = 0, outer = 0, middle = 0
+    cdef int i
+    for i in range(count):
+        memcpy(&row, values + slots[i], 4)
+        outer += (row & 0xFF00FFu) ^ 0x800080u
+        middle += (row & 0xFF00u) ^ 0x8000u
+    scores[0] = <int32_t>(outer & 0xFFFFu) - 128 * count
+    scores[1] = <int32_t>(middle >> 8) - 128 * count
+    scores[2] = <int32_t>(outer >> 16) - 128 * count
+
+
 cdef class LinearModel:
     def __init__(self, Weights weights not None, double unit=1.0):
         if weights.classes != ACTIONS:
@@ -27,10 +42,8 @@ cdef class LinearModel:
                    vector[ActionScores]& scores) except -1 nogil:
         cdef const int8_t* values = self.weights.values
         cdef uint32_t mask = self.weights.mask
-        cdef int start = 0, size, state, i, features = 0
-        cdef int32_t shift, left, right
+        cdef int start = 0, size, state, features = 0
         cdef uint32_t slots[<int>GROUP][<int>MAX_FEATURES]
-        cdef const int8_t* row
         scores.resize(count)
         while start < count:
             size = min(<int>GROUP, count - start)
@@ -38,13 +51,7 @@ cdef class LinearModel:
                 features = state_slots(&views[start + state], sentence.tokens, values, mask,
                                        slots[state])
             for state in range(size):
-                shift = left = right = 0
-                for i in range(features):
-                    row = values + slots[state][i]
-                    shift += row[0]
-                    left += row[1]
-                    right += row[2]
-                scores[start + state].of[:] = [shift, left, right]
+                sum_actions(values, slots[state], features, scores[start + state].of)
             start += size
         return 0
 

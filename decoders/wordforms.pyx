@@ -9,6 +9,9 @@ from unicodedata import normalize
 
 import numpy as np
 
+cdef extern from "Python.h":
+    bint PyUnicode_IS_ASCII(object text)
+
 cdef uint32_t SEED = 2166136261u
 
 # Typographic variants that treebanks mostly spell in ASCII.
@@ -16,11 +19,21 @@ cdef dict PLAIN = str.maketrans("\u00a0\u2018\u2019\u201c\u201d", " ''\"\"")
 
 
 cpdef str plain(str word):
-    return word.translate(PLAIN)
+    """The same object, if it has nothing to change."""
+    cdef Py_UCS4 character
+    for character in word:
+        if character in "\u00a0\u2018\u2019\u201c\u201d":
+            return word.translate(PLAIN)
+    return word
 
 
 cdef inline bint is_digit(Py_UCS4 character) noexcept:
     return "0" <= character <= "9" if character < 128 else Py_UNICODE_ISDECIMAL(character)
+
+
+cdef inline Py_UCS4 small(Py_UCS4 character) noexcept:
+    """In lower case, if it is ASCII."""
+    return <uint32_t>character + 32 * ("A" <= character <= "Z")
 
 
 cdef inline uint32_t extend(uint32_t state, Py_UCS4 character) noexcept:
@@ -38,6 +51,8 @@ cdef uint32_t shape_of(str word) noexcept:
         kind = character
         if is_digit(character):
             kind = "0"
+        elif "a" <= character <= "z":  # which spares most letters two calls
+            kind = "x"
         elif Py_UNICODE_ISALPHA(character):
             kind = "X" if Py_UNICODE_ISUPPER(character) else "x"
         run = run + 1 if kind == previous else 1
@@ -59,21 +74,21 @@ def hash_words(list words not None):
     cdef str word
     for row in range(rows.shape[0]):
         word = words[row] if type(words[row]) is str else str.__str__(words[row])  # or a subclass
-        if not word.isascii():
+        if not PyUnicode_IS_ASCII(word):
             word = plain(normalize("NFC", word))
         rows[row, <int>SHAPE] = shape_of(word)
-        word = word.lower()
+        word = word if PyUnicode_IS_ASCII(word) else word.lower()
         length = len(word)
         state = SEED
         for i in range(max(length, 3)):
             if i < length:
-                state = extend(state, word[i])
+                state = extend(state, small(word[i]))
             if i < 3:
                 rows[row, <int>PREFIX1 + i] = state
         rows[row, <int>FORM] = state
         state = SEED
         for i in range(4):
             if i < length:
-                state = extend(state, word[length - 1 - i])
+                state = extend(state, small(word[length - 1 - i]))
             rows[row, <int>SUFFIX1 + i] = state
     return result

@@ -42,9 +42,9 @@ cdef class BinaryScorer(NetworkScorer):
         cdef float* p = self.phrase(index)
         memcpy(p, &self.unit.bias[0], self.stride * sizeof(float))
         self.kernels.add_product(
-            self.phrase(first), m, &self.unit.composition[0, 0], self.stride, p)
+            self.phrase(first), 1, m, &self.unit.composition[0, 0], self.stride, p)
         self.kernels.add_product(
-            self.phrase(second), m, &self.unit.composition[m, 0], self.stride, p)
+            self.phrase(second), 1, m, &self.unit.composition[m, 0], self.stride, p)
         self.kernels.tanh(p, self.stride)
         return self.kernels.dot(&self.unit.score[0], p, self.stride)
 

@@ -70,6 +70,7 @@ cdef class ContextScorer(NetworkScorer):
     cdef ContextScorer believer(self)
     cdef float affinity(self, int head, int child) noexcept nogil
     cdef float log_chance(self, int head, int child) noexcept nogil
+    cdef void fetch_ahead(self, int word, Roles at, int size) noexcept nogil
     cdef Cell* cell(self, int word, int other) noexcept nogil
     cdef bint recalls(self, const int32_t* heads) noexcept nogil
     cdef int select_heads(self) except -1 nogil

@@ -107,6 +107,13 @@ cdef class ContextScorer(NetworkScorer):
         # A head beyond the window is not in the sum, and so could pass 1.
         return min(self.affinity(head, child) - self.windows[child].normaliser, <float>0)
 
+    cdef void fetch_ahead(self, int word, Roles at, int size) noexcept nogil:
+        # A batch's rows outgrow the caches. Asked for a word at a time, they come during the work.
+        cdef int later = min(self.start + word + WINDOW, self.batch.word_count)
+        cdef const float* row = &self.rows[later, 0]
+        prefetch(row + at.head, size * sizeof(float))
+        prefetch(row + at.child, size * sizeof(float))
+
     cdef Cell* cell(self, int word, int other) noexcept nogil:
         return &self.cells[self.windows[word].cells + other]
 
@@ -131,13 +138,12 @@ cdef class ContextScorer(NetworkScorer):
         cdef size_t end = self.cells.size()
         cdef float none
         for word in range(1, self.length + 1):
-            prefetch(self.row(word) + self.arc_at.head, self.unit.arc * sizeof(float))
-            prefetch(self.row(word) + self.arc_at.child, self.unit.arc * sizeof(float))
             first = max(1, word - WINDOW)
             self.windows[word].cells = <int64_t>end - first
             end += min(self.length, word + WINDOW) - first + 1
         self.cells.resize(end)
         for word in range(1, self.length + 1):
+            self.fetch_ahead(word, self.arc_at, self.unit.arc)
             self.select_head(word)
             if self.batch._required[self.start + word - 1] != FREE:
                 self.require(self.batch._required[self.start + word - 1], word)
@@ -156,8 +162,8 @@ cdef class ContextScorer(NetworkScorer):
         cdef float* exponents = self.exponents.data()  # of the words, and then of the root
         cdef float root = self.affinity(0, child), top = root, total, passed
         self.kernels.dots(self.row(child) + self.arc_at.child, self.unit.arc,
-                          self.row(first) + self.arc_at.head, self.rows.shape[1], count,
-                          exponents)
+                          self.row(first) + self.arc_at.head, self.rows.strides[0] // sizeof(float),
+                          count, exponents)
         exponents[child - first] = -INFINITY
         for i in range(count):
             cells[i].log_chance = (
@@ -197,7 +203,7 @@ cdef class ContextScorer(NetworkScorer):
             self.projected[2 * node + as_head] = True
             memset(result, 0, self.width * sizeof(float))
             self.kernels.add_product(
-                self.phrase(node), self.width,
+                self.phrase(node), 1, self.width,
                 &self.unit.from_head[0, 0] if as_head else &self.unit.from_child[0, 0],
                 self.width, result)
         return result
@@ -220,10 +226,8 @@ cdef class ContextScorer(NetworkScorer):
         cdef int child = self.nodes[node.child].word, i
         cdef bint is_first = self.walking and index <= 2 * self.length
         cdef float* z = &self.recalled_z[self.start + child - 1, 0] if is_first else self.z.data()
-        if index == self.length + 1:  # the sentence's first, so its rows are not in the cache yet
-            for i in range(1, self.length + 1):
-                prefetch(self.row(i) + self.unit_at.head, self.width * sizeof(float))
-                prefetch(self.row(i) + self.unit_at.child, self.width * sizeof(float))
+        if index <= 2 * self.length:
+            self.fetch_ahead(index - self.length, self.unit_at, self.width)
         self.projected.resize(2 * index + 2)
         self.convolve(node, z)
         for i in range(self.width):

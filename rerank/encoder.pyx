@@ -14,7 +14,7 @@ from rcnnparse.rerank.kernels cimport PANEL, Kernels, Matrix, active, prefetch
 
 import numpy as np
 
-from rcnnparse.rerank.kernels import aligned_zeros, padded, require_shape
+from rcnnparse.rerank.kernels import aligned, padded, require_shape
 
 LEAK = 0.1  # the hidden layer's slope below zero
 
@@ -67,7 +67,7 @@ cdef class Dense:
         cdef const int8_t[:, ::1] values = np.ascontiguousarray(weights)
         cdef const float[::1] factors = require_shape("a layer's scales", scales, self.outputs)
         self.packed.pack(&values[0, 0], &factors[0], self.outputs, self.inputs)
-        self.matrix, self.bias = &self.packed, aligned_zeros((self.packed.stride,), np.float32)
+        self.matrix, self.bias = &self.packed, aligned((self.packed.stride,), np.float32)
 
     def with_bias(self, const float[::1] bias not None):
         """A layer that shares this one's packed weights."""
@@ -187,17 +187,16 @@ cdef class Encoder:
             raise ValueError("the encoder's layers do not fit each other")
         self.first = lstms[0][0]
 
-    def encode(self, Batch batch not None, embedding_rows, float[:, ::1] out):
-        """Write a row of `out` for each word, from the embedding rows that it sums.
+    def encode(self, Batch batch not None, embedding_rows):
+        """[words + 1, outputs], from the `embedding_rows` [words, columns] that each word sums.
 
-        embedding_rows: [words, columns]. out: [at least words, outputs].
+        The last row is left for the caller to fill.
         """
         cdef const int32_t[:, ::1] rows = embedding_rows
         cdef const float[:, ::1] vectors
         cdef const float* first_vector = NULL
         cdef Py_ssize_t word, column
-        if (rows.shape[0] != batch.word_count or out.shape[0] < batch.word_count
-                or out.shape[1] != self.output.outputs):
+        if rows.shape[0] != batch.word_count:
             raise ValueError("the arrays do not fit the batch")
         for word in range(rows.shape[0]):
             for column in range(rows.shape[1]):
@@ -207,7 +206,10 @@ cdef class Encoder:
             vectors = require_shape(
                 "the word vectors", batch.vectors, batch.word_count, self.vectors.inputs)
             first_vector = &vectors[0, 0]
+        result = aligned((batch.word_count + 1, self.output.matrix.stride), np.float32, np.empty)
+        cdef float[:, ::1] out = result
         cdef Group group
+        cdef Rounded states  # the last layer's, in the batch's order
         cdef const Py_ssize_t[::1] longest_first = (-batch.lengths).argsort()
         cdef int done = 0
         cdef int64_t work = 0
@@ -216,9 +218,10 @@ cdef class Encoder:
             while done < batch.size:
                 done += gather(batch, &longest_first[done], batch.size - done, &group)
                 self.embed(&group, &rows[0, 0], rows.shape[1], first_vector)
-                self.run_lstms(&group)
-                self.project(&group, &out[0, 0])
+                self.run_lstms(&group, &states)
                 poll_signals(&work, 20 * group.words.size())
+            self.project(&group, &states, batch.word_count, &out[0, 0])
+        return result[:, :self.output.outputs]
 
     cdef int embed(self, Group* group, const int32_t* rows, size_t columns,
                    const float* vectors) except -1 nogil:
@@ -267,34 +270,33 @@ cdef class Encoder:
             self.vectors.add_to(kernels, &group.block, count, out)
         return out
 
-    cdef int run_lstms(self, Group* group) except -1 nogil:
+    cdef int run_lstms(self, Group* group, Rounded* states) except -1 nogil:
         # Each layer adds to `total`, which is the residual connection, and the next reads that.
         cdef size_t count = group.words.size(), width = self.hidden.inputs, layer, row
         cdef float* total = room(group.total, count * width)
         memset(total, 0, count * width * sizeof(float))
         for layer in range(self.order.size() // 2):
+            for row in range(count if layer else 0):
+                self.hidden.round(group.kernels, total + row * width, &group.inputs, row)
             (<Lstm>self.order[2 * layer]).run(group, False, total)
             (<Lstm>self.order[2 * layer + 1]).run(group, True, total + width // 2)
-            for row in range(count):
-                self.hidden.round(group.kernels, total + row * width, &group.inputs, row)
+        for row in range(count):
+            self.hidden.round(group.kernels, total + row * width, states, group.words[row])
         return 0
 
-    cdef int project(self, Group* group, float* out) except -1 nogil:
-        # From group.inputs. out: [the batch's words, outputs].
-        cdef const Kernels* kernels = group.kernels
-        cdef size_t first = 0, count, row, width = self.output.outputs
-        cdef size_t hidden_stride = self.hidden.matrix.stride, stride = self.output.matrix.stride
-        cdef float* products = room(group.products, BLOCK * max(hidden_stride, stride))
-        while first < group.words.size():
-            count = min(<size_t>BLOCK, group.words.size() - first)
-            self.hidden.apply(kernels, &group.inputs, first, count, products)
+    cdef int project(self, Group* group, const Rounded* states, size_t words,
+                     float* out) except -1 nogil:
+        # The product writes straight to `out`, so its arithmetic hides the wait for that memory.
+        cdef size_t first = 0, count, row, stride = self.hidden.matrix.stride
+        cdef float* hidden = room(group.products, BLOCK * stride)
+        while first < words:
+            count = min(<size_t>BLOCK, words - first)
+            self.hidden.apply(group.kernels, states, first, count, hidden)
             for row in range(count):
-                kernels.leaky_relu(products + row * hidden_stride, self.hidden.outputs, self.leak)
-                self.output.round(kernels, products + row * hidden_stride, &group.block, row)
-            self.output.apply(kernels, &group.block, 0, count, products)
-            for row in range(count):
-                memcpy(out + group.words[first + row] * width, products + row * stride,
-                       width * sizeof(float))
+                group.kernels.leaky_relu(hidden + row * stride, self.hidden.outputs, self.leak)
+                self.output.round(group.kernels, hidden + row * stride, &group.block, row)
+            self.output.apply(
+                group.kernels, &group.block, 0, count, out + first * self.output.matrix.stride)
             first += count
         return 0
 

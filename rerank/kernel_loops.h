@@ -70,25 +70,28 @@ KERNEL inline void leaky_relu(float* x, int size, float slope) {
     for (Index i = 0; i < size; i++) x[i] = x[i] > slope * x[i] ? x[i] : slope * x[i];
 }
 
+// SIZE columns of the matrix serve every row while they are in the nearest cache.
 template <int SIZE>
-KERNEL inline void add_columns(const float* x, int inputs, const float* matrix, int outputs,
-                               float* out) {
-    Floats sums[SIZE / WIDTH];
-    for (int j = 0; j < SIZE / WIDTH; j++) sums[j] = floats_at(out + j * WIDTH);
-    for (Index i = 0; i < inputs; i++)
-        for (int j = 0; j < SIZE / WIDTH; j++)
-            sums[j] += x[i] * floats_at(matrix + i * outputs + j * WIDTH);
-    for (int j = 0; j < SIZE / WIDTH; j++) store(out + j * WIDTH, sums[j]);
+KERNEL inline void add_columns(const float* x, int rows, int inputs, const float* matrix,
+                               int outputs, Index first, float* out) {
+    for (; first + SIZE <= outputs; first += SIZE)
+        for (Index row = 0; row < rows; row++) {
+            float* own = out + row * outputs + first;
+            Floats sums[SIZE / WIDTH];
+            for (int j = 0; j < SIZE / WIDTH; j++) sums[j] = floats_at(own + j * WIDTH);
+            for (Index i = 0; i < inputs; i++)
+                for (int j = 0; j < SIZE / WIDTH; j++)
+                    sums[j] +=
+                        x[row * inputs + i] * floats_at(matrix + i * outputs + first + j * WIDTH);
+            for (int j = 0; j < SIZE / WIDTH; j++) store(own + j * WIDTH, sums[j]);
+        }
+    if constexpr (SIZE > LANES)
+        add_columns<SIZE - LANES>(x, rows, inputs, matrix, outputs, first, out);
 }
 
-KERNEL inline void add_product(const float* x, int inputs, const float* matrix, int outputs,
-                               float* out) {
-    int done = 0;
-    for (; done + 64 <= outputs; done += 64)
-        add_columns<64>(x, inputs, matrix + done, outputs, out + done);
-    for (; done + 32 <= outputs; done += 32)
-        add_columns<32>(x, inputs, matrix + done, outputs, out + done);
-    if (done < outputs) add_columns<16>(x, inputs, matrix + done, outputs, out + done);
+KERNEL inline void add_product(const float* x, int rows, int inputs, const float* matrix,
+                               int outputs, float* out) {
+    add_columns<64>(x, rows, inputs, matrix, outputs, 0, out);
 }
 
 // A minimax rational fit on [0, 8]; the error is under 1e-6.

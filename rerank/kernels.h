@@ -31,8 +31,9 @@ struct Kernels {
     void (*add_scaled)(const int8_t* x, float scale, int size, float* out);
     void (*leaky_relu)(float* x, int size, float slope);
 
-    // out += x @ matrix, with the matrix stored as [inputs][outputs], in whole LANES.
-    void (*add_product)(const float* x, int inputs, const float* matrix, int outputs, float* out);
+    // out += x @ matrix. x is [rows][inputs], and the matrix [inputs][outputs], in whole LANES.
+    void (*add_product)(const float* x, int rows, int inputs, const float* matrix, int outputs,
+                        float* out);
     float (*dot)(const float* a, const float* b, int size);  // in whole LANES
     void (*tanh)(float* x, int size);                        // good to 1e-6
     void (*exp)(float* x, int size);  // good to 1e-6 of the result; 0 from -88 down; capped at 88
@@ -63,6 +64,7 @@ inline void prefetch(const void* start, size_t bytes) {
     const char* first = static_cast<const char*>(start);
     for (size_t at = 0; at < bytes; at += 64) __builtin_prefetch(first + at);
     if (bytes > 1) __builtin_prefetch(first + bytes - 1);
+    asm volatile("");  // Or GCC sees no effect, and drops the calls of a function that only asks.
 }
 
 }  // namespace rcnn

@@ -35,7 +35,8 @@ cdef extern from "kernels.h" namespace "rcnn" nogil:
         void lstm_cell(const float* gates, int size, float* cell, float* hidden, float* total)
         void add_scaled(const int8_t* x, float scale, int size, float* out)
         void leaky_relu(float* x, int size, float slope)
-        void add_product(const float* x, int inputs, const float* matrix, int outputs, float* out)
+        void add_product(const float* x, int rows, int inputs, const float* matrix, int outputs,
+                         float* out)
         float dot(const float* a, const float* b, int size)
         void tanh(float* x, int size)
         void exp(float* x, int size)

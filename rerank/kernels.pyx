@@ -37,10 +37,10 @@ def use_instruction_set(name):
     chosen = supported()[instruction_sets().index(name)]
 
 
-def aligned_zeros(shape, dtype):
+def aligned(shape, dtype, allocate=np.zeros):
     """An array that starts on a cache line."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 64, np.uint8)
+    raw = allocate(size + 64, np.uint8)
     cdef unsigned char[::1] data = raw
     skip = -<size_t>&data[0] % 64
     return raw[skip:skip + size].view(dtype).reshape(shape)
@@ -50,7 +50,7 @@ def padded(array, unit=None):
     """A float32 copy with rows filled with zeros to whole units, by default SIMD registers."""
     width = array.shape[array.ndim - 1]
     spare = -width % (unit or LANES)
-    result = aligned_zeros((*array.shape[:array.ndim - 1], width + spare), np.float32)
+    result = aligned((*array.shape[:array.ndim - 1], width + spare), np.float32)
     result[..., :width] = array
     return result
 

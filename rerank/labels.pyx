@@ -6,7 +6,7 @@ from libcpp.vector cimport vector
 
 from rcnnparse.decoders.trees cimport TreeLists
 from rcnnparse.rerank.context_unit cimport WINDOW, ContextScorer, Roles, roles_of
-from rcnnparse.rerank.kernels cimport LANES, prefetch
+from rcnnparse.rerank.kernels cimport LANES
 from rcnnparse.rerank.subtrees cimport Node
 
 import numpy as np
@@ -16,6 +16,11 @@ from rcnnparse.rerank.kernels import padded, require_shape
 
 cdef float UNRIVALLED = -0.02  # no rivals are listed for a head whose log p(h | c) is above this
 cdef float NEGLIGIBLE = -5  # and no word below this is listed as a rival
+
+
+cdef struct Waiting:  # arcs to be classified together
+    vector[size_t] entries
+    vector[float] hidden, sums
 
 
 cdef class LabelClassifier:
@@ -43,11 +48,10 @@ cdef class LabelClassifier:
         results = (np.empty((entries, self.classes), np.float32),
                    np.empty((entries, BELIEFS), np.float32))
         cdef float[:, ::1] scores = results[0], beliefs = results[1]
-        cdef vector[float] hidden = vector[float](self.size + self.unit)
-        cdef vector[float] sums = vector[float](self.bias.shape[0])
+        cdef Waiting arcs
         cdef vector[int64_t] known  # each node's first entry, since a list's trees share most arcs
         cdef const int32_t* heads
-        cdef float* z = &hidden[self.size]
+        cdef float* z
         cdef float gain
         cdef bint recalls
         cdef int sentence, tree, word, head, row, node
@@ -57,9 +61,6 @@ cdef class LabelClassifier:
                 believer.begin(sentence)
                 scorer.begin(sentence)
                 known.clear()
-                for word in range(1, scorer.length + 1):  # a batch's rows outgrow the caches
-                    prefetch(scorer.row(word) + self.at.head, self.size * sizeof(float))
-                    prefetch(scorer.row(word) + self.at.child, self.size * sizeof(float))
                 for tree in range(lists._first[sentence], lists._first[sentence + 1]):
                     heads = lists.tree(sentence, tree)
                     recalls = scorer.recalls(heads)
@@ -67,6 +68,7 @@ cdef class LabelClassifier:
                         scorer.walk(heads)
                         known.resize(scorer.nodes.size(), -1)
                     for word in range(1, scorer.length + 1):
+                        scorer.fetch_ahead(word, self.at, self.size)
                         head, row = heads[word - 1], scorer.start + word - 1
                         node = 0 if recalls else scorer.arcs[word]
                         if not head:
@@ -74,17 +76,17 @@ cdef class LabelClassifier:
                         elif not recalls and known[node] >= 0:
                             memcpy(&scores[at, 0], &scores[known[node], 0], row_size)
                         else:
+                            z = self.add(&arcs, scorer, head, word, at)
                             if recalls:
                                 memcpy(z, &scorer.recalled_z[row, 0], self.unit * sizeof(float))
                             else:
                                 scorer.convolve(&scorer.nodes[node], z)
                                 known[node] = at
-                            self.classify(scorer, head, word, hidden.data(), sums.data())
-                            memcpy(&scores[at, 0], sums.data(), row_size)
                         gain = scorer.recalled[row].gain if recalls else scorer.nodes[node].gain
                         beliefs[at, <int>UNIT_SCORE] = gain - scorer.log_chance(head, word)
                         believe(believer, head, word, &beliefs[at, 0])
                         at += 1
+                    self.classify(&arcs, scorer, &scores[0, 0])
         return results
 
     def relabel(
@@ -99,8 +101,7 @@ cdef class LabelClassifier:
         if (moved.batch is not lists.batch or moved.first is not lists.first
                 or scores.shape[0] != lists._heads.shape[0] or scores.shape[1] != self.classes):
             raise ValueError("the trees and scores do not belong together")
-        cdef vector[float] hidden = vector[float](self.size + self.unit)
-        cdef vector[float] sums = vector[float](self.bias.shape[0])
+        cdef Waiting arcs
         cdef int sentence, tree, word, head, begun = -1, walked = -1
         cdef size_t at = 0
         cdef Node arc
@@ -116,26 +117,40 @@ cdef class LabelClassifier:
                                 scorer.walk(lists.tree(sentence, tree))
                             begun, walked = sentence, tree
                             arc = Node(head, scorer.grown[head], scorer.grown[word], 0)
-                            scorer.convolve(&arc, &hidden[self.size])
-                            self.classify(scorer, head, word, hidden.data(), sums.data())
-                            memcpy(&scores[at, 0], sums.data(), self.classes * sizeof(float))
+                            scorer.convolve(&arc, self.add(&arcs, scorer, head, word, at))
                         at += 1
+            self.classify(&arcs, scorer, &scores[0, 0])
 
     cdef check(self, ContextScorer scorer, TreeLists lists):
         scorer.check(lists)
         if scorer.width != self.unit or scorer.rows.shape[1] < self.row_width:
             raise ValueError("the scorer belongs to another network")
 
-    cdef void classify(self, ContextScorer scorer, int head, int child, float* hidden,
-                       float* scores) noexcept nogil:
-        # `hidden` [size + unit] comes with the arc's z at its end.
-        cdef int outputs = self.bias.shape[0], size = self.size, i
+    cdef float* add(self, Waiting* arcs, ContextScorer scorer, int head, int child,
+                    size_t entry) except NULL nogil:
+        # Returns the place for the arc's z.
+        cdef size_t size = self.size, start = arcs.entries.size() * (size + self.unit), i
+        arcs.entries.push_back(entry)
+        arcs.hidden.resize(max(arcs.hidden.size(), start + size + self.unit))
+        cdef float* hidden = &arcs.hidden[start]
         cdef const float* h = scorer.row(head) + self.at.head
         cdef const float* c = scorer.row(child) + self.at.child
         for i in range(size):
             hidden[i] = max(h[i] + c[i], <float>0)
-        memcpy(scores, &self.bias[0], outputs * sizeof(float))
-        scorer.kernels.add_product(hidden, size + self.unit, &self.weights[0, 0], outputs, scores)
+        return hidden + size
+
+    cdef int classify(self, Waiting* arcs, ContextScorer scorer, float* scores) except -1 nogil:
+        cdef size_t count = arcs.entries.size(), outputs = self.bias.shape[0], arc
+        arcs.sums.resize(max(arcs.sums.size(), count * outputs))
+        for arc in range(count):
+            memcpy(&arcs.sums[arc * outputs], &self.bias[0], outputs * sizeof(float))
+        scorer.kernels.add_product(arcs.hidden.data(), count, self.size + self.unit,
+                                   &self.weights[0, 0], outputs, arcs.sums.data())
+        for arc in range(count):
+            memcpy(scores + arcs.entries[arc] * self.classes, &arcs.sums[arc * outputs],
+                   self.classes * sizeof(float))
+        arcs.entries.clear()
+        return 0
 
 
 cdef void believe(ContextScorer scorer, int head, int word, float* beliefs) noexcept nogil:

@@ -56,7 +56,8 @@ private:
     void allocate(int count, int width) {
         inputs = rounded_up(width, SLICE);
         outputs = count;
-        stride = rounded_up(count, PANEL);
+        // Rows that lay a power of two apart would crowd into a few sets of the cache.
+        stride = rounded_up(count, PANEL) + STRIP;
         const size_t size = size_t(stride) * inputs, blocks = size / (STRIP * SLICE);
         storage.assign(64 + size + size_t{8} * stride + blocks * 4 * STRIP, 0);
         const size_t to_cache_line = -reinterpret_cast<uintptr_t>(storage.data()) % 64;

@@ -180,8 +180,7 @@ class ContextNetwork(Network):
         return np.concatenate([features, batch.tags + self._tag_rows], axis=1)
 
     def encode(self, batch: Batch) -> Array:
-        rows = np.empty((batch.word_count + 1, self.layout.width), np.float32)
-        self.encoder.encode(batch, self.embedding_rows(batch), rows)
+        rows = self.encoder.encode(batch, self.embedding_rows(batch))
         rows[-1] = self.tensors["root"]
         return rows
 

@@ -3,14 +3,16 @@
 Only the choices are scored, so the encoder's cost does not grow with the number of classes.
 """
 
+from cython cimport view
+
 from rcnnparse.decoders.choices cimport Choices
-from rcnnparse.rerank.kernels cimport LANES, active
+from rcnnparse.rerank.kernels cimport LANES, active, prefetch
 
 import numpy as np
 
 
 def score_choices(
-    const float[:, ::1] rows not None,  # in: [words or more, row width]
+    const float[:, ::view.contiguous] rows not None,  # in: [words or more, row width]
     int start,  # of the output's part in a row
     const float[:, ::1] class_vectors not None,  # in: [classes, part width]
     Choices choices not None,
@@ -24,6 +26,9 @@ def score_choices(
     cdef float[::1] scores = result
     with nogil:
         for word in range(choices.word_count):
+            i = min(word + 16, choices.word_count - 1)
+            if choices._starts[i + 1] - choices._starts[i] > 1:
+                prefetch(&rows[i, start], width * sizeof(float))
             if choices._starts[word + 1] - choices._starts[word] > 1:
                 for i in range(choices._starts[word], choices._starts[word + 1]):
                     scores[i] = active().dot(

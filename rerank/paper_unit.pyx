@@ -61,11 +61,11 @@ cdef class PaperScorer(NetworkScorer):
         # Eq. 3 and 4: z = tanh(W [w_h; x_c; d]).
         memset(z, 0, self.stride * sizeof(float))
         self.kernels.add_product(
-            self.row(node.word), m, &self.unit.composition[pair, 0, 0], self.stride, z)
+            self.row(node.word), 1, m, &self.unit.composition[pair, 0, 0], self.stride, z)
         self.kernels.add_product(
-            self.phrase(node.child), m, &self.unit.composition[pair, m, 0], self.stride, z)
+            self.phrase(node.child), 1, m, &self.unit.composition[pair, m, 0], self.stride, z)
         self.kernels.add_product(
-            &self.unit.distance[distance_bucket(node.word, child), 0], self.unit.distance_size,
+            &self.unit.distance[distance_bucket(node.word, child), 0], 1, self.unit.distance_size,
             &self.unit.composition[pair, 2 * m, 0], self.stride, z)
         self.kernels.tanh(z, self.stride)
         # Eq. 6: the arc scores v . z.

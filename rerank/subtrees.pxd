@@ -1,3 +1,4 @@
+from cython cimport view
 from libc.stdint cimport int32_t, int64_t
 from libcpp.vector cimport vector
 
@@ -29,7 +30,7 @@ cdef inline int distance_bucket(int head, int child) noexcept nogil:
 
 cdef class NetworkScorer(SubtreeScorer):
     # One row per word of the batch, from the network's encoder, and a last one for the root.
-    cdef const float[:, ::1] rows
+    cdef const float[:, ::view.contiguous] rows
     cdef const Kernels* kernels
     cdef int start, length  # of the current sentence
     cdef vector[Node] nodes

@@ -15,7 +15,7 @@ from rcnnparse.rerank.kernels cimport (
 
 import numpy as np
 
-from rcnnparse.rerank.kernels import aligned_zeros, padded, require_shape
+from rcnnparse.rerank.kernels import aligned, padded, require_shape
 
 # The hidden size, and that of a head, must be multiples of this.
 SIZE_UNIT = LANES
@@ -36,7 +36,7 @@ def pack(weights, factors):
     cdef const float[:, ::1] values = padded(weights, BLOCK_INPUTS)
     require_shape("the factors", factors, inputs)
     cdef const float[::1] inverses = padded(1 / factors, BLOCK_INPUTS)
-    result = aligned_zeros((packed_bytes(outputs, inputs),), np.uint8)
+    result = aligned((packed_bytes(outputs, inputs),), np.uint8)
     cdef uint8_t[::1] data = result
     cdef Patch* patches = <Patch*>&data[0]
     cdef Py_ssize_t blocks = values.shape[1] // BLOCK_INPUTS, output, block
@@ -134,17 +134,17 @@ cdef class Workspace:
             raise ValueError("the windows do not fit the states")
         self.wide, self.narrow = self.floats(3 * self.hidden), self.floats(self.hidden)
         self.part = self.floats(BLOCK_INPUTS)
-        self.scratch = aligned_zeros(((self.hidden + lengths.max()) * LANES,), np.float32)
+        self.scratch = aligned(((self.hidden + lengths.max()) * LANES,), np.float32)
         self.arrays = []
         self.inputs, self.inner = self.blocks(self.hidden), self.blocks(inner)
 
     cdef floats(self, int width):
         # Rows a power of two apart would compete for a few lines of the cache.
-        return aligned_zeros((self.rows, rounded_up(width, PANEL) + LANES), np.float32)
+        return aligned((self.rows, rounded_up(width, PANEL) + LANES), np.float32)
 
     cdef Blocks blocks(self, int width):
         cdef int count = rounded_up(width, BLOCK_INPUTS) // BLOCK_INPUTS
-        cdef int8_t[::1] values = aligned_zeros((count * self.rows * BLOCK_INPUTS,), np.int8)
+        cdef int8_t[::1] values = aligned((count * self.rows * BLOCK_INPUTS,), np.int8)
         cdef float[::1] steps = np.empty(count * self.rows, np.float32)
         self.arrays += [values, steps]
         return Blocks(&values[0], &steps[0], count, self.rows)
@@ -250,7 +250,7 @@ cdef class Transformer:
         cdef Workspace work = Workspace(states, starts, self.inner)
         cdef int row, group, hidden = self.hidden
         cdef size_t number
-        cdef float[:, ::1] means = aligned_zeros(states.shape, np.float32)
+        cdef float[:, ::1] means = aligned(states.shape, np.float32)
         if (work.hidden != hidden or out.shape[1] != self.groups.back() * hidden
                 or not words.shape[0] == shares.shape[0] == work.rows
                 or np.max(words) >= out.shape[0]):

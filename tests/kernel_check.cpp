@@ -127,17 +127,19 @@ void check_any_size(const rcnn::Kernels& kernels, int size) {
 }
 
 void check_whole_registers(const rcnn::Kernels& kernels, int size) {
-    const int inputs = 7;
-    const Floats x = floats(inputs, 1), matrix = floats(inputs * size, 1), start = floats(size, 1);
+    const int inputs = 7, rows = 3;
+    const Floats x = floats(rows * inputs, 1), matrix = floats(inputs * size, 1);
+    const Floats start = floats(rows * size, 1);
     Floats out = start;
-    kernels.add_product(x.data(), inputs, matrix.data(), size, out.data());
-    double dot = 0;
-    for (int j = 0; j < size; j++) {
-        double wanted = start[j];
-        for (int i = 0; i < inputs; i++) wanted += double{x[i]} * matrix[i * size + j];
-        expect("add_product", out[j], wanted, 1e-5);
-        dot += double{start[j]} * matrix[j];
+    kernels.add_product(x.data(), rows, inputs, matrix.data(), size, out.data());
+    for (int at = 0; at < rows * size; at++) {
+        double wanted = start[at];
+        for (int i = 0; i < inputs; i++)
+            wanted += double{x[at / size * inputs + i]} * matrix[i * size + at % size];
+        expect("add_product", out[at], wanted, 1e-5);
     }
+    double dot = 0;
+    for (int j = 0; j < size; j++) dot += double{start[j]} * matrix[j];
     expect("dot", kernels.dot(start.data(), matrix.data(), size), dot, 1e-5);
     kernels.dots(start.data(), size, matrix.data(), size, inputs, out.data());
     for (int i = 0; i < inputs; i++)

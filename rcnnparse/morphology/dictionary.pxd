@@ -17,7 +17,7 @@ cdef class Dictionary:
     cdef const int32_t[::1] stem_classes  # [stems], from 1
     cdef const int32_t[::1] starts  # [lists + 1]: of each one's readings
     cdef const int32_t[:, ::1] readings  # [readings, 3]: a UPOS, one of `rules`, one of `analyses`
-    cdef Recent[4096] recent  # Tags, features and lemmas each ask, and most words are common.
+    cdef Recent[16384] recent  # Tags, features and lemmas each ask, and most words are common.
 
     cdef Span look_up(self, str lowered) noexcept
     cdef Span search(self, str lowered) noexcept

@@ -9,6 +9,7 @@ from libcpp.vector cimport vector
 from rcnnparse.decoders.choices cimport Choices
 from rcnnparse.morphology.dictionary cimport Dictionary
 from rcnnparse.morphology.hashes cimport Keys, Span, key_of
+from rcnnparse.rerank.kernels cimport prefetch
 
 import re
 
@@ -136,15 +137,6 @@ cdef bint is_bare(word) noexcept:
     return True
 
 
-cdef bint has_curly_quote(str word) noexcept:
-    cdef Py_UCS4 character
-    if not is_ascii(word):
-        for character in word:
-            if character in "‘’“”\u00a0":
-                return True
-    return False
-
-
 cdef bint is_invariable(str lowered):
     """Whether a word that no table knows is a number, an abbreviation or a unit."""
     cdef Py_UCS4 last = lowered[len(lowered) - 1]
@@ -213,7 +205,7 @@ cdef class Lemmatiser:
             word, before = forms.lowered[i], found.size()
             tag = main_tag(tags[i, 0], tags[i, 1])
             memory = EVERYTHING if memories is None else memories[i]
-            if has_curly_quote(word):  # "’s" has been seen far oftener as "'s"
+            if not is_ascii(word) and plain(word) is not word:  # "’s" is far rarer than "'s"
                 self.add_known(plain(word), &tags[i, 0], memory, found)
                 if found.size() > before:
                     forms.plain[i] = plain(forms.plain[i])
@@ -274,6 +266,7 @@ cdef class Lemmatiser:
         for words in sentences:
             is_first = True
             for word in words:
+                prefetch(&scores[min(row + 8, scores.shape[0] - 1), 0], tags * sizeof(float))
                 best, rivals = scores[row, 0], 0
                 for tag in range(tags):
                     best = max(best, scores[row, tag])

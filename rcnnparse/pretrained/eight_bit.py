@@ -13,7 +13,7 @@ from rcnnparse.pretrained.checkpoint import Checkpoint
 from rcnnparse.pretrained.hub import Files
 from rcnnparse.pretrained.subwords import STATES_EPSILON, Subwords, Window, layer_groups
 from rcnnparse.pretrained.weights import fingerprint, floats
-from rcnnparse.rerank.kernels import aligned_zeros
+from rcnnparse.rerank.kernels import aligned
 from rcnnparse.rerank.transformer import (
     SIZE_UNIT,
     Layer,
@@ -113,7 +113,7 @@ class EightBitEncoder:
 
         A few inputs are always huge, whatever the text, so arbitrary subwords will do.
         """
-        data = aligned_zeros((self._ends[-1],), np.uint8)
+        data = aligned((self._ends[-1],), np.uint8)
         digest, parts = self._parts(data)
         found = fingerprint(self.depth, self.checkpoint.used, self.subwords.tokenizer.get_vocab())
         self.checkpoint.release()
