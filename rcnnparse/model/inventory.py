@@ -82,7 +82,7 @@ def batch_of(
     required: Array | None = None,
     vectors: Array | None = None,
 ) -> Batch:
-    """Sentences, none of them empty, with all their words' tag numbers in two flat lists."""
+    """Sentences, none of them empty. Each list of tag numbers has one for each word, or for all."""
     words = hash_words(list(chain.from_iterable(sentences)))
     tags = np.empty((len(words), 2), np.int32)
     tags[:, 0], tags[:, 1] = upos, xpos

@@ -40,11 +40,13 @@ class Imperatives:
         places = clauses.columns()
         heads, subjects = places["head"], places["subject"]
         votes = np.zeros(len(words), np.float32)
-        for word in np.flatnonzero(self._in_analysis[analyses]).tolist():
+        is_main, is_conjunct = heads < 0, (places["role"] == Role.CONJUNCT) & (heads >= 0)
+        may_be_one = self._in_analysis[analyses] & (is_main | is_conjunct)[places["predicate"]]
+        for word in np.flatnonzero(may_be_one).tolist():
             predicate, has_subject = places["predicate"][word], subjects[word] >= 0
-            if places["role"][predicate] == Role.CONJUNCT and heads[predicate] >= 0:
+            if is_conjunct[predicate]:
                 votes[word] = 0 if has_subject else votes[heads[predicate]]
-            elif heads[predicate] < 0:
+            else:
                 after = batch.offsets.searchsorted(word, "right")
                 sentence = words[batch.offsets[after - 1] : batch.offsets[after]]
                 is_first = word - batch.offsets[after - 1] == _first_word(sentence)

@@ -22,6 +22,17 @@ def changed(record, dict changes not None):
     return copy
 
 
+def with_first_fields(record, tuple values not None):
+    """As `changed`, by position, which spares a dict for what is made once a sentence."""
+    copy = object.__new__(type(record))
+    cdef tuple names = type(record).__slots__
+    cdef Py_ssize_t i
+    for i in range(len(names)):
+        value = values[i] if i < len(values) else getattr(record, names[i])
+        PyObject_GenericSetAttr(copy, names[i], value)
+    return copy
+
+
 def joined_rows(tuple comments not None, tuple columns not None, dict before not None):
     """A sentence's lines and the blank one after, or None if CoNLL cannot hold some cell.
 

@@ -4,25 +4,14 @@ from cpython.object cimport PyObject_GenericSetAttr
 
 from rcnnparse.text.tokenization.tokens cimport Token, Tokens, at, count
 
-from dataclasses import fields
 from functools import lru_cache
 
 from rcnnparse.sentence import Multiword, Sentence
+from rcnnparse.sentence.columns import with_first_fields
 from rcnnparse.text.spacing import is_too_long, line_ends, spacing
 from rcnnparse.text.tokenization.tokens import word_spans
 
-cdef tuple FIELDS = tuple([field.name for field in fields(Sentence)])
-cdef tuple DEFAULTS = tuple([field.default for field in fields(Sentence)])
-cdef object kept_spacing = lru_cache(256)(spacing)
-
-
-cdef object new_sentence(tuple values):
-    """`Sentence(*values)`, whose frozen `__init__` would take a quarter of all the time here."""
-    sentence = Sentence.__new__(Sentence)
-    cdef Py_ssize_t i
-    for i in range(len(FIELDS)):
-        PyObject_GenericSetAttr(sentence, FIELDS[i], values[i] if i < len(values) else DEFAULTS[i])
-    return sentence
+cdef object BLANK = Sentence.from_words(()), kept_spacing = lru_cache(256)(spacing)
 
 
 cdef class Builder:
@@ -129,7 +118,7 @@ cdef class Builder:
                     forms[i - first] += " "
         comment = "# text = " + (whole if is_plain else "".join(forms))
         untagged, blank = (None,) * len(words), ("_",) * len(words)
-        sentence = new_sentence((
+        sentence = with_first_fields(BLANK, (
             tuple(words), untagged, untagged, blank, blank, blank, blank, tuple(misc),
             ("# newpar", comment) if starts_paragraph else (comment,), tuple(multiword), (),
             self.file, line, (), tuple(spans),

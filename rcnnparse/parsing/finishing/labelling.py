@@ -59,8 +59,10 @@ def lowered(model: Model, lowerer: Lowerer, draft: Draft) -> Draft:
 
 def best_classes(scores: Array, heads: Array) -> Array:
     """The class for each row of scores. A root has class 0, and no other word has."""
-    best = scores[:, 1:].argmax(axis=1) + 1 if scores.shape[1] > 1 else 0
-    return np.where(heads, best, 0).astype(np.int32)
+    best = scores.argmax(axis=1).astype(np.int32)  # without its first column, it would be copied
+    if scores.shape[1] > 1 and len(wrong := np.flatnonzero((best == 0) & (heads > 0))):
+        best[wrong] = scores[wrong, 1:].argmax(axis=1) + 1
+    return best * (heads > 0)
 
 
 def class_of(model: Model, label: str) -> int:

@@ -9,7 +9,7 @@ from rcnnparse.decoders.batch cimport Batch
 from dataclasses import replace
 
 from rcnnparse.sentence import COLUMN_OF, Sentence
-from rcnnparse.sentence.columns import changed
+from rcnnparse.sentence.columns import changed, with_first_fields
 from rcnnparse.tree import Tree
 
 
@@ -26,7 +26,8 @@ def build_trees(inventory, markers, language, draft, const double[::1] scores no
     cdef const double[::1] base = draft.lists.base_scores, network = draft.lists.network_scores
     cdef const int32_t[::1] heads = draft.heads, classes = draft.classes
     cdef const double[:, ::1] chances = draft.chances
-    cdef list lemmas = draft.lemmas, feats = draft.feats, trees = []
+    cdef tuple lemmas = tuple(draft.lemmas), feats = tuple(draft.feats)
+    cdef list trees = []
     cdef tuple upos_names = inventory.columns[0].names, xpos_names = inventory.columns[1].names
     cdef tuple label_names = inventory.labels, upos, xpos, labels
     cdef bint has_network = draft.search.mode != "base"
@@ -42,25 +43,23 @@ def build_trees(inventory, markers, language, draft, const double[::1] scores no
         source, tokens = request.source, request.tokens
         upos = merged(given_upos, named(upos_names, &batch._tags[at, 0], length, 2))
         xpos = merged(given_xpos, named(xpos_names, &batch._tags[at, 1], length, 2))
-        own_lemmas, own_feats = tuple(lemmas[at:at + length]), tuple(feats[at:at + length])
+        own_lemmas, own_feats = of_atoms(lemmas[at:at + length]), of_atoms(feats[at:at + length])
         numerals = NUMERALS if length < len(NUMERALS) else tuple(map(str, range(length + 1)))
         head_cells = named(numerals, &heads[at], length, 1)
         labels = named(label_names, &classes[at], length, 1)
         if given := request.labels:
             labels = tuple([given.get(word, label) for word, label in enumerate(labels, 1)])
-        filled = changed(BLANK if source is None else source, {
-            "tokens": tokens, "upos": without_blanks(upos), "xpos": without_blanks(xpos),
-            "lemmas": own_lemmas, "feats": own_feats, "head_cells": head_cells,
-            "label_cells": labels, "deps": (), "empty_nodes": (),
-            "misc": ("_",) * length if source is None else source.misc})
-        built = changed(EMPTY, {
-            "sentence": filled, "source": source, "tokens": tokens, "upos": upos, "xpos": xpos,
-            "lemmas": own_lemmas, "feats": own_feats, "heads": numbers(&heads[at], length),
-            "labels": labels, "markers": markers, "language": language,
-            "score": scores[tree], "base_score": base[tree],
-            "network_score": network[tree] if has_network else None,
-            "confidence": numbers(&chances[0, at], length) if kinds else None,
-            "label_confidence": numbers(&chances[1, at], length) if kinds > 1 else None})
+        # In the order of the fields of `Sentence`, and then of `Tree`.
+        filled = with_first_fields(BLANK if source is None else source, (
+            tokens, without_blanks(upos), without_blanks(xpos), own_lemmas, own_feats, head_cells,
+            labels, ("_",) * length if source is None else source.misc))
+        if source is not None and (source.deps or source.empty_nodes):
+            filled = changed(filled, {"deps": (), "empty_nodes": ()})
+        built = with_first_fields(EMPTY, (
+            filled, scores[tree], base[tree], network[tree] if has_network else None,
+            numbers(&chances[0, at], length) if kinds else None,
+            numbers(&chances[1, at], length) if kinds > 1 else None, source, markers, language,
+            tokens, own_lemmas, upos, xpos, own_feats, numbers(&heads[at], length), labels))
         if source is not None and (request.checked or request.arcs):
             built = with_kept(built, request.checked)
         trees.append(built)

@@ -78,9 +78,10 @@ class Engine:
     def encode(self, requests: Sequence[Request], mode: str) -> Encoded:
         """Tags and the network's rows, for requests that are not empty. No arc is required yet."""
         sentences = [plain_words(request.tokens, self.model.plain_marks) for request in requests]
+        given = zip(*(request.tags for request in requests), strict=True)
         upos, xpos = (
-            column.numbers(list(chain.from_iterable(request.tags[kind] for request in requests)))
-            for kind, column in enumerate(self.model.inventory.columns)
+            column.numbers(list(chain.from_iterable(tags))) if any(map(any, tags)) else [0]
+            for column, tags in zip(self.model.inventory.columns, given, strict=True)
         )
         batch = batch_of(sentences, upos, xpos)
         if mode != "base" and isinstance(self.model.vectors, StaticVectors):

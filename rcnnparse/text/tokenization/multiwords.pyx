@@ -15,6 +15,8 @@ from rcnnparse.text.tokenization.tokens cimport (
     LINK, Token, Tokens, at, count, hash_of, hashed, length, mix
 )
 
+from functools import lru_cache
+
 cdef enum:
     LONGEST_TOKEN = 60
     SHORTEST_STEM = 2
@@ -73,6 +75,7 @@ cdef class Expander:
     cdef dict listed, fronts, backs
     cdef Py_ssize_t longest_front, longest_back
     cdef bint has_edits
+    cdef object kept_options
 
     def __init__(self, rules):
         self.listed = checked(rules["listed"])
@@ -80,6 +83,7 @@ cdef class Expander:
         self.has_edits = bool(self.fronts or self.backs)
         self.longest_front = max(map(len, self.fronts), default=0)
         self.longest_back = max(map(len, self.backs), default=0)
+        self.kept_options = lru_cache(1 << 14)(self._form_options)
 
     cdef list edited(self, str form):
         """The options that edits give. Each is an analysis, the keys of its front and back edit
@@ -107,6 +111,12 @@ cdef class Expander:
         """Whether edits give this analysis, so that it need not be listed."""
         return any([option[0] == analysis for option in self.edited(form)])
 
+    def _form_options(self, str written):
+        cdef str form = lowered(written)
+        if len(form.split()) > 1:  # UD allows no space in a multiword token
+            return form, (), ()
+        return form, tuple(self.edited(form)), self.listed.get(form, ())
+
     cdef list options(self, Tokens tokens, const Token* token, Table counts):
         """The token itself and then its other analyses, or None if it surely is one word."""
         cdef uint32_t seen = look_up(counts, mix(IS_EXPANDED, token.hash))
@@ -116,11 +126,11 @@ cdef class Expander:
             seen > 2 * RATES and seen % RATES == 1
         ):
             return None
-        cdef str form = lowered(tokens.text[token.start:token.end]), analysis
-        if len(form.split()) > 1:  # UD allows no space in a multiword token
+        form, edited, listed = self.kept_options(tokens.text[token.start:token.end])
+        if not (edited or listed):
             return None
-        cdef list found = self.edited(form)
-        for analysis, _ in self.listed.get(form, ()):
+        cdef list found = list(edited)
+        for analysis, _ in listed:
             # In training, the counts hide the forms that only the text in hand has.
             if look_up(counts, mix(mix(HAS_ANALYSIS, token.hash), hashed(analysis))):
                 found.append((analysis, 1, 1, 0, 0, len(form)))

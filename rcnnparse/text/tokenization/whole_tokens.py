@@ -46,9 +46,12 @@ PATTERNS = {
 }
 # These are whole unless a treebank shows otherwise. "listed" is the language's own `[tokens]`.
 USUAL = ("link", "technical", "number", "handle", "smiley", "dash", "ellipsis", "listed")
-# Searching for these is far quicker than for the patterns, and most text has none.
+# Searching for these is far quicker than for the patterns, and most text has none. Each starts
+# with one of the `_MARKS`, so they are sought only in the runs of those.
+_MARK = rf"[-@#./\\,!?:;=—―–…'’*·{_PICTURE}]"
+_MARKS = re.compile(f"{_MARK}{_MARK}*.?")
 _CLUES = {
-    "link": re.compile(r"@|://|www\."),
+    "link": re.compile(r"@|://|\.\w"),
     "technical": re.compile(r"[./\\]\w"),
     "number": re.compile(r"[.,]\d"),
     "handle": re.compile("[@#]"),
@@ -72,7 +75,8 @@ def finder(names: Sequence[str], language: str | None = None) -> Finder:
         searches.append((_INNER_MARK, re.compile(rf"(?i)\b(?=\w{{0,40}}[-'’:.*·]\S)(?:{listed})")))
 
     def find(text: str) -> list[re.Match[str]]:
-        likely = (pattern.finditer(text) for clue, pattern in searches if clue.search(text))
+        marks = " ".join(_MARKS.findall(text))
+        likely = (pattern.finditer(text) for clue, pattern in searches if clue.search(marks))
         return sorted(chain.from_iterable(likely), key=re.Match.start)
 
     return find
