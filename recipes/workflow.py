@@ -28,6 +28,7 @@ from recipes.steps import (
     conventions,
     dictionaries,
     isolated_vectors,
+    recombination,
     silver,
     subword_vectors,
     text,
@@ -167,18 +168,24 @@ class Workflow:
         self._add(output, dictionaries.write, code, texts, inputs=[*texts, *modules])
         return output
 
-    def _silver(self, folder: Path, teacher: str, words: int, augmented: bool) -> list[Path]:
+    def _silver(
+        self, folder: Path, teacher: str, words: int, augmented: bool, recombined: bool = False
+    ) -> list[Path]:
         numbers = range(-(-words // text.PIECE_WORDS))
         pieces = [self.work / "text" / f"{number:03}.txt" for number in numbers]
         parsed = [folder / f"{number:03}.conllu" for number in numbers]
         self._add(pieces, text.write_sample, self._texts(), words, inputs=self._texts())
-        for piece, output in zip(pieces, parsed, strict=True):
+        jobs = [(silver.label, *pair) for pair in zip(pieces, parsed, strict=True)]
+        for path in parsed if recombined else ():
+            jobs.append((recombination.label, path, folder / f"recombined-{path.name}"))
+        for step, source, output in jobs:
             self._add(
-                output, silver.label, teacher, piece, inputs=[piece, Path(locate(teacher)[0])],
+                output, step, teacher, source, inputs=[source, Path(locate(teacher)[0])],
                 device=self.device, threads=self.threads,
             )  # fmt: skip
-        files = [*parsed, folder / "augmented.conllu"] if augmented else parsed
+        files = [output for *_, output in jobs]
         if augmented:
+            files.append(folder / "augmented.conllu")
             self._add(files[-1], augmentation.write, self.recipe["language"], parsed, inputs=parsed)
         for path in set(folder.glob("*.conllu")) - set(files):
             path.unlink()
