@@ -175,15 +175,18 @@ class Workflow:
         pieces = [self.work / "text" / f"{number:03}.txt" for number in numbers]
         parsed = [folder / f"{number:03}.conllu" for number in numbers]
         self._add(pieces, text.write_sample, self._texts(), words, inputs=self._texts())
-        jobs = [(silver.label, *pair) for pair in zip(pieces, parsed, strict=True)]
-        for path in parsed if recombined else ():
-            jobs.append((recombination.label, path, folder / f"recombined-{path.name}"))
-        for step, source, output in jobs:
-            self._add(
-                output, step, teacher, source, inputs=[source, Path(locate(teacher)[0])],
-                device=self.device, threads=self.threads,
-            )  # fmt: skip
-        files = [output for *_, output in jobs]
+        weights = Path(locate(teacher)[0])
+
+        def add(output: Path, step: Callable[..., None], source: Path) -> None:
+            machine: Table = {"device": self.device, "threads": self.threads}
+            self._add(output, step, teacher, source, inputs=[source, weights], **machine)
+
+        files = list(parsed)
+        for piece, output in zip(pieces, parsed, strict=True):
+            add(output, silver.label, piece)
+            if recombined:
+                files.append(folder / f"recombined-{output.name}")
+                add(files[-1], recombination.label, output)
         if augmented:
             files.append(folder / "augmented.conllu")
             self._add(files[-1], augmentation.write, self.recipe["language"], parsed, inputs=parsed)
