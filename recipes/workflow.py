@@ -1,8 +1,8 @@
 """A model's recipe as tasks for doit, which runs a task only if its inputs' content has changed.
 
-    treebanks ─────────────────────────────┐
-    text ─► teacher ─► silver ─► augmented ┼─► train ─► bundle
-    vectors, dictionaries, word lists ─────┘
+    treebanks ─────────────────────────────────────────┐
+    text ─► teacher ─► silver ─► augmented, recombined ┼─► train ─► bundle
+    vectors, dictionaries, word lists ─────────────────┘
 
 `train` keeps its own stages by content too, the encoder's vectors and the network among them.
 """
