@@ -9,7 +9,7 @@ import tiny_treebank
 import tomlkit
 from click.testing import CliRunner
 
-from rcnnparse import Parser
+from rcnnparse import Parser, read_trees
 from rcnnparse.model.file import load_model
 from rcnnparse.model.registry import BUNDLED as BUNDLED_MODELS
 from rcnnparse.training.config import load_config
@@ -45,7 +45,7 @@ def build(name, data, work, **changes):
     # A dictionary's sources are downloads of hundreds of megabytes.
     toy = {"dictionaries": [], "config": tiny_treebank.TINY, **changes, "train": {"epochs": 1}}
     if "silver" in recipe:
-        toy["silver"] = {"teacher": "en", "words": 200}
+        toy["silver"] = {"teacher": "en", "words": 200, **changes.get("silver", {})}
         is_subword = "encoders" in recipe["vectors"]
         toy["vectors"] = (
             {"encoders": [encoder]} if is_subword else {"encoder": encoder, "words": 50}
@@ -64,7 +64,7 @@ def build(name, data, work, **changes):
     return {path.name for path in made if path.is_file()} - {"done.sqlite"}
 
 
-# The other students differ from Spanish only in their data.
+# The other students differ from Spanish only in their data, which some recombine.
 @pytest.mark.parametrize("name", ["en", "en-accurate", "es", "ko", "multi", "pt"])
 def test_a_recipe_builds_its_model(name, data, tmp_path):
     build(name, data, tmp_path)
@@ -73,6 +73,17 @@ def test_a_recipe_builds_its_model(name, data, tmp_path):
     assert len(tree) == 6
     about = load_model(path).about["config"]["about"]
     assert about["commit"] and about["recipe"]["treebanks"] == recipe_of(name)["treebanks"]
+
+
+def test_recombined_sentences_are_silver_data_while_the_recipe_asks_for_them(data, tmp_path):
+    build("es", data, tmp_path, silver={"recombined": True})
+    plain, recombined = (
+        {tree.tokens for tree in read_trees(tmp_path / "es" / "silver" / name)}
+        for name in ("000.conllu", "recombined-000.conllu")
+    )
+    assert recombined - plain
+    assert "es.safetensors" in build("es", data, tmp_path)
+    assert [path.name for path in (tmp_path / "es" / "silver").iterdir()] == ["000.conllu"]
 
 
 def test_only_what_a_change_touches_is_made_again(data, tmp_path):
